@@ -1,0 +1,1 @@
+"""Spans to fingerprints, log templates and search results. Knows no broker."""

@@ -1,0 +1,1 @@
+"""Bytes and files to ticket updates: readers, helpdesk formats, markup to text, masking."""

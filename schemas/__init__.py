@@ -1,0 +1,1 @@
+"""Immutable values that the other packages share. No I/O."""

@@ -1,0 +1,30 @@
+"""Typed spans of a text. Needs only the standard library, as the model imports it."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+Range = tuple[int, int]
+"""Start and end in Unicode code points, end excluded."""
+
+
+class Label(StrEnum):
+    """What a span holds. Prose is what lies between spans."""
+
+    CODE = "code"
+    OUTPUT = "output"
+    ERROR = "error"
+    FILE_CONTENT = "file_content"
+    PATH_URL = "path_url"
+    SEMI_STRUCTURED = "semi_structured"
+
+
+@dataclass(frozen=True, slots=True)
+class Span:
+    """A stretch of text that is not prose. It neither starts nor ends with white space."""
+
+    start: int
+    end: int
+    label: Label
+    confidence: float
+    is_log: bool
+    text: str

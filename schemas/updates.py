@@ -1,0 +1,58 @@
+"""What intake hands to the pipeline: events with their markup converted and their secrets masked."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Any
+
+from .spans import Range
+
+
+@dataclass(frozen=True, slots=True)
+class PartText:
+    """A part's text as it is stored, with what its markup said about it."""
+
+    text: str
+    code_blocks: tuple[Range, ...] = ()
+    """What the author marked as a block of code: a hint to the model."""
+    quotes: tuple[Range, ...] = ()
+    """What repeats an earlier message."""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Update:
+    """One event, safe to store. None, or a key that a mapping lacks, means unchanged."""
+
+    source: str
+    ticket_id: str
+    part_id: str | None = None
+    """Set whenever there is a body. A deletion or restore without it covers the whole ticket."""
+    subject: PartText | None = None
+    body: PartText | None = None
+    ticket_fields: Mapping[str, Any] = field(default_factory=dict[str, Any])
+    """Of `ticket_key`, `status`, `url`, `tags` and `attributes`."""
+    part_fields: Mapping[str, Any] = field(default_factory=dict[str, Any])
+    """Of `internal` and `author_role`."""
+    created_at: datetime | None = None
+    updated_at: datetime | None = None
+    deleted: bool = False
+    restored: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Refusal:
+    """Input that could not be read. Neither field holds ticket text."""
+
+    position: str
+    """Such as `tickets.jsonl line 7`."""
+    reason: str
+    source: str | None = None
+    ticket_id: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Skip:
+    """An event that was understood and carries nothing for us."""
+
+    position: str
+    reason: str
