@@ -1,0 +1,1 @@
+"""The servers behind `deploy/local-services`."""

@@ -1,0 +1,37 @@
+"""Fixtures for every test."""
+
+import os
+
+import pytest
+
+from support.servers import common_servers
+
+_SERVER_FIXTURES = {"servers", "opensearch_url"}
+
+
+def pytest_configure():
+    # A developer's shell may point at a real installation, which no test may touch.
+    for name in list(os.environ):
+        if name.startswith("TICKETSEG_") and not name.startswith("TICKETSEG_TEST_"):
+            del os.environ[name]
+
+
+@pytest.hookimpl(tryfirst=True)  # before `-m` selects
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if _SERVER_FIXTURES.intersection(getattr(item, "fixturenames", ())):
+            item.add_marker(pytest.mark.servers)
+
+
+@pytest.fixture(scope="session")
+def servers(tmp_path_factory):
+    """Kafka, Redis and PostgreSQL, shared by all tests: use your own schema, topics, groups and queue."""
+    with common_servers(tmp_path_factory) as running:
+        yield running
+
+
+@pytest.fixture(scope="session")
+def opensearch_url(tmp_path_factory):
+    """OpenSearch, shared by all tests: use your own index."""
+    with common_servers(tmp_path_factory, "opensearch") as running:
+        yield running.environment["TICKETSEG_OPENSEARCH_URL"]

@@ -1,0 +1,78 @@
+"""Real servers for tests, through `deploy/local-services`."""
+
+import os
+import shlex
+import subprocess
+import sys
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+import pytest
+
+LOCAL_SERVICES = Path(__file__).parents[2] / "deploy" / "local-services"
+_MISSING_PROGRAM = 3
+
+
+def unavailable(reason):
+    """Skips a test for want of a program. CI must run everything, so there it fails."""
+    if os.environ.get("CI"):
+        pytest.fail(reason, pytrace=False)
+    pytest.skip(f"NOT TESTED: {reason}")
+
+
+def local_services(*arguments):
+    """Runs the command, and returns the variables that it exports."""
+    done = subprocess.run([sys.executable, LOCAL_SERVICES, *arguments], capture_output=True, text=True)
+    if done.returncode == _MISSING_PROGRAM:
+        unavailable(done.stderr.strip())
+    if done.returncode:
+        pytest.fail(done.stderr, pytrace=False)
+    return dict(shlex.split(line)[1].split("=", 1) for line in done.stdout.splitlines())
+
+
+@dataclass(frozen=True)
+class Servers:
+    """A running set. Its servers are called kafka, redis, postgres and opensearch."""
+
+    folder: Path
+    environment: dict[str, str]
+
+    @property
+    def database_url(self):
+        return self.environment["TICKETSEG_DATABASE_URL"]
+
+    @property
+    def kafka_bootstrap_servers(self):
+        return self.environment["TICKETSEG_KAFKA_BOOTSTRAP_SERVERS"]
+
+    @property
+    def redis_url(self):
+        return self.environment["TICKETSEG_REDIS_URL"]
+
+    def kill(self, name):
+        """SIGKILL. Only for a set from `own_servers`: other tests rely on the `servers` fixture."""
+        local_services("kill", self.folder, name)
+
+    def start(self, name):
+        """Starts a dead server on its old port and data, and waits until it answers."""
+        local_services("up", self.folder, name)
+
+
+@contextmanager
+def own_servers(folder, *names, secure=False):
+    """A set that the caller may break; Kafka, Redis and PostgreSQL unless `names` says otherwise."""
+    try:
+        yield Servers(folder, local_services("up", folder, *names, *(["--secure"] if secure else [])))
+    finally:
+        local_services("down", folder)
+
+
+@contextmanager
+def common_servers(tmp_path_factory, *names):
+    """The set in the folder that TICKETSEG_TEST_SERVICES names, which stays up, or else one for this run."""
+    if folder := os.environ.get("TICKETSEG_TEST_SERVICES"):
+        yield Servers(Path(folder), local_services("up", folder, *names))
+    else:
+        with own_servers(tmp_path_factory.mktemp("servers"), *names) as servers:
+            yield servers
