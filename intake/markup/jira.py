@@ -1,0 +1,71 @@
+"""Jira wiki markup to text. No maintained parser reads it in linear time, so this one does.
+
+Only what is surely markup is removed: traces are often pasted bare, and are full of `*`, `_`, `[` and `{`.
+"""
+
+import re
+from collections.abc import Callable
+
+from .html import write_html
+from .writer import TextWriter, url_after
+
+# `{code: 500, ...}`, `${code}` and `{{code}}` are not macros.
+_OPENING = re.compile(
+    r"\{(?<![\\$]\{)(?!(?<=\{\{)\w{4,8}\}\})(code|noformat|html)"
+    r"(?:[:|](?: ?[\w#+./-]*+ ?|[^{}\n=]*+=[^{}\n]*+))?\}",
+    re.IGNORECASE,
+)
+_CLOSING = {name: re.compile(rf"\{{{name}\}}", re.IGNORECASE) for name in ("code", "noformat", "html")}
+
+
+def _link(link: re.Match[str]) -> str:
+    label = link[1] or ""
+    return label + url_after(label, link[2])
+
+
+def _own_line(tag: re.Match[str]) -> str:
+    return "" if tag.string[tag.start() - 1] == "\n" else "\n"
+
+
+_INLINE: tuple[tuple[str, re.Pattern[str], str | Callable[[re.Match[str]], str]], ...] = (
+    (". ", re.compile(r"\n *+(?:h[1-6]|bq)\. +"), "\n"),
+    ("{", re.compile(r"\{(?:quote|panel(?::[^{}\n]*+)?)\}\n?"), _own_line),
+    ("{", re.compile(r"\{(?:color|anchor)(?::[^{}\n]*+)?\}|\{[*_+]\}"), ""),
+    ("{{", re.compile(r"\{\{(?:\{\})?((?:[^{}\n]|\{[^{}\n]++\})++)(?:\{\})?\}\}"), r"\1"),
+    ("[", re.compile(r"\[(?:([^\[\]|\n]*+)\|)? ?((?:https?://|ftp://|mailto:)[^\[\]|\s]++)[^\[\]\n]*+\]"), _link),
+    ("[~", re.compile(r"\[~(?:accountid:)?([\w.:@-]++)\]"), r"@\1"),
+    ("[^", re.compile(r"\[\^([\w ()-]++\.[\w.]++)\]"), r"\1"),
+    ("!", re.compile(r"!(\w[^!|\n]*+)(?:(?<=\.png|\.jpg|\.gif)|(?<=\.jpeg))(?:\|[^!\n]*+)?!", re.I), r"\1"),
+    ("*", re.compile(r"\*(?<![^\s(|]\*)([\w\"'][^*\n]*+)(?<![\s./])\*(?=[.,:;!?)]?(?:[\s|]|\Z))"), r"\1"),
+    ("_", re.compile(r"_(?<![^\s(|]_)([^\W_][^_\n]*+)(?<!\s)_(?=[.,:;!?)]?(?:[\s|]|\Z))"), r"\1"),
+    ("\\\\", re.compile(r"\\\\(?<!\S\\\\)(?: |\n|\Z)"), "\n"),
+    # A backslash in a Windows path, such as C:\app\_build, is no escape.
+    ("\\", re.compile(r"([A-Za-z]:\\\S*+)|\\([!{}\[\]*_|#+^~?-])"), r"\1\2"),
+)
+
+
+def write_jira(markup: str, writer: TextWriter) -> None:
+    written = 0
+    never_closed: set[str] = set()
+    while opening := _OPENING.search(markup, written):
+        writer.write(_plain(markup[written : opening.start()]))
+        written = opening.end()
+        name = opening[1].casefold()
+        closing = None if name in never_closed else _CLOSING[name].search(markup, written)
+        if closing is None:  # where the block ends is unknown, so it is left to the model
+            never_closed.add(name)
+            continue
+        content, written = markup[written : closing.start()], closing.end()
+        if name == "html":
+            write_html(content, writer)
+        else:
+            writer.write_code(content)
+    writer.write(_plain(markup[written:]))
+
+
+def _plain(markup: str) -> str:
+    text = f"\n{markup}"  # patterns that begin with a literal are many times quicker than those with `^`
+    for sign, pattern, replacement in _INLINE:
+        if sign in text:
+            text = pattern.sub(replacement, text)
+    return text[1:]
