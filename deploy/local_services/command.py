@@ -6,13 +6,14 @@ import shlex
 from pathlib import Path
 
 from .kafka import Kafka
+from .opensearch import OpenSearch
 from .postgres import Postgres
 from .programs import MissingError, ServiceError, locked, say
 from .redis import Redis
 from .server import Server
 from .site import STATE_FILE, Site
 
-_SERVERS: dict[str, type[Server]] = {kind.name: kind for kind in (Kafka, Postgres, Redis)}
+_SERVERS: dict[str, type[Server]] = {kind.name: kind for kind in (Kafka, Postgres, Redis, OpenSearch)}
 _DEFAULT_NAMES = ("kafka", "postgres", "redis")
 _DESCRIPTION = f"""Real servers on free loopback ports, with their data and logs in DIR.
 
