@@ -1,0 +1,1 @@
+"""Error spans to faults, and the rules for new and spiking groups."""

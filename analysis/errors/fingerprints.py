@@ -1,0 +1,175 @@
+"""Names the fault behind an error, so that its sightings fall into one group on any worker and in any order."""
+
+import hashlib
+import re
+from bisect import bisect_right
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from itertools import accumulate
+
+from ...schemas.spans import Label, Span
+from .languages import parse_traces
+from .messages import key_message, reports_failure, split_exception
+from .normalise import comparable, normalise
+from .pasted import restore
+from .traces import Frame, Thrown, Trace, file_name
+
+VERSION = 1
+"""Part of every fingerprint. Raise it with any change that gives some text another one."""
+
+MAX_FAULTS_PER_PART = 20
+_TITLE_CHARS = 160
+_PANIC_WORDS = 6
+_NEIGHBOUR_GAP_CHARS = 16  # room for a line break, quote marks and indentation, but for no sentence
+
+
+@dataclass(frozen=True, slots=True)
+class Fault:
+    """What went wrong. Only `fingerprint` is sure to be the same for every member of a group."""
+
+    fingerprint: str
+    title: str
+    reason: str
+    """A sentence on what the members of the group share."""
+    exception: str
+    """The outermost exception, or empty. `message` and `frames` are its own, innermost frame first."""
+    message: str
+    frames: tuple[Frame, ...] = ()
+    root_cause: Thrown | None = None
+    """The end of the chain of causes, which is the exception itself if it has no cause. None without a trace."""
+    language: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Sighting:
+    """A fault, and the offsets in the part of the spans that show it."""
+
+    fault: Fault
+    start: int
+    end: int
+
+
+def fingerprint(text: str) -> Fault:
+    """The fault of an error's text: that of its first trace, or else of its most telling line."""
+    text = restore(text)
+    traces = parse_traces(text)
+    return _trace_fault(traces[0]) if traces else _message_fault(key_message(text))
+
+
+def find_faults(spans: Iterable[Span]) -> list[Sighting]:
+    """The distinct faults among the ordered spans of one part, at most `MAX_FAULTS_PER_PART`.
+
+    A trace counts under any label and may run over several spans, and the span that ends directly before it belongs
+    to it. Any other span gives one fault if it is an error, or a log with a record at the level of error.
+    """
+    first: dict[str, Sighting] = {}
+    for block in _blocks(spans):
+        for sighting in sorted(_sightings(block), key=lambda sighting: sighting.start):
+            first.setdefault(sighting.fault.fingerprint, sighting)
+            if len(first) == MAX_FAULTS_PER_PART:
+                return list(first.values())
+    return list(first.values())
+
+
+def _blocks(spans: Iterable[Span]) -> Iterator[list[Span]]:
+    block: list[Span] = []
+    for span in spans:
+        if block and span.start - block[-1].end > _NEIGHBOUR_GAP_CHARS:
+            yield block
+            block = []
+        block.append(span)
+    if block:
+        yield block
+
+
+def _sightings(block: list[Span]) -> Iterator[Sighting]:
+    texts = [restore(span.text) for span in block]
+    starts = list(accumulate((len(text) + 1 for text in texts), initial=0))
+    joined = "\n".join(texts)
+    claimed: set[int] = set()
+    for trace in parse_traces(joined):
+        first, last = bisect_right(starts, trace.start) - 1, bisect_right(starts, trace.end - 1) - 1
+        opens_span = joined.find("\n", starts[first], trace.start) < 0
+        if first and opens_span and _leads_in(block[first - 1], texts[first - 1]):
+            first -= 1
+        claimed.update(range(first, last + 1))
+        yield Sighting(_trace_fault(trace), block[first].start, block[last].end)
+    for index, (span, text) in enumerate(zip(block, texts, strict=True)):
+        if index not in claimed and (span.label == Label.ERROR or (span.is_log and reports_failure(text))):
+            message = key_message(text)
+            if comparable(message):
+                yield Sighting(_message_fault(message), span.start, span.end)
+
+
+def _leads_in(span: Span, text: str) -> bool:
+    return span.is_log or (span.label == Label.ERROR and "\n" not in text)
+
+
+def _trace_fault(trace: Trace) -> Fault:
+    chain = [thrown for thrown in trace.chain if thrown.exception] or trace.chain
+    outer, root = chain[0], chain[-1]
+    # A cause that was cut off above its frames is placed by the exception that wraps it.
+    frames = _telling_frames(next((thrown.frames for thrown in reversed(trace.chain) if thrown.frames), ()))
+    kind = _kind(trace.language, root)
+    places = ", called from ".join(map(_describe, frames))
+    name = root.exception.rpartition(".")[2] or "Stack trace"
+    title = f"{name}: {normalise(root.message)}" if root.message else name
+    place = f" in {_short_name(frames[-1])}" if frames else ""
+    return Fault(
+        fingerprint=_digest("trace", kind, *(frame.identity for frame in frames)),
+        title=_shorten(title, _TITLE_CHARS - len(place)) + place,
+        reason=f"Same root cause ({kind or 'not shown'})" + (f" raised in {places}" if frames else ""),
+        exception=outer.exception,
+        message=outer.message,
+        frames=outer.frames,
+        root_cause=root,
+        language=trace.language,
+    )
+
+
+def _kind(language: str, root: Thrown) -> str:
+    if language in ("go", "rust"):  # a panic has no type, but the start of its message is as good as one
+        opening = re.split(r": | \[", root.message.removeprefix("runtime error: "))[0]
+        return " ".join([root.exception, *comparable(opening).split()[:_PANIC_WORDS]])
+    # Python 2 prints no module, and libraries move their exceptions between modules.
+    return root.exception.rpartition(".")[2] if language == "python" else root.exception
+
+
+def _telling_frames(frames: tuple[Frame, ...]) -> tuple[Frame, ...]:
+    """The top frame and, if that is a library's, the application's frame that led there.
+
+    Deeper frames would split one fault by its callers and by how much of the trace was pasted.
+    """
+    caller = next((frame for frame in frames if frame.in_app), None)
+    return frames[:1] if caller is None or caller is frames[0] else (frames[0], caller)
+
+
+def _message_fault(line: str) -> Fault:
+    exception, message = split_exception(line)
+    line = f"{exception}: {message}".removesuffix(": ") if exception else line
+    return Fault(
+        fingerprint=_digest("message", comparable(line)),
+        title=_shorten(normalise(line), _TITLE_CHARS),
+        reason="Same message, apart from hosts, paths, times, ids and numbers",
+        exception=exception,
+        message=message,
+    )
+
+
+def _describe(frame: Frame) -> str:
+    return frame.identity.removesuffix(":")
+
+
+def _short_name(frame: Frame) -> str:
+    if not frame.function or frame.function.startswith("<"):
+        return _shorten(file_name(frame.file) or frame.function, 60)
+    return _shorten(".".join(frame.function.rpartition("/")[2].split(".")[-2:]), 60)
+
+
+def _shorten(text: str, limit: int) -> str:
+    return text if len(text) <= limit else text[: limit - 1].rstrip() + "…"
+
+
+def _digest(*parts: str) -> str:
+    digest = hashlib.blake2b("\n".join(parts).encode(errors="replace"), digest_size=10)
+    return f"v{VERSION}-{digest.hexdigest()}"

@@ -1,0 +1,79 @@
+"""Python, which prints frames outermost first, then the exception, and a cause before its effect."""
+
+import re
+from collections.abc import Iterator
+
+from ..traces import MAX_MESSAGE_CHARS, Frame, Thrown, Trace
+
+_GAP_CHARS = 4_000
+_GAP_LINES = 12
+
+_FRAME = re.compile(
+    r'\bFile\s{1,12}"(?P<file>[^"\n]{0,400}+)",\s{1,12}line\s{1,12}(?P<line>\d{1,9})'
+    r"(?:,\s{1,12}in\b(?:[ \t]{0,4}\n?[ \t]{0,4}(?P<function>[\w.]{1,120}+(?=[ \t]*(?:\n|$))|<\w{1,20}>)"
+    r"| (?P<inline_function>[\w.]{1,120}+))?)?"
+)
+_OPENING = re.compile(r"Traceback\s+\(most\s+recent\s+call\s+last\)")
+_LINK = re.compile(r"During\s+handling\s+of\s+the\s+above|was\s+the\s+direct\s+cause")
+# With indentation lost, only its shape tells the exception from the line of source before it.
+_EXCEPTION_LINE = re.compile(
+    r"((?:[\w<>]+\.)*_?[A-Z]\w*[a-z]\w*|(?:\w+\.)+(?:\w*error|timeout)|error)(?::(?: +|$)(.*)|$)"
+)
+_EXCEPTION_INLINE = re.compile(r"(?<![\w.])((?:\w{1,60}\.){0,9}(?:[A-Z]\w{0,80})?(?:Error|Exception)): (.*)")
+_LIBRARY = re.compile(r"(?:site|dist)-packages/|/lib(?:64)?/python[\d.]*/|/python[\d.]*/lib/|^<|^$", re.I)
+# Names that every package uses, so that the file is known only together with its folder.
+_PACKAGE_FILES = frozenset(["init.py", "views.py", "models.py", "base.py"])
+
+
+def parse(text: str) -> Iterator[Trace]:
+    """Each traceback, together with those chained to it."""
+    found = list(_FRAME.finditer(text))
+    chain: list[Thrown] = []
+    frames: list[Frame] = []
+    start = previous_end = 0
+    for index, current in enumerate(found):
+        if not chain and not frames:
+            opening = _OPENING.search(text, max(previous_end, current.start() - _GAP_CHARS), current.start())
+            start = (opening or current).start()
+        frames.append(_frame(current))
+        is_last = index + 1 == len(found)
+        gap_end = len(text) if is_last else found[index + 1].start()
+        previous_end = current.end()
+        opening = _OPENING.search(text, previous_end, gap_end)
+        exception, message, end = _find_exception(text, current, opening.start() if opening else gap_end)
+        if not (exception or opening or is_last):
+            continue
+        chain.insert(0, Thrown(exception, message, tuple(reversed(frames))))
+        frames = []
+        if is_last or not _LINK.search(text, previous_end, gap_end):
+            yield Trace("python", tuple(chain), start, end)
+            chain = []
+
+
+def _find_exception(text: str, frame: re.Match[str], end: int) -> tuple[str, str, int]:
+    """The exception and message after a frame, and where they end."""
+    # Whatever a logger put before the frame, it put before the exception too.
+    prefix_fields = len(text[max(0, frame.start() - 200) : frame.start()].rpartition("\n")[2].split())
+    gap = text[frame.end() : min(end, frame.end() + _GAP_CHARS)]
+    rest, *lines = gap.split("\n")[:_GAP_LINES]
+    position = frame.end() + len(rest)
+    for line in lines:
+        position += 1 + len(line)
+        for candidate in ("".join(line.split(maxsplit=prefix_fields)[prefix_fields:]), line):
+            if raised := _EXCEPTION_LINE.match(candidate.strip()[:MAX_MESSAGE_CHARS]):
+                return raised[1], raised[2] or "", position
+    for line in (rest, *lines):
+        if (raised := _EXCEPTION_INLINE.search(line)) and not re.search("[\"'#]", line[: raised.start()][-2:]):
+            return raised[1], raised[2][:MAX_MESSAGE_CHARS].strip(), position
+    return "", "", frame.end()
+
+
+def _frame(found: re.Match[str]) -> Frame:
+    path = found["file"].replace("\\", "/")
+    function = found["function"] or found["inline_function"] or "<module>"
+    # Markdown turns `__init__` into a bold `init`, and a forum drops `<module>` and `<stdin>` as tags.
+    *folders, name = re.sub(r"__|\*\*|<.*>", "", path).split("/")
+    if name in _PACKAGE_FILES and folders and folders[-2:-1] not in (["home"], ["Users"]):
+        name = f"{folders[-1]}/{name}"
+    identity = f"{name}:{re.sub(r'<.*>', '', function).strip('_')}"
+    return Frame(function, found["file"], int(found["line"]), identity, not _LIBRARY.search(path))

@@ -1,0 +1,123 @@
+"""Java, .NET and JavaScript, which print an exception and then its frames, innermost first."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from ..traces import Frame, Thrown, Trace, rest_of_line
+from .frames import find_frames
+
+_LOOK_BACK_CHARS = 20_000
+_LOOK_BACK_LINES = 40
+_LINE_CHARS = 2_000
+
+_PACKAGE = r"(?:[A-Za-z_]\w{0,60}+\.){1,15}"
+_SUFFIX = r"(?:Exception|Error|Throwable|Failure|Fault)"
+_ENDING = r"(?:`\d(?:\[[^\]\n]{1,200}\])?)?(?=:|'|\(| \(0x| \[| *$| +--->)"
+# In order of trust, since the words around a real exception often look like one: `Error: java.io.IOException: ...`.
+_EXCEPTIONS = [
+    re.compile(rf"(?<![\w.$/])({_PACKAGE}(?=[A-Z])[\w$]{{0,99}}{_SUFFIX}){_ENDING}"),
+    re.compile(rf"(?<![\w.$/])([A-Z][\w$]{{0,99}}{_SUFFIX}){_ENDING}"),
+    re.compile(rf'(?:^[ \t]*+|thread "[^"]{{0,200}}" )({_PACKAGE}[A-Z][\w$]{{0,99}}+)(?=: | *$)'),
+    re.compile(r"(?<![\w.$/])(Error|Exception)(?=:| \[|$)"),
+]
+_LINK = re.compile(
+    rf"(?P<link>Caused\s+by:?|\[cause\]:|Suppressed:|--->(?: \(Inner Exception #\d+\))?)\s{{0,12}}+"
+    rf"(?P<exception>{_PACKAGE}[A-Z][\w$]{{0,99}}+|(?:[A-Z][\w$]{{0,99}})?{_SUFFIX}\b)"
+)
+_INNER_ENDS = re.compile(r"-{3} [^\n-]{0,60}(?:inner exception|internen Ausnahme|exception interne|excepción interna)")
+# An exception that crossed a remote call keeps its own name in brackets.
+_REMOTE = re.compile(rf"\(({_PACKAGE}[\w$]{{1,99}})\)")
+
+
+@dataclass(slots=True)
+class _Section:
+    exception: str = ""
+    message: str = ""
+    frames: list[Frame] = field(default_factory=list[Frame])
+
+
+@dataclass(slots=True)
+class _Builder:
+    """A trace so far. Frames go to `current`, which is outside the chain while they are of a suppressed exception."""
+
+    language: str
+    start: int
+    end: int
+    chain: list[_Section]
+    current: _Section
+    suppressed_column: int = 0
+    ended_inner: int = 0
+
+    def read_links(self, text: str, start: int, end: int) -> None:
+        """Follows the chain through the text between two frames."""
+        for _ in _INNER_ENDS.finditer(text, start, end):
+            self.ended_inner += 1
+            self.current = self.chain[max(-1 - self.ended_inner, -len(self.chain))]
+        for link in _LINK.finditer(text, start, end):
+            self.current = _read_section(text, link, "exception", end)
+            column = len(text[max(0, link.start() - _LINE_CHARS) : link.start()].rpartition("\n")[2])
+            if link["link"] == "Suppressed:":
+                self.suppressed_column = column
+            elif not (self.ended_inner or 0 < self.suppressed_column <= column):
+                self.chain.append(self.current)
+                self.suppressed_column = 0
+            self.end = link.end()
+
+    def build(self) -> Trace:
+        chain = tuple(Thrown(section.exception, section.message, tuple(section.frames)) for section in self.chain)
+        return Trace(self.language, chain, self.start, self.end)
+
+
+def parse(text: str) -> Iterator[Trace]:
+    """The traces of the three languages. Frames with no exception of their own continue the trace before them."""
+    trace: _Builder | None = None
+    position = 0
+    for found in find_frames(text):
+        head = _find_head(text, position, found.start, continues=trace is not None)
+        if head or trace is None:
+            if trace:
+                trace.read_links(text, position, head.start() if head else position)
+                yield trace.build()
+            section = _read_section(text, head, 1, found.start) if head else _Section()
+            trace = _Builder(found.language, head.start(1) if head else found.start, found.end, [section], section)
+            position = head.end() if head else position
+        trace.read_links(text, position, found.start)
+        trace.current.frames.append(found.frame)
+        trace.end = position = found.end
+    if trace:
+        trace.read_links(text, position, len(text))
+        yield trace.build()
+
+
+def _find_head(text: str, start: int, end: int, *, continues: bool) -> re.Match[str] | None:
+    """The exception that opens a new trace in a gap: the nearest one above the frame that is no link of a chain."""
+    if continues and end - start < len("Error"):
+        return None
+    start = max(start, end - _LOOK_BACK_CHARS)
+    if link := _LINK.search(text, start, end):
+        end = link.start()
+    lines = list(_lines_upwards(text, start, end))
+    # A rare word in a long message must not win over the plain `Error:` next to the frames, nor the other way round.
+    for reach in (lines[:2], lines[2:]):
+        for pattern in _EXCEPTIONS:
+            for line_start, line_end in reach:
+                if head := pattern.search(text, line_start, line_end):
+                    return head
+    return None
+
+
+def _lines_upwards(text: str, start: int, end: int) -> Iterator[tuple[int, int]]:
+    for _ in range(_LOOK_BACK_LINES):
+        line_start = max(start, text.rfind("\n", start, end) + 1)
+        yield line_start, min(end, line_start + _LINE_CHARS)
+        if line_start == start:
+            return
+        end = line_start - 1
+
+
+def _read_section(text: str, found: re.Match[str], group: int | str, end: int) -> _Section:
+    exception, position = found[group], found.end(group)
+    if remote := _REMOTE.match(text, position):
+        exception, position = remote[1], remote.end()
+    return _Section(exception, rest_of_line(text, position, end).partition(" --->")[0])

@@ -1,0 +1,56 @@
+"""Takes out of an error message whatever differs between two sightings of one fault."""
+
+import re
+
+from ..templates.headers import MONTH, WEEKDAY, ZONE
+from .traces import MAX_MESSAGE_CHARS
+
+_SOURCE_SUFFIX = r"(?:py|js|rs|go|so|sh|rb|ts|cs|cc|md|pl|pm|db|gz|id|ko|ui|os)"
+_DOMAIN = rf"(?:com|net|org|edu|gov|dev|app|cloud|info|biz|local|localdomain|internal|intern|lan|corp|home|svc|example|test|invalid|(?!{_SOURCE_SUFFIX}\b)[a-z]{{2}})"
+_VALUE = r"""(?:"[^"]{1,80}"|'[^']{1,80}'|`[^`']{1,80}[`'])"""
+
+# Error codes are the one kind of number that tells faults apart.
+_CODE = (
+    r"(?i:\b(?:errno|error|err|code|status|signal|http(?:/[\d.]+)?|sqlstate|hresult|returned|response)"
+    r"[ :=#(\[]{1,3}(?:0x[0-9a-f]{1,8}|[a-z]{0,4}-?\d{1,5})(?![\w-]|[.:/]\d))"
+    r"|\b[A-Z]{1,5}-?\d{3,5}(?=[:\]])|\b0x[8cC][0-9a-fA-F]{7}\b"
+    r"|\b[45]\d\d(?=:? \(?(?:Bad|Unauth|Forbidden|Not |Internal|Service|Gateway|Too |Client|Server|Conflict))"
+    r"|\b(?i:utf-?\d\d?|sha\d{1,3}|md5|base64|x509|i18n|log4j|ipv[46]|[a-z]+\d(?=\.[a-z]*[A-Z]))\b"
+)
+_VARIABLES = {
+    "url": r"""\b[a-zA-Z][\w+.:-]{1,20}://[^\s"'<>)]*[^\s"'<>).,:;]""",
+    "path": (
+        r"""(?<=["'`])(?:[A-Za-z]:[\\/]|~?/)[^"'`]+(?=["'`])"""
+        r"""|(?:\b[A-Za-z]:|\\)\\(?:[^\\/:"'<>|]{0,60}\\)*[^\s"'<>|:,;)]*"""
+        r"""|(?<![\w/])(?:/Users/\w+ \w+(?=/))?(?:[A-Za-z]:|~|\.\.?)?/[^\s"'`<>:,;()\[\]]+"""
+        r"""|(?<![\w./-])(?:[\w.-]+[/\\])+[\w.-]+\.\w{1,5}\b"""
+    ),
+    "time": rf"\b(?:{WEEKDAY},? )?(?:\d\d? {MONTH}|{MONTH} +\d\d?\b)[\d ,:.+-]*(?:[AP]M ?)?(?:{ZONE}(?: \d{{4}})?)?(?<![ ,:.])",
+    "user": (
+        r"(?<![\w.+-])[\w.+-]+@[A-Za-z][\w.-]*\w"
+        rf"|(?:(?<=[uU]ser )|(?<=[uU]sername )|(?<=role )){_VALUE}(?:@{_VALUE})?"
+        r"|(?:(?<=user=)|(?<=for user )|(?<=nvalid user )|(?<=nknown user ))[\w.\\-]*\w"
+    ),
+    "id": r"\b[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}\b",
+    "host": (
+        rf"(?<![\w.-])(?:\d{{1,3}}(?:\.\d{{1,3}}){{3}}|localhost|(?:[a-z0-9-]+\.)+{_DOMAIN})(?![\w(-]|\.\w)(?:/[\d.]+)?(?::\d+)?"
+        r"|(?<![\w.-])[A-Za-z][\w.-]*:\d{2,5}\b(?!:\d)|\[[0-9a-f]*:[0-9a-f:]+\](?::\d+)?"
+        rf"|(?:(?<=[hH]ost )|(?<=host name )|(?<=hostname )|(?<=erver )|(?<=erver on )|(?<=erver at )|(?<=host=)){_VALUE}"
+        r"|(?:(?<=host=)|(?<=host: )|(?<=to host )|(?<=on host )|(?<=resolve host )|(?<=nknown host )"
+        r"|(?<=HostException: )|(?<=ENOTFOUND )|(?<=lookup ))[\w.-]*\w(?::\d+)?"
+    ),
+    "n": r"(?<![\w-])-?(?=[\w-]*\d)[\w-]+(?:[.:,]\d[\w-]*)*",
+}
+_VARIABLE = re.compile("|".join(f"(?P<{name}>{pattern})" for name, pattern in {"code": _CODE, **_VARIABLES}.items()))
+_PLACEHOLDERS = re.compile(rf"""["'`]?<(?:{"|".join(_VARIABLES)})>["'`]?""")
+
+
+def normalise(message: str) -> str:
+    """The message with `<host>`, `<path>`, `<n>` and the like in place of its particulars, to be read by people."""
+    message = " ".join(message[:MAX_MESSAGE_CHARS].split())
+    return _VARIABLE.sub(lambda found: found[0] if found.lastgroup == "code" else f"<{found.lastgroup}>", message)
+
+
+def comparable(message: str) -> str:
+    """Only the words of the normalised message. A host may look like a number or a name, so placeholders are left out."""
+    return " ".join(re.findall(r"\w+", _PLACEHOLDERS.sub(" ", normalise(message)).casefold()))

@@ -1,0 +1,1 @@
+"""Log lines to templates: headers, masking and Drain."""

@@ -1,0 +1,163 @@
+"""Finds where a log line's header (time, host, process, level, logger) ends, without being told the format.
+
+A header is a row of fields that ends at its last anchor, a time or a level, followed by the name of the origin.
+Other fields belong to it only when an anchor comes after them, so a line without a header is left whole.
+"""
+
+import json
+import re
+from dataclasses import dataclass
+from typing import Any
+
+_MAX_FIELDS = 14
+_MAX_HEADER_CHARS = 600
+
+MONTH = r"(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)"
+WEEKDAY = r"(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun)"
+ZONE = r"(?:UTC|GMT|[ECMP][SD]T|[CEW]ES?T|[BHIJK]ST|AE[SD]T|MSK)"
+_CLOCK = rf"\d\d?[:.]\d\d?[:.]\d\d?(?:[.,:]\d{{1,9}})?(?: ?[AP]M)?(?:Z| ?[-+]\d\d:?\d\d| {ZONE})?"
+_SYSLOG_DAY = r"[^\W\d_]{3,4}\.? {1,2}\d\d?"
+_DATE = (
+    r"(?:\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?(?:[-/.]\d{2,4})?|\d{8}|[IWEF]\d{4,8}"
+    rf"|\d\d?[-/ ]{MONTH}[-/ ]\d{{2,4}}|{_SYSLOG_DAY}(?:,? \d{{4}})?)"
+)
+_STAMP = (
+    rf"(?:<\d{{1,3}}>\d? ?)?(?:{WEEKDAY},? )?(?:{_DATE}[-T_:, ]{{1,2}}{_CLOCK}(?: (?:19|20)\d\d(?!\d))?"
+    r"|\d\d?:\d\d:\d\d(?:[.,]\d{1,9})?|\d{4}[-/.]\d\d[-/.]\d\d(?:[T ]\d\d:\d\d)?|\d{6}(?:\d\d)?[-T ]\d{6}"
+    r"|1\d{9}(?:\d{3}){0,3}(?:\.\d{1,9})?)"
+)
+_LEVEL = r"(?:TRACE|DEBUG|INFO|NOTICE|WARN(?:ING)?|ERR(?:OR)?|SEVERE|FATAL|CRIT(?:ICAL)?|ALERT|EMERG|FINE(?:R|ST)?)"
+_FAILURE_LEVELS = frozenset(["E", "F", "ERR", "ERROR", "SEVERE", "FATAL", "CRIT", "CRITICAL", "ALERT", "EMERG"])
+_BRACKETS = r"\[(?:[^\[\]]|\[[^\[\]]{0,80}\]){0,200}+\]"
+
+_FIELD = re.compile(
+    rf"""[\s|,;]*+(?:
+        (?P<stamp>\[\ ?(?-x:{_STAMP})\ ?\]|\(?(?-x:{_STAMP})\)?(?![^\s|,;:\[])|\[\ *\d+\.\d{{3,6}}\]):?
+      | (?P<level>
+            [\[<(]\ ?(?:\w+:)?(?i:{_LEVEL})\ *[\]>)]:?
+          | {_LEVEL}(?:(?::[\w.]+)?:|(?![^\s|,\[]))
+          | (?i:{_LEVEL})(?=\ \ |\t|\ ?\|)
+          | [VDIWEF]/[^\s(:]{{1,60}}\ *(?:\(\ *\d+\))?:
+        )
+      | (?P<letter>[VDIWEF](?=\ ))
+      | (?P<other>{_BRACKETS}|[^\s|]+)
+    )""",
+    re.VERBOSE,
+)
+_WORD = re.compile(r"[A-Za-z][a-z]+")
+_SYSLOG_STAMP = re.compile(rf"(?:<\d+>)?{_SYSLOG_DAY} \d\d:")
+_KERNEL_CLOCK = r"(?: +\[ *\d+\.\d+\])?"
+_PROCESS = r"[^\s\[:]+(?: [^\s\[:]+){0,3}?\[\d+\](?: \([^()]*\))?(?: <\w+>)?:"
+# What follows a syslog time is always a host. After any other time it may be the message, so more proof is needed.
+_SYSLOG_ORIGIN = re.compile(rf" +(?:[^\s:]+ +)?(?:{_PROCESS}|\S+:(?!\S)){_KERNEL_CLOCK}| +\S+")
+_HOST_AND_PROCESS = re.compile(rf" +(?:[^\s:\[]+ )?(?:{_PROCESS}|kernel:){_KERNEL_CLOCK}")
+_DELIMITED = re.compile(r"(?: ?\| ?[^\s|]{1,80}){1,5} ?\|")
+_CONTEXT = rf"(?:\s*+(?:{_BRACKETS}|\([\w#: -]{{1,40}}\)(?= )|-{{1,3}}(?= )|[|:](?= )|\d+(?:#\d+:)?(?= +[-\[|*])))*+"
+_ORIGIN = re.compile(
+    rf"""(?P<context>(?-x:{_CONTEXT}))\s*+(?P<name>
+        [\w.-]+:\d+\]                                 # glog's file and line
+      | [\w$-]+(?:\.[\w$-]+)+(?::\d+)?(?=\ \[)        # a logger, then its context
+      | [\w$-]+(?:[.:/][\w$<>-]+)+(?:\ \S+)?\ +[-:](?=\ )
+      | [\w$./-]+(?:\ +-|\ *:|\(\ *\d+\):|\[\d+\]:)(?=\ )
+      | \w+(?=\ \ \ )                                 # a padded column
+    )?""",
+    re.VERBOSE,
+)
+_TRAILING_CONTEXT = re.compile(rf"\s*{_BRACKETS}")
+_EXCEPTION = re.compile(r"(?:Exception|Error) ?:$")
+_LOGFMT = re.compile(r'(?:^| )(level|lvl|msg|message)=(?:"((?:[^"\\]|\\.)*+)"|(\S*))')
+_LOGFMT_START = re.compile(r"(?:time|ts|t|timestamp|level|lvl)=")
+
+
+@dataclass(frozen=True, slots=True)
+class Record:
+    """A log line less its header."""
+
+    message: str
+    has_header: bool = False
+    is_failure: bool = False
+    """Whether its level is error or worse."""
+
+
+def read_record(line: str) -> Record:
+    """Separates the message of one line from its header."""
+    line = line.strip()
+    if structured := _read_structured(line):
+        return structured
+    anchor, level = _last_anchor(line)
+    if anchor is None:
+        return Record(line)
+    message = line[_origin_end(line, anchor) :].lstrip(" \t|,")
+    return Record(message, has_header=True, is_failure=_is_failure(level))
+
+
+def _last_anchor(line: str) -> tuple[re.Match[str] | None, str]:
+    anchor = None
+    level = ""
+    position = 0
+    # Plain words mean that the message has begun, except among the columns that follow a record's number.
+    spare_words = 3 if line[:1].isdigit() else 0
+    for _ in range(_MAX_FIELDS):
+        field = _FIELD.match(line, position, _MAX_HEADER_CHARS)
+        if field is None:
+            break
+        position = field.end()
+        kind = field.lastgroup or ""
+        text = field[kind]
+        if kind == "stamp":
+            anchor, spare_words = field, 1
+        elif kind == "level" or (kind == "letter" and anchor and not _WORD.search(line, anchor.end(), position)):
+            if level:
+                break
+            anchor, level, spare_words = field, text, 0
+        else:
+            spare_words -= bool(_WORD.fullmatch(text))
+            if spare_words < 0 or text.endswith(":") or (level and not text.startswith("[")):
+                break
+    return anchor, level
+
+
+def _origin_end(line: str, anchor: re.Match[str]) -> int:
+    start = anchor.end()
+    if anchor["stamp"]:
+        origin = _SYSLOG_ORIGIN if _SYSLOG_STAMP.match(anchor["stamp"]) else _HOST_AND_PROCESS
+        if found := origin.match(line, start, _MAX_HEADER_CHARS):
+            return found.end()
+    if found := _DELIMITED.match(line, start, _MAX_HEADER_CHARS):
+        return found.end()
+    found = _ORIGIN.match(line, start, _MAX_HEADER_CHARS)
+    if found is None or "/" in (anchor["level"] or ""):  # logcat's level comes with its tag
+        return start
+    name = found["name"]
+    if not name or _EXCEPTION.search(name):
+        return found.end("context")
+    if name[-1] not in ":-]" and (context := _TRAILING_CONTEXT.match(line, found.end(), _MAX_HEADER_CHARS)):
+        return context.end()
+    return found.end()
+
+
+def _is_failure(level: str) -> bool:
+    return not _FAILURE_LEVELS.isdisjoint(re.findall("[A-Z]+", level.partition("/")[0].upper()))
+
+
+def _read_structured(line: str) -> Record | None:
+    """The record of a JSON or logfmt line that names its message."""
+    fields: dict[str, Any] = {}
+    if line.startswith('{"'):
+        try:
+            fields = json.loads(line)
+        except (ValueError, RecursionError):
+            return None
+    elif _LOGFMT_START.match(line):
+        fields = {key: quoted.replace('\\"', '"') or bare for key, quoted, bare in _LOGFMT.findall(line)}
+    else:
+        return None
+    message = _first_text(fields, "message", "msg", "event", "@mt", "@m", "log")
+    level = _first_text(fields, "level", "lvl", "levelname", "severity", "log.level", "@l", "s")
+    # A JSON escape can spell a NUL or half a surrogate pair, which no database takes.
+    message = re.sub("[\0\ud800-\udfff]", "\ufffd", message).strip()
+    return Record(message, has_header=True, is_failure=_is_failure(level)) if message else None
+
+
+def _first_text(fields: dict[str, Any], *keys: str) -> str:
+    return next((fields[key] for key in keys if isinstance(fields.get(key), str)), "")
