@@ -9,7 +9,7 @@ from pydantic import ValidationError
 from ..schemas.events import TicketEvent
 from ..schemas.updates import Refusal, Skip
 from .options import ReadOptions
-from .prepare import encodable
+from .characters import storable as encodable
 
 Item = TicketEvent | Refusal | Skip
 

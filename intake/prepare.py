@@ -1,34 +1,82 @@
-"""An event to an update that is safe to store."""
+"""An event to an update that is safe to store: its markup converted, its secrets masked."""
 
-import re
+from typing import Any
+
+from pydantic import JsonValue
 
 from ..schemas.events import DESCRIPTION_PART, TicketEvent
 from ..schemas.updates import PartText, Update
+from .characters import storable
+from .markup import to_text
+from .masking import mask
 from .options import ReadOptions
+from .quotes import find_quotes
 
-_SURROGATE = re.compile("[\ud800-\udfff]")
-
-
-def encodable(text: str) -> str:
-    return _SURROGATE.sub("\ufffd", text).replace("\0", "\ufffd")
+_RESOLVED = (
+    *("resolved", "solved", "closed", "done", "complete", "fixed", "cancel", "rejected", "declined", "archived"),
+    *("won't", "wontfix", "duplicate", "merged", "erledigt", "fertig", "geschlossen", "gelöst"),
+)
 
 
 def prepare(event: TicketEvent, options: ReadOptions) -> Update:
+    """Raises BadInputError for a body that is not the ADF document it is said to be."""
+    source = event.source or options.source
+    if event.deleted:
+        return Update(
+            source=source, ticket_id=event.ticket_id, part_id=event.part_id, updated_at=event.updated_at, deleted=True
+        )
     given = event.model_fields_set
-    ticket_fields = event.model_dump(include={"ticket_key", "status", "url", "tags", "attributes"}, exclude_none=True)
-    if event.status is not None:
-        ticket_fields["status"] = "resolved" if event.status.lower() in {"resolved", "solved", "closed"} else "open"
-    has_body = "body" in given and not event.deleted
+    part_fields: dict[str, Any] = {}
+    if event.internal is not None:
+        part_fields["internal"] = event.internal
+    if event.author_role is not None:
+        part_fields["author_role"] = _safe(event.author_role, options)
     return Update(
-        source=event.source or options.source,
+        source=source,
         ticket_id=event.ticket_id,
-        part_id=event.part_id or (DESCRIPTION_PART if has_body else None),
-        subject=PartText(encodable(event.subject or "")) if "subject" in given and not event.deleted else None,
-        body=PartText(encodable(str(event.body or ""))) if has_body else None,
-        ticket_fields=ticket_fields,
-        part_fields=event.model_dump(include={"internal", "author_role"}, exclude_none=True),
+        part_id=event.part_id or (DESCRIPTION_PART if "body" in given else None),
+        subject=PartText(_safe(event.subject or "", options)) if "subject" in given else None,
+        body=_body(event, options) if "body" in given else None,
+        ticket_fields=_ticket_fields(event, options),
+        part_fields=part_fields,
         created_at=event.created_at,
         updated_at=event.updated_at,
-        deleted=bool(event.deleted),
         restored=bool(event.restored),
     )
+
+
+def _body(event: TicketEvent, options: ReadOptions) -> PartText:
+    body = to_text(event.body or "", event.body_format or options.body_format or "text")
+    # A first message has no earlier one to repeat: what it quotes is new to the ticket.
+    is_reply = event.email_reply or (body.quotes and event.email_reply is None and event.part_id not in (None, DESCRIPTION_PART))
+    return PartText(mask(body.text, options), body.code_blocks, find_quotes(body.text, body.quotes) if is_reply else ())
+
+
+def _ticket_fields(event: TicketEvent, options: ReadOptions) -> dict[str, Any]:
+    fields: dict[str, Any] = {}
+    if event.ticket_key is not None:
+        fields["ticket_key"] = event.ticket_key
+    if event.status:
+        fields["status"] = "resolved" if event.status.strip().lower().startswith(_RESOLVED) else "open"
+    if event.url is not None:
+        fields["url"] = _safe(event.url, options)
+    if event.tags is not None:
+        fields["tags"] = [_safe(tag, options) for tag in event.tags]
+    if event.attributes is not None:
+        fields["attributes"] = _safe_value("", event.attributes, options)
+    return fields
+
+
+def _safe(text: str, options: ReadOptions) -> str:
+    return mask(to_text(text, "text").text, options)
+
+
+def _safe_value(name: str, value: JsonValue, options: ReadOptions) -> JsonValue:
+    if isinstance(value, dict):
+        return {storable(key): _safe_value(key, item, options) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_safe_value(name, item, options) for item in value]
+    if isinstance(value, str):
+        label = f'{name[-40:]}="'  # the name may be all that tells a password
+        return _safe(f'{label}{value}"', options)[len(label) : -1]
+    return value

@@ -49,6 +49,8 @@ class TicketEvent(BaseModel):
     internal: StrictBool | None = None
     """The part is a note that the customer does not see."""
     author_role: str | None = None
+    email_reply: StrictBool | None = None
+    """The body answers an e-mail, so what it quotes is marked as a repetition."""
     created_at: Time | None = None
     """When the part was written. A time without a zone is UTC."""
     updated_at: Time | None = None

@@ -1,0 +1,147 @@
+"""Secrets that are known by their name: `password = ...` and the like, but not the code that handles one."""
+
+import re
+from collections.abc import Iterator
+
+from .finding import Finding, is_placeholder, looks_generated
+
+# Each runs on the lower-case text and begins with a literal, for speed.
+# People choose passwords, so any value counts. Tokens and keys are generated, and the words have other meanings.
+_PASSWORD_NAMES = (
+    r"pass(?:word|wd|phrase|wort|code|(?<=[_.]pass)|(?<![a-z]pass)(?==)|(?<=storepass)|(?<=keypass)|(?<=requirepass))\d?",
+    r"pwd",
+    r"secret(?:[_. -]?(?:access[_. -]?)?key(?:_base)?)?",
+)
+_FOREIGN_PASSWORD_NAMES = r"密码|パスワード|contraseña|пароль"
+_KEY_PREFIXES = ("api", "access", "private", "account", "auth", "license", "encryption", "signing", "master", "app")
+_TOKEN_NAMES = (
+    r"token",
+    "key(?:{})".format(
+        "|".join(f"(?<={prefix}key)|(?<={prefix}[_. -]key)" for prefix in (*_KEY_PREFIXES, "subscription", "client"))
+        + r"|(?<=[?&]key)|(?<=client-key)-data"
+    ),
+    r"credentials?",
+    r"sig(?:(?<=[?&;]sig)|nature(?<=[?&_-]signature))",
+    r"auth(?:(?<=[\"_]auth)|(?<=[?&]auth))",
+)
+_QUOTE = r"\\?[\"'“”‘’`]"
+_SEPARATOR = rf"""(?:
+      (?:{_QUOTE})?\]?[ \t]{{0,40}}+(?P<sign>=>|:=|=(?![=~])|[:：](?![:/])|%3d)[ \t]{{0,40}}+
+    | (?P<tag>>)(?=[^<>\n]{{1,256}}+</)                                      # <password>...</password>
+    | (?:</name>\s{{0,40}}+<value>|(?:{_QUOTE})?,?\s{{1,40}}+\"?value\"?[=:]\ ?)  # a name, then its value
+    | (?P<call>\(|[\"'],\ ?)(?=[\"'])                                        # setPassword("...")
+    | (?P<words>\ (?:is|was|ist|lautet):?\ |\ )
+)"""
+_NAMES = tuple(
+    (re.compile(name + _SEPARATOR, re.VERBOSE), name in _PASSWORD_NAMES) for name in (*_PASSWORD_NAMES, *_TOKEN_NAMES)
+)
+_FOREIGN_NAME = (re.compile(f"(?:{_FOREIGN_PASSWORD_NAMES}){_SEPARATOR}", re.VERBOSE), True)
+
+_QUOTED = re.compile(
+    r"""\\"([^"\n]*?)\\"|[@bu]?"((?:[^"\\\n]|\\.)*+)"|[bu]?'((?:[^'\\\n]|\\.)*+)'|[“”]([^“”\n]*+)[“”]|[‘’]([^‘’\n]*+)[‘’]"""
+    r"|`([^`\n]*+)`"
+)
+# A delimiter belongs to the value unless the next field, or nothing, follows it.
+_BARE = re.compile(
+    r"""["'“‘]?((?:[^\s&;,"'`<\\“”‘’，。]++|[&;,](?![\w .-]{1,40}+[=:]|[\s"'&;,]|\Z)|\\(?![nr"'])|<(?![/a-z]))++)"""
+)
+_LONGEST_QUOTED = 4096
+_JUDGED_CHARS = 200
+
+_NOT_A_VALUE = re.compile(
+    r"""(?:yes|no|on|off|ok|string|str|secretstr|text|char|varchar|int|bool|boolean|number|any|object|bytes|new|await
+    |function|required|optional|empty|unknown|invalid|incorrect|wrong|missing|expired|error|n/a|not|value|pass|pwd|passwd
+    |password|passwort|passphrase|token|self|this|var|val|let|const|prompt)[?:!]?""",
+    re.VERBOSE | re.IGNORECASE,
+)
+_CODE = re.compile(
+    r"""[!&*@(]?[A-Za-z_$][A-Za-z_$]*+\d{0,2}(?:(?:\??\.|->|::)[A-Za-z_$][\w$]*+)*+(?:\((?:\)|[A-Za-z_$.{\[]*+(?:[),(]|\Z))|\[(?:\d?\]|:|\Z))
+    | (?:self|this|process|os|env|config|conf|cfg|settings|options|opts|args|params|req|request|props|user|data|var|form|e)\.[A-Za-z_]
+    | [A-Za-z_$][\w$.]*\.(?i:[a-z_]*(?:password|passwd|pwd|secret|token|key)|text|value)\Z
+    | [a-z_$]+(?:_(?:password|passwd|pwd|pass|secret)|[A-Za-z]*(?:Password|Passwd|Pwd|Secret))\Z
+    | [A-Z_]+_(?:PASSWORD|PASS|PWD|SECRET|KEY|TOKEN)\Z
+    | (?:~|\.{1,2})?/[a-z.][\w.-]*+/ | /(?:root|tmp|home|app)\Z | [A-Za-z]:\\ | https?:// | [{\[(]\Z | [{\[]\w*+:
+    | (?:[a-z]++\.){2,}[A-Z]""",
+    re.VERBOSE,
+)
+_NAME_IN_CODE = re.compile(r"[A-Za-z_$][A-Za-z_$.]*+")
+_NEXT_FIELD = re.compile(r"[A-Za-z_][\w.-]*+(?:=[^=]|[=:]\Z)")
+_GOES_ON = re.compile(r"[,.]? [\w(=|?+]")
+_OPTION = re.compile(r"(?<![\w-])(?:--[\w-]++|-\w*pass|requirepass)\Z")
+_SETTER = re.compile(r"(?:\b(?:set|with)\w*+|\.password|(?:put|set\w*+|define|add\w*+)\( ?[\"'][\w.-]*+)\Z")
+_SQL_PASSWORD = re.compile(r"(?:with|encrypted|login) password\Z")
+
+
+def find_assignments(text: str, lowered: str) -> Iterator[Finding]:
+    for pattern, is_password in _NAMES if text.isascii() else (*_NAMES, _FOREIGN_NAME):
+        position = 0
+        while name := pattern.search(lowered, position):
+            position = name.end()
+            if value := _secret_after(name, text, is_password=is_password):
+                position = value.end
+                yield value
+
+
+def _secret_after(name: re.Match[str], text: str, *, is_password: bool) -> Finding | None:
+    start = name.end()
+    quoted = _QUOTED.match(text, start, start + _LONGEST_QUOTED)
+    match = quoted or _BARE.match(text, start, start + _JUDGED_CHARS)
+    if not match:
+        return None
+    start, end = match.span(match.lastindex or 0)
+    value = text[start:end] if quoted else _without_closers(text[start:end])
+    if not value or is_placeholder(value) or _NOT_A_VALUE.fullmatch(value):
+        return None
+    if not (_is_literal(value) if quoted or name["tag"] else not _is_code_or_prose(name, value, text, start)):
+        return None
+    if not _is_named_secret(name, value, is_password=is_password, quoted=bool(quoted)):
+        return None
+    if not quoted and end == name.end() + _JUDGED_CHARS and (whole := _BARE.match(text, name.end())):
+        value = _without_closers(whole[1])
+    return Finding(start, start + len(value), "assignment")
+
+
+def _without_closers(value: str) -> str:
+    value = value.rstrip(".,;")
+    for opener, closer in ("{}", "[]", "()", "<>"):
+        if opener not in value:
+            value = value.rstrip(closer)
+    return value
+
+
+def _is_literal(value: str) -> bool:
+    """Not what lies between two strings, as in `"password: " + password + "!"`, nor a sentence in a form."""
+    return value[0] not in " +,);" and not ("password" in value.lower() and " " in value)
+
+
+def _is_code_or_prose(name: re.Match[str], value: str, text: str, start: int) -> bool:
+    end = start + len(value)
+    if _CODE.match(value):
+        return True
+    spaced = text[start - 1] in " \t"
+    if spaced and (value[0] == "-" or _NEXT_FIELD.match(value)):  # the value was left empty
+        return True
+    if not (spaced and _NAME_IN_CODE.fullmatch(value)):
+        return False
+    if text.startswith((";", ")", ",\n"), end):
+        return True
+    return name["sign"] is not None and len(value) < 12 and _GOES_ON.match(text, end) is not None
+
+
+def _is_named_secret(name: re.Match[str], value: str, *, is_password: bool, quoted: bool) -> bool:
+    """Whether the name, as it is joined to the value, says that this is a secret."""
+    if name["words"] or name["call"]:
+        joint = name.start("words" if name["words"] else "call")
+        before = name.string[max(joint - 60, 0) : joint]
+        if name["call"]:
+            return bool(_SETTER.search(before)) and (is_password or looks_generated(value))
+        if name["words"] != " ":  # "my password is ..."
+            return (is_password and (quoted or _has_letter_and_digit(value))) or looks_generated(value)
+        if not (_OPTION.search(before) or (quoted and _SQL_PASSWORD.search(before))):
+            # "log in with password hunter2", but not "the password 2nd field" or "secret v1beta1"
+            return name[0] == "password " and len(value) >= 7 and _has_letter_and_digit(value) and "/" not in value
+    return is_password or looks_generated(value)
+
+
+def _has_letter_and_digit(value: str) -> bool:
+    return any(map(str.isdigit, value)) and any(map(str.isalpha, value))

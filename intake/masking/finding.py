@@ -1,0 +1,42 @@
+"""A stretch to mask, and what tells a secret from a stand-in for one."""
+
+import re
+from typing import NamedTuple
+
+MASK = "*"
+
+_PLACEHOLDER = re.compile(
+    r"""
+      [\W_]*+\Z | [x*#.•▇█…_-]++\Z | .*(?:\*\*\*|xxxx|\.\.\.|…)   # already hidden
+    | <[^<>]*+>?\Z | \[[a-z _-]*+\]?\Z | \{[\w .-]*+\}?\Z | [$#%]?\{\{ | [$#%]\{ | \$\( | <[%?]
+    | (?-i:\$(?:[A-Z_][A-Z\d_]*+|[a-z_][A-Za-z_]*+|\d))(?:\Z|\[|->|:|\.[a-z]) | %\w++%\Z | %[sdv@]\Z | %\(
+    | (?:your|my|some|the)[ _-][a-z _-]*+\Z | your[a-z]*+\Z | [a-z _-]*[ _-]here\Z
+    | (?:redacted|hidden|masked|removed|omitted|filtered|null|none|nil|undefined|true|false)\Z
+    """,
+    re.VERBOSE | re.IGNORECASE,
+)
+_TOKEN_CHARACTERS = re.compile(r"[\w+/=.~%|:!$#@^&*-]{8,}", re.ASCII)
+_DIGIT = re.compile(r"\d")
+_WORD = re.compile(r"[A-Z]?[a-z]{3,}|[A-Z]{3,}(?![a-z])")
+_JUDGED_CHARS = 200
+
+
+class Finding(NamedTuple):
+    start: int
+    end: int
+    kind: str
+
+
+def is_placeholder(value: str) -> bool:
+    """Such as `********`, `<password>`, `${DB_PASSWORD}` and `your-token-here`."""
+    return _PLACEHOLDER.match(value[:_JUDGED_CHARS]) is not None
+
+
+def looks_generated(value: str) -> bool:
+    """Unlike a word or a name in code: it mixes letters and digits, or is long and not made of words."""
+    value = value[:_JUDGED_CHARS]
+    if not _TOKEN_CHARACTERS.fullmatch(value):
+        return False
+    if _DIGIT.search(value):
+        return len(value) >= 20 or any(map(str.isalpha, value))
+    return len(value) >= 16 and sum(map(len, _WORD.findall(value))) < 0.7 * len(value)
