@@ -1,0 +1,94 @@
+"""Layers over packed sequences: the rows of all texts stand end to end, and none sees another text's rows."""
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+
+def pool(rows: Tensor, run_starts: Tensor, mode: str, members: Tensor | None = None) -> Tensor:
+    """The `mean` or `max` of each run of `members`, which are all rows by default: [runs, width]."""
+    if members is None:
+        members = torch.arange(len(rows), device=rows.device)
+    return functional.embedding_bag(members, rows, run_starts, mode=mode)
+
+
+def neighbours(texts: Tensor, positions: Tensor, distance: int) -> Tensor:
+    """The row at `distance` from each position or, where that leaves the text, the row that `with_blank` adds."""
+    moved = positions + distance
+    inside = (moved >= 0) & (moved < len(texts)) & (texts[moved.clamp(0, len(texts) - 1)] == texts[positions])
+    return torch.where(inside, moved, len(texts))
+
+
+def with_blank(rows: Tensor) -> Tensor:
+    return functional.pad(rows, (0, 0, 0, 1))
+
+
+def take(rows: Tensor, indices: Tensor) -> Tensor:
+    """`rows[indices]`, with a backward pass that is several times faster on a CPU."""
+    return rows.index_select(0, indices)
+
+
+class TokenConvolutions(nn.Module):
+    """Residual dilated convolutions: [tokens, width] to the same."""
+
+    # The CPU's kernels are compiled and kept for each length, so lengths are rounded up to a few.
+    _LENGTH_STEP = 256
+
+    def __init__(self, width: int, dilations: tuple[int, ...]) -> None:
+        super().__init__()
+        self.gap = max(dilations)
+        self.norms = nn.ModuleList(nn.LayerNorm(width) for _ in dilations)
+        # As an image one pixel high, the rows are already in the layout that convolution kernels are fastest in.
+        self.convolutions = nn.ModuleList(
+            nn.Conv2d(width, width, (1, 3), padding=(0, step), dilation=(1, step)) for step in dilations
+        )
+
+    def forward(self, rows: Tensor, texts: Tensor, text_count: int) -> Tensor:
+        slots = torch.arange(len(rows), device=rows.device) + texts * self.gap
+        length = -(-(len(rows) + text_count * self.gap) // self._LENGTH_STEP) * self._LENGTH_STEP
+        spread = rows.new_zeros(length, rows.shape[1]).index_copy_(0, slots, rows)
+        filled = rows.new_zeros(length, 1).index_fill_(0, slots, 1)
+        for norm, convolution in zip(self.norms, self.convolutions, strict=True):
+            image = norm(spread).mul_(filled)[None, None].permute(0, 3, 1, 2)
+            spread = spread + convolution(image).relu_().permute(0, 2, 3, 1).reshape(spread.shape)
+        return take(spread, slots)
+
+
+class NeighbourMix(nn.Module):
+    """Adds to each line what the lines `distance` before and after it say."""
+
+    def __init__(self, width: int, distance: int, dropout: float) -> None:
+        super().__init__()
+        self.distance = distance
+        self.norm = nn.LayerNorm(width)
+        self.mix = nn.Linear(3 * width, width)
+        self.dropout = nn.Dropout(dropout)
+
+    def forward(self, lines: Tensor, texts: Tensor) -> Tensor:
+        positions = torch.arange(len(lines), device=lines.device)
+        window = [neighbours(texts, positions, -self.distance), positions, neighbours(texts, positions, self.distance)]
+        seen = take(with_blank(self.norm(lines)), torch.stack(window, 1).flatten()).view(len(lines), -1)
+        return lines + self.dropout(self.mix(seen).relu())
+
+
+class ParagraphMix(nn.Module):
+    """Adds to each line what its whole paragraph, the line that leads into it and the whole text say."""
+
+    def __init__(self, width: int, dropout: float) -> None:
+        super().__init__()
+        self.norm = nn.LayerNorm(width)
+        self.context = nn.Linear(5 * width, width)
+        self.own = nn.Linear(width, width, bias=False)
+        self.dropout = nn.Dropout(dropout)
+
+    def forward(self, lines: Tensor, texts: Tensor, first_lines: Tensor, paragraphs: Tensor, starts: Tensor) -> Tensor:
+        normal = self.norm(lines)
+        context = (
+            pool(normal, starts, "mean"),
+            pool(normal, starts, "max"),
+            take(normal, starts),
+            take(with_blank(normal), neighbours(texts, starts, -1)),
+            take(pool(normal, first_lines, "mean"), texts[starts]),
+        )
+        mixed = self.own(normal) + take(self.context(torch.cat(context, 1)), paragraphs)
+        return lines + self.dropout(mixed.relu())

@@ -1,0 +1,84 @@
+"""A model in memory: it finds the spans of one batch of windows."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor, nn
+
+from ..schemas.spans import Range
+from .decoding import EVIDENCE_WIDTH, Candidates, decode
+from .features import Features, extract_features
+from .network import Encoding, Network
+from .tokens import Tokens, tokenize
+from .vocabulary import Vocabulary
+
+
+class Found(NamedTuple):
+    """A span of one window, in characters."""
+
+    start: int
+    end: int
+    label: int
+    confidence: float
+    is_block: bool
+
+
+@dataclass(frozen=True, slots=True)
+class Batch:
+    texts: Sequence[str]
+    tokens: Tokens
+    features: Features
+    hints: Tensor
+
+
+class Tagger(nn.Module):
+    """Its networks' scores are averaged. A logistic regression turns a span's evidence into its confidence."""
+
+    def __init__(self, vocabulary: Vocabulary, networks: Sequence[Network]) -> None:
+        super().__init__()
+        self.vocabulary = vocabulary
+        self.networks = nn.ModuleList(networks)
+        self.calibration = nn.Linear(EVIDENCE_WIDTH, 1).requires_grad_(False)
+        self.calibration.weight.copy_(torch.tensor([[0.5, 0.3, 0.1, 0.7] + [0.0] * (EVIDENCE_WIDTH - 4)]))
+        self.calibration.bias.zero_()
+
+    def prepare(self, texts: Sequence[str], code_blocks: Sequence[Sequence[Range]] = ()) -> Batch:
+        """The work that needs no network. No text may be blank."""
+        tokens = tokenize(texts)
+        line_starts = tokens.starts[tokens.first_tokens]
+        hints = np.zeros(len(line_starts), np.int64)
+        for offset, blocks in zip(tokens.text_starts, code_blocks, strict=False):
+            for number, (start, end) in enumerate(blocks, 1):
+                first, last = np.searchsorted(line_starts, (offset + start, offset + end))
+                hints[first:last] = number
+        device = self.calibration.weight.device
+        features = extract_features(tokens, self.vocabulary).to(device)
+        return Batch(texts, tokens, features, torch.as_tensor(hints).to(device, non_blocking=True))
+
+    def encode(self, batch: Batch) -> list[tuple[Network, Encoding]]:
+        return [(network, network(batch.features)) for network in self.networks if isinstance(network, Network)]
+
+    def candidates(self, batch: Batch) -> Candidates:
+        return decode(self.encode(batch), batch.features, batch.hints)
+
+    def find(self, batch: Batch) -> list[list[Found]]:
+        """The spans of each text of the batch."""
+        candidates = self.candidates(batch)
+        confidences = self.calibration(candidates.evidence).sigmoid()[:, 0]
+        texts, starts, ends = character_ranges(candidates, batch.tokens)
+        columns = starts, ends, candidates.labels, confidences, candidates.is_block
+        found: list[list[Found]] = [[] for _ in batch.texts]
+        for text, span in zip(texts.tolist(), map(Found, *(column.tolist() for column in columns)), strict=True):
+            found[text].append(span)
+        return found
+
+
+def character_ranges(candidates: Candidates, tokens: Tokens) -> tuple[NDArray[np.int64], ...]:
+    """Each candidate's text, and its start and end there."""
+    first, last = candidates.starts.cpu().numpy(), candidates.ends.cpu().numpy() - 1
+    texts = tokens.texts[first]
+    return texts, tokens.starts[first] - tokens.text_starts[texts], tokens.ends[last] - tokens.text_starts[texts]

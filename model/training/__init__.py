@@ -1,0 +1,1 @@
+"""Labelled data, training and scoring. Serving imports none of it."""

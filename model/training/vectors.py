@@ -1,0 +1,67 @@
+"""Trains fastText subword vectors on the pieces of unlabelled text."""
+
+import tempfile
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import fasttext
+import numpy as np
+import torch
+from torch import Tensor
+
+from ..characters import NEWLINE
+from ..hashing import buckets, hash_ranges
+from ..tokens import tokenize
+from ..vocabulary import SLOT_BITS, SUFFIX_BITS, Vocabulary, suffix_buckets
+
+_MAX_WORDS = 50_000
+_TEXTS_AT_ONCE = 500
+
+
+def train_vectors(texts: Sequence[str], *, width: int, epochs: int) -> tuple[Vocabulary, Tensor]:
+    """The vocabulary, and a vector for each of its rows."""
+    with tempfile.TemporaryDirectory() as folder:
+        corpus = Path(folder, "pieces.txt")
+        with corpus.open("w", encoding="utf-8") as file:
+            for first in range(0, len(texts), _TEXTS_AT_ONCE):
+                file.write(_spaced_pieces(texts[first : first + _TEXTS_AT_ONCE]))
+        # One thread, as only then is the result the same each time.
+        model: Any = fasttext.train_unsupervised(  # pyright: ignore[reportUnknownMemberType]
+            str(corpus),
+            model="skipgram",
+            dim=width,
+            epoch=epochs,
+            ws=4,
+            minCount=4 if len(texts) > 1000 else 1,
+            minn=4,
+            maxn=4,
+            bucket=200_000,
+            thread=1,
+            verbose=0,
+        )
+    words: list[str] = [word for word in model.get_words() if word != "</s>"]
+    vectors = np.stack([model.get_word_vector(word) for word in words])
+    vectors -= vectors[: len(words) // 4 + 1].mean(axis=0)
+    vectors /= np.linalg.norm(vectors, axis=1, keepdims=True).clip(1e-6)
+
+    data = np.frombuffer("".join(words).encode("latin-1"), np.uint8)
+    lengths = np.array([len(word) for word in words])
+    ends = np.cumsum(lengths)
+    hashes = hash_ranges(data, ends - lengths, ends)
+    # Of two words with one slot, the more frequent stays.
+    kept = np.sort(np.unique(buckets(hashes, SLOT_BITS), return_index=True)[1])[:_MAX_WORDS]
+
+    endings = np.zeros((1 << SUFFIX_BITS, width), np.float32)
+    word_endings = suffix_buckets(data, ends - lengths, ends)
+    np.add.at(endings, word_endings, vectors)
+    endings /= np.bincount(word_endings, minlength=len(endings))[:, None] + 1
+    return Vocabulary(hashes[kept]), torch.as_tensor(np.concatenate([vectors[kept], endings]))
+
+
+def _spaced_pieces(texts: Sequence[str]) -> str:
+    """The texts' folded pieces with a space after each, and a line for each text."""
+    tokens = tokenize(texts)
+    folded = np.where(tokens.kinds > NEWLINE, tokens.folded, np.uint8(ord(" ")))
+    folded[tokens.text_starts - 1] = ord("\n")
+    return np.insert(folded, tokens.piece_ends, ord(" ")).tobytes().decode("latin-1")
