@@ -31,6 +31,17 @@ def local_services(*arguments):
     return dict(shlex.split(line)[1].split("=", 1) for line in done.stdout.splitlines())
 
 
+def conda_programs(name, *packages):
+    """The `bin` folder of conda-forge packages, installed once into the user's cache as `name`."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.syspath_prepend(LOCAL_SERVICES.parent)
+        from local_services.programs import MissingError, conda_prefix
+    try:
+        return conda_prefix(name, *packages) / "bin"
+    except MissingError as error:
+        unavailable(str(error))
+
+
 @dataclass(frozen=True)
 class Servers:
     """A running set. Its servers are called kafka, redis, postgres and opensearch."""
