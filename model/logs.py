@@ -20,12 +20,17 @@ _STAMP = (
     r"|(?:\d\d)?\d\d[01]\d[0-3]\d[-T_ ][0-2]\d[0-5]\d[0-6]\d(?!\d))"
 )
 _LEVEL = r"(?:TRACE|DEBUG|INFO|NOTICE|WARN(?:ING)?|ERROR|SEVERE|FATAL|CRIT(?:ICAL)?|FINE(?:R|ST)?|VERBOSE)"
+_LEADING_FIELDS = r"""(?:[^\s="'#;{}]{1,60} {1,3}){0,5}?"""  # with none of code's punctuation
+_MORE_THAN_A_DATE = r"(?! ?(?:[A-Z]{2,5} )?\d{4}$).{4}"
+_JSON_RECORD = (
+    r"""\{(?=.*"(?:@?timestamp|time|ts|asctime|@?t|level|severity)": ?["\d{])"""
+    r""".*"(?:level|levelname|log\.level|severity|msg|message|event|@mt?|s)": ?["\d]"""
+)
 
 _LOG_LINE = re.compile(
     "|".join(
         [
-            # A date and time, after at most a few fields that hold none of code's punctuation.
-            rf"""(?:[^\s="'#;{{}}]{{1,60}} {{1,3}}){{0,5}}?[\[(]?(?:<\d{{1,3}}>)?{_STAMP}.{{4}}""",
+            rf"{_LEADING_FIELDS}[\[(]?(?:<\d{{1,3}}>)?{_STAMP}{_MORE_THAN_A_DATE}",
             rf"[\[(]?{_CLOCK}[^ ]{{0,12}} +\S",
             rf"[\[(]?{_EPOCH}[\])]?[ ,|:\t]",
             r"(?:\S{1,40} ){1,6}1\d{9} -?\d{1,4} \S",  # cluster event tables: node, event, epoch, flag, message
@@ -35,12 +40,11 @@ _LOG_LINE = re.compile(
             r"[VDIWEF]/[\w.$:/-]{1,60} {0,12}(?:\( {0,5}\d+\))?: ",  # logcat's brief form
             rf"(?:\[[^\]]{{1,40}}\] ?){{0,2}}\[ ?(?i:{_LEVEL}) {{0,2}}\] ?[^\s=]",
             rf"{_LEVEL}(?::[\w.]{{1,80}}:\S|\[[\dT:+Z.-]+\] | {{1,4}}[\[|-]| {{1,4}}[a-z]\w*\.[\w.$]+)",
-            r"(?:TRACE|DEBUG|INFO|NOTICE|WARN|SEVERE)(?::| {1,3}[^\s=:]) ?",
+            r"(?:TRACE|DEBUG|INFO|NOTICE|WARN|SEVERE)(?::(?! ?(?i:true|false|\d)$)| {1,3}[^\s=:])",
             r"(?:trce|dbug|info|warn|fail|crit): [\w.]+\[\d+\]",  # .NET's console logger
             r"npm (?:ERR!|WARN|error|warn|info|verb|http|sill)",
             r"(?:time|ts|t|timestamp|level|lvl|at)=\S.* (?:level|lvl|msg|message|method|caller)=",  # logfmt
-            r"""\{(?=.*"(?:@?timestamp|time|ts|asctime|@?t|level|severity)": ?["\d{])"""
-            r""".*"(?:level|levelname|log\.level|severity|msg|message|event|@mt?|s)": ?["\d].*,""",
+            _JSON_RECORD,
         ]
     )
 )

@@ -19,8 +19,17 @@ VERSION = 1
 
 MAX_FAULTS_PER_PART = 20
 _TITLE_CHARS = 160
-_PANIC_WORDS = 6
+_PANIC_WORDS = 4
+_OPENING_WORDS = 3
+_NAME_WORDS = 4
 _NEIGHBOUR_GAP_CHARS = 16  # room for a line break, quote marks and indentation, but for no sentence
+
+# A loader raises these from the same frames whatever is missing, so the name of what is missing is the fault.
+_MISSING_CODE = re.compile(
+    r"(?:ModuleNotFound|Import|NoClassDefFound|NoSuchMethod|NoSuchField|UnsatisfiedLink)Error:"
+    r"|ClassNotFoundException:|Error: Cannot find (?:module|package)"
+)
+_CODE_NAME = re.compile(r"""(?<!\w)['"][^'"]+['"]|[^\s('"]+[./]\w[^\s(]*""")
 
 
 @dataclass(frozen=True, slots=True)
@@ -111,14 +120,14 @@ def _trace_fault(trace: Trace) -> Fault:
     # A cause that was cut off above its frames is placed by the exception that wraps it.
     frames = _telling_frames(next((thrown.frames for thrown in reversed(trace.chain) if thrown.frames), ()))
     kind = _kind(trace.language, root)
-    places = ", called from ".join(map(_describe, frames))
-    name = root.exception.rpartition(".")[2] or "Stack trace"
-    title = f"{name}: {normalise(root.message)}" if root.message else name
+    words = _telling_words(root, frames)
+    name = root.exception.rpartition(".")[2]
+    title = ": ".join(filter(None, [name, normalise(root.message).rstrip(".:")])) or "Stack trace"
     place = f" in {_short_name(frames[-1])}" if frames else ""
     return Fault(
-        fingerprint=_digest("trace", kind, *(frame.identity for frame in frames)),
+        fingerprint=_digest("trace", kind, words, *(frame.identity for frame in frames)),
         title=_shorten(title, _TITLE_CHARS - len(place)) + place,
-        reason=f"Same root cause ({kind or 'not shown'})" + (f" raised in {places}" if frames else ""),
+        reason=_reason(kind, words, frames),
         exception=outer.exception,
         message=outer.message,
         frames=outer.frames,
@@ -130,7 +139,7 @@ def _trace_fault(trace: Trace) -> Fault:
 def _kind(language: str, root: Thrown) -> str:
     if language in ("go", "rust"):  # a panic has no type, but the start of its message is as good as one
         opening = re.split(r": | \[", root.message.removeprefix("runtime error: "))[0]
-        return " ".join([root.exception, *comparable(opening).split()[:_PANIC_WORDS]])
+        return f'{root.exception} "{_first_words(opening, _PANIC_WORDS)}…"'
     # Python 2 prints no module, and libraries move their exceptions between modules.
     return root.exception.rpartition(".")[2] if language == "python" else root.exception
 
@@ -144,6 +153,28 @@ def _telling_frames(frames: tuple[Frame, ...]) -> tuple[Frame, ...]:
     return frames[:1] if caller is None or caller is frames[0] else (frames[0], caller)
 
 
+def _telling_words(root: Thrown, frames: tuple[Frame, ...]) -> str:
+    """The part of the message that belongs to the fault's identity. Mostly none, as messages hold users' values."""
+    if _MISSING_CODE.search(f"{root.exception}: {root.message}"):
+        name = _CODE_NAME.search(root.message)
+        return comparable(name[0]) if name else _first_words(root.message, _NAME_WORDS)
+    if any(frame.in_app and not frame.function.startswith("<") for frame in frames) or "Host" in root.exception:
+        return ""
+    # Frames of libraries alone, or without a name, fit too many faults.
+    opening = re.split(r"[<'\"`:]", normalise(root.message))[0]
+    return _first_words(opening, _OPENING_WORDS)
+
+
+def _first_words(message: str, count: int) -> str:
+    return " ".join(comparable(message).split()[:count])
+
+
+def _reason(kind: str, words: str, frames: tuple[Frame, ...]) -> str:
+    places = ", called from ".join(frame.identity.strip(":") or frame.function for frame in frames)
+    shared = [f"root cause {kind}" if kind else "", f'message "{words}"' if words else "", f"top frame {places}"]
+    return "Same " + "; same ".join(filter(None, shared))
+
+
 def _message_fault(line: str) -> Fault:
     exception, message = split_exception(line)
     line = f"{exception}: {message}".removesuffix(": ") if exception else line
@@ -154,10 +185,6 @@ def _message_fault(line: str) -> Fault:
         exception=exception,
         message=message,
     )
-
-
-def _describe(frame: Frame) -> str:
-    return frame.identity.removesuffix(":")
 
 
 def _short_name(frame: Frame) -> str:

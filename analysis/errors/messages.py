@@ -1,14 +1,15 @@
 """Picks the line that says what went wrong out of text that has no trace."""
 
 import re
+from itertools import pairwise
 
 from ..templates.headers import Record, read_record
 from .normalise import comparable
+from .pasted import MAIL_COLUMNS
 from .traces import MAX_MESSAGE_CHARS
 
 _MAX_LINES = 2_000
 _MIN_WORDS = 4
-_WRAP_COLUMNS = range(64, 81)
 
 _EXCEPTION = re.compile(r"(?<![\w.$])((?:\w{1,60}\.){0,15}[A-Z][\w$]{0,80}(?:Exception|Error))(?::|$)")
 _DECLARED_ERROR = re.compile(r"(?i:\b(?:error|fatal|panic|fehler|erreur)(?: ?\[?\w{0,6}\d+\]?)? ?:)|^E: |ERR!")
@@ -16,8 +17,9 @@ _TROUBLE = re.compile(
     r"(?i)\b(?:errors?|exception|fail\w*|cannot|can't|could ?n[o']t|unable|denied|refused|invalid|not found|no such"
     r"|timed out|fault|abort\w*)\b"
 )
-_PROMPT = re.compile(r"[$❯] |\S+@\S+[$#] |PS [A-Z]:\\|[A-Z]:\\[^>]*>")
-_CONTINUATION = re.compile(r"(?![\w./-]+: |at )[a-z\d'\"(/]")
+# A command, or the details that PowerShell and traced shells mark with a plus.
+_PROMPT = re.compile(r"[$❯+] |\S+@\S+[$#] |PS [A-Z]:\\|[A-Z]:\\[^>]*>")
+_CONTINUATION = re.compile(r"(?![\w./-]+(?: error| warning)?: |at )[a-z\d'\"(/]")
 
 
 def key_message(text: str) -> str:
@@ -54,11 +56,11 @@ def _records(text: str) -> list[Record]:
 
 def _unwrap(lines: list[str]) -> list[str]:
     """Joins the lines that a mail program broke: those whose next word would not have fitted."""
-    if max(map(len, lines)) > _WRAP_COLUMNS[-1]:
+    if max(map(len, lines)) > MAIL_COLUMNS[-1]:
         return lines
     joined = lines[:1]
-    for before, line in zip(lines, lines[1:], strict=False):
-        overflows = len(before) + 1 + len(line.partition(" ")[0]) > _WRAP_COLUMNS[0]
+    for before, line in pairwise(lines):
+        overflows = len(before) + 1 + len(line.partition(" ")[0]) > MAIL_COLUMNS[0]
         if overflows and not before.endswith(".") and _CONTINUATION.match(line) and not read_record(line).has_header:
             joined[-1] += f" {line}"
         else:

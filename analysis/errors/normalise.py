@@ -6,7 +6,10 @@ from ..templates.headers import MONTH, WEEKDAY, ZONE
 from .traces import MAX_MESSAGE_CHARS
 
 _SOURCE_SUFFIX = r"(?:py|js|rs|go|so|sh|rb|ts|cs|cc|md|pl|pm|db|gz|id|ko|ui|os)"
-_DOMAIN = rf"(?:com|net|org|edu|gov|dev|app|cloud|info|biz|local|localdomain|internal|intern|lan|corp|home|svc|example|test|invalid|(?!{_SOURCE_SUFFIX}\b)[a-z]{{2}})"
+_DOMAIN = (
+    r"(?:com|net|org|edu|gov|dev|app|cloud|info|biz|local|localdomain|internal|intern|lan|corp|home|svc|example|test"
+    rf"|(?!{_SOURCE_SUFFIX}\b)[a-z]{{2}})"
+)
 _VALUE = r"""(?:"[^"]{1,80}"|'[^']{1,80}'|`[^`']{1,80}[`'])"""
 
 # Error codes are the one kind of number that tells faults apart.
@@ -15,7 +18,7 @@ _CODE = (
     r"[ :=#(\[]{1,3}(?:0x[0-9a-f]{1,8}|[a-z]{0,4}-?\d{1,5})(?![\w-]|[.:/]\d))"
     r"|\b[A-Z]{1,5}-?\d{3,5}(?=[:\]])|\b0x[8cC][0-9a-fA-F]{7}\b"
     r"|\b[45]\d\d(?=:? \(?(?:Bad|Unauth|Forbidden|Not |Internal|Service|Gateway|Too |Client|Server|Conflict))"
-    r"|\b(?i:utf-?\d\d?|sha\d{1,3}|md5|base64|x509|i18n|log4j|ipv[46]|[a-z]+\d(?=\.[a-z]*[A-Z]))\b"
+    r"|\b(?i:utf-?\d\d?|sha\d{1,3}|md5|base64|x509|i18n|log4j|ipv[46])\b|\b[a-z]+\d(?=\.[A-Z][a-z])"
 )
 _VARIABLES = {
     "url": r"""\b[a-zA-Z][\w+.:-]{1,20}://[^\s"'<>)]*[^\s"'<>).,:;]""",
@@ -25,7 +28,10 @@ _VARIABLES = {
         r"""|(?<![\w/])(?:/Users/\w+ \w+(?=/))?(?:[A-Za-z]:|~|\.\.?)?/[^\s"'`<>:,;()\[\]]+"""
         r"""|(?<![\w./-])(?:[\w.-]+[/\\])+[\w.-]+\.\w{1,5}\b"""
     ),
-    "time": rf"\b(?:{WEEKDAY},? )?(?:\d\d? {MONTH}|{MONTH} +\d\d?\b)[\d ,:.+-]*(?:[AP]M ?)?(?:{ZONE}(?: \d{{4}})?)?(?<![ ,:.])",
+    "time": (
+        rf"\b(?:{WEEKDAY},? )?(?:\d\d? {MONTH}|{MONTH} +\d\d?\b)[\d ,:.+-]*"
+        rf"(?:[AP]M ?)?(?:{ZONE}(?: \d{{4}})?)?(?<![ ,:.])"
+    ),
     "user": (
         r"(?<![\w.+-])[\w.+-]+@[A-Za-z][\w.-]*\w"
         rf"|(?:(?<=[uU]ser )|(?<=[uU]sername )|(?<=role )){_VALUE}(?:@{_VALUE})?"
@@ -33,9 +39,12 @@ _VARIABLES = {
     ),
     "id": r"\b[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}\b",
     "host": (
-        rf"(?<![\w.-])(?:\d{{1,3}}(?:\.\d{{1,3}}){{3}}|localhost|(?:[a-z0-9-]+\.)+{_DOMAIN})(?![\w(-]|\.\w)(?:/[\d.]+)?(?::\d+)?"
-        r"|(?<![\w.-])[A-Za-z][\w.-]*:\d{2,5}\b(?!:\d)|\[[0-9a-f]*:[0-9a-f:]+\](?::\d+)?"
-        rf"|(?:(?<=[hH]ost )|(?<=host name )|(?<=hostname )|(?<=erver )|(?<=erver on )|(?<=erver at )|(?<=host=)){_VALUE}"
+        rf"(?<![\w.-])(?:\d{{1,3}}(?:\.\d{{1,3}}){{3}}|localhost|(?:[a-z0-9-]+\.)+{_DOMAIN})"
+        r"(?![\w(-]|\.\w)(?:/[\d.]+)?(?::\d+)?"
+        rf"|(?<![\w.-])(?![\w.-]*\.(?:{_SOURCE_SUFFIX}|java|cpp|[ch]):)[A-Za-z][\w.-]*:\d{{2,5}}\b(?!:\d)"
+        r"|\[[0-9a-f]*:[0-9a-f:]+\](?::\d+)?|(?<=to )[\w.-]+(?= port \d)"
+        rf"|(?:(?<=[hH]ost )|(?<=host name )|(?<=hostname )"
+        rf"|(?<=erver )|(?<=erver on )|(?<=erver at )|(?<=host=)){_VALUE}"
         r"|(?:(?<=host=)|(?<=host: )|(?<=to host )|(?<=on host )|(?<=resolve host )|(?<=nknown host )"
         r"|(?<=HostException: )|(?<=ENOTFOUND )|(?<=lookup ))[\w.-]*\w(?::\d+)?"
     ),
@@ -52,5 +61,6 @@ def normalise(message: str) -> str:
 
 
 def comparable(message: str) -> str:
-    """Only the words of the normalised message. A host may look like a number or a name, so placeholders are left out."""
-    return " ".join(re.findall(r"\w+", _PLACEHOLDERS.sub(" ", normalise(message)).casefold()))
+    """Only the words of the normalised message. Placeholders are left out, as a host may look like a number."""
+    words = " ".join(re.findall(r"\w+", _PLACEHOLDERS.sub(" ", normalise(message)).casefold()))
+    return words.removeprefix("error ")  # `ERROR:` went with the header

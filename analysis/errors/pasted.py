@@ -2,16 +2,39 @@
 
 import re
 
+MAIL_COLUMNS = range(64, 81)
+_TERMINAL_COLUMNS = (80, 100, 120, 132)
+
 _PUNCTUATION = str.maketrans(
-    {"“": '"', "”": '"', "„": '"', "‘": "'", "’": "'", "\u00a0": " ", "\u200b": "", "\ufeff": "", "…": "...", "\r": "\n"}
+    {
+        "“": '"',
+        "”": '"',
+        "„": '"',
+        "‘": "'",
+        "’": "'",
+        "\u00a0": " ",
+        "\u200b": "",
+        "\ufeff": "",
+        "…": "...",
+        "\r": "\n",
+    }
 )
 _COLOUR = re.compile(r"(?:\x1b|\\u001b|\\x1b|\^\[|\ufffd)\[[\d;]{0,20}[mK]")
 # Quote marks, then the service name that Compose puts before each line.
-_LINE_PREFIX = re.compile(r"^(?:[ \t]{0,8}(?:>|&gt;))++ ?(?:[\w.-]{1,60}[-_]\d+ +\| ?)?|^[\w.-]{1,60}[-_]\d+ +\| ?", re.M)
+_LINE_PREFIX = re.compile(
+    r"^(?:[ \t]{0,8}(?:>|&gt;))++ ?(?:[\w.-]{1,60}[-_]\d+ +\| ?)?|^[\w.-]{1,60}[-_]\d+ +\| ?", re.MULTILINE
+)
 _ESCAPED_TRACE = re.compile(r'\\n(?:\\t| {1,8})(?:at |File \\?")')
 _ESCAPES = {"\\r\\n": "\n", "\\n": "\n", "\\t": "\t", '\\"': '"', "\\\\": "\\"}
 _ESCAPE = re.compile("|".join(map(re.escape, _ESCAPES)))
-# A terminal wraps at its last column, even in the middle of a name.
+_HAS_FRAME = re.compile(r'^\s{0,12}(?:at \S|File ")|panicked at', re.MULTILINE)
+_NAMES_EXCEPTION = re.compile(r"(?:Exception|Error)\b")
+_WRAPPED_EXCEPTION = re.compile(
+    r"^(?=.{0,80}(?:Exception|Error):)(?P<line>.{1,80}|(?:Caused by: )?\S{1,200})\n"
+    r"(?!at\s|File\s|Caused\s|Traceback)(?=(?P<next_line>\S.{0,400}))",
+    re.MULTILINE,
+)
+# A frame that is broken in the middle of a name is plain to see at any width.
 _BROKEN_FRAMES = [
     re.compile(r"(\bat [\w.$/<>]{20,300}+(?:\([\w.: ]{0,100}+)?)\n(?!at )(?=[\w.$<>(:]{0,200}+(?: Method| Source)?\))"),
     re.compile(r'(\bFile "[^"\n]{20,300}+)\n(?=[^"\s]{0,200}+", line)'),
@@ -24,6 +47,28 @@ def restore(text: str) -> str:
         text = _ESCAPE.sub(lambda escape: _ESCAPES[escape[0]], text)
     text = _COLOUR.sub("", text.replace("\r\n", "\n").translate(_PUNCTUATION))
     text = _LINE_PREFIX.sub("", text)
+    text = _unwrap_terminal(text)
     for broken_frame in _BROKEN_FRAMES:
         text = broken_frame.sub(r"\1", text)
     return text
+
+
+def unwrap_exceptions(text: str) -> str:
+    """Joins an exception's line to the next where a mail program broke it. Offsets stay as they are."""
+
+    def unwrap(found: re.Match[str]) -> str:
+        line, next_line = found["line"], found["next_line"]
+        starts_exception = _NAMES_EXCEPTION.search(next_line) and not line.endswith(":")
+        overflows = len(line) + 1 + len(next_line.split()[0]) > MAIL_COLUMNS[0]
+        return f"{line} " if overflows and not starts_exception else found[0]
+
+    return _WRAPPED_EXCEPTION.sub(unwrap, text)
+
+
+def _unwrap_terminal(text: str) -> str:
+    """Joins the rows of a trace that was copied from a terminal, which shows in several rows that fill its width."""
+    rows = text.split("\n")
+    width = max(map(len, rows))
+    if width not in _TERMINAL_COLUMNS or sum(len(row) == width for row in rows) < 2 or not _HAS_FRAME.search(text):
+        return text
+    return "".join(row if len(row) == width else f"{row}\n" for row in rows)

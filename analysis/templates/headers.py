@@ -27,7 +27,7 @@ _STAMP = (
     r"|1\d{9}(?:\d{3}){0,3}(?:\.\d{1,9})?)"
 )
 _LEVEL = r"(?:TRACE|DEBUG|INFO|NOTICE|WARN(?:ING)?|ERR(?:OR)?|SEVERE|FATAL|CRIT(?:ICAL)?|ALERT|EMERG|FINE(?:R|ST)?)"
-_FAILURE_LEVELS = frozenset(["E", "F", "ERR", "ERROR", "SEVERE", "FATAL", "CRIT", "CRITICAL", "ALERT", "EMERG"])
+_FAILURE_LEVEL = re.compile(r"(?i)(?:[\[<(] ?(?:\w+:)?)?(?:[EF]|err(?:or)?|severe|fatal|crit\w*|alert|emerg)\b")
 _BRACKETS = r"\[(?:[^\[\]]|\[[^\[\]]{0,80}\]){0,200}+\]"
 
 _FIELD = re.compile(
@@ -51,11 +51,12 @@ _PROCESS = r"[^\s\[:]+(?: [^\s\[:]+){0,3}?\[\d+\](?: \([^()]*\))?(?: <\w+>)?:"
 # What follows a syslog time is always a host. After any other time it may be the message, so more proof is needed.
 _SYSLOG_ORIGIN = re.compile(rf" +(?:[^\s:]+ +)?(?:{_PROCESS}|\S+:(?!\S)){_KERNEL_CLOCK}| +\S+")
 _HOST_AND_PROCESS = re.compile(rf" +(?:[^\s:\[]+ )?(?:{_PROCESS}|kernel:){_KERNEL_CLOCK}")
+_LOGCAT_TAG = re.compile(r" [^\s:]+ *:(?!\S)")
 _DELIMITED = re.compile(r"(?: ?\| ?[^\s|]{1,80}){1,5} ?\|")
-_CONTEXT = rf"(?:\s*+(?:{_BRACKETS}|\([\w#: -]{{1,40}}\)(?= )|-{{1,3}}(?= )|[|:](?= )|\d+(?:#\d+:)?(?= +[-\[|*])))*+"
+_CONTEXT = rf"(?:\s*+(?:{_BRACKETS}|\([\w#: -]{{1,40}}\)(?= )|-{{1,3}}(?= )|[|:](?= )|\d+#\d+:|\d+(?= +[-\[|])))*+"
 _ORIGIN = re.compile(
     rf"""(?P<context>(?-x:{_CONTEXT}))\s*+(?P<name>
-        [\w.-]+:\d+\]                                 # glog's file and line
+        (?:\d+\ )?[\w.-]+:\d+\]                       # glog's thread, file and line
       | [\w$-]+(?:\.[\w$-]+)+(?::\d+)?(?=\ \[)        # a logger, then its context
       | [\w$-]+(?:[.:/][\w$<>-]+)+(?:\ \S+)?\ +[-:](?=\ )
       | [\w$./-]+(?:\ +-|\ *:|\(\ *\d+\):|\[\d+\]:)(?=\ )
@@ -64,7 +65,8 @@ _ORIGIN = re.compile(
     re.VERBOSE,
 )
 _TRAILING_CONTEXT = re.compile(rf"\s*{_BRACKETS}")
-_EXCEPTION = re.compile(r"(?:Exception|Error) ?:$")
+# An exception, an error code or a plain word before a colon may be the message's, and a logger kept does no harm.
+_MESSAGE_START = re.compile(r"(?:Exception|Error) ?:$|^(?:[A-Z]?[a-z]+|[A-Z]+(?:-?\d+)?) ?[:-]$")
 _LOGFMT = re.compile(r'(?:^| )(level|lvl|msg|message)=(?:"((?:[^"\\]|\\.)*+)"|(\S*))')
 _LOGFMT_START = re.compile(r"(?:time|ts|t|timestamp|level|lvl)=")
 
@@ -104,7 +106,7 @@ def _last_anchor(line: str) -> tuple[re.Match[str] | None, str]:
         position = field.end()
         kind = field.lastgroup or ""
         text = field[kind]
-        if kind == "stamp":
+        if kind == "stamp" and (anchor is None or _is_second_stamp(line, anchor, field)):
             anchor, spare_words = field, 1
         elif kind == "level" or (kind == "letter" and anchor and not _WORD.search(line, anchor.end(), position)):
             if level:
@@ -117,19 +119,28 @@ def _last_anchor(line: str) -> tuple[re.Match[str] | None, str]:
     return anchor, level
 
 
+def _is_second_stamp(line: str, anchor: re.Match[str], stamp: re.Match[str]) -> bool:
+    """A collector puts its own time and a host before the line's. A bare number or clock there is the message's."""
+    between = line[anchor.end() : stamp.start("stamp")]
+    is_full = len(stamp["stamp"]) >= len("Jan 1 00:00:00") and not stamp["stamp"][:10].isdigit()
+    return not between.strip() or (is_full and "|" not in between and len(between.split()) == 1)
+
+
 def _origin_end(line: str, anchor: re.Match[str]) -> int:
     start = anchor.end()
     if anchor["stamp"]:
         origin = _SYSLOG_ORIGIN if _SYSLOG_STAMP.match(anchor["stamp"]) else _HOST_AND_PROCESS
         if found := origin.match(line, start, _MAX_HEADER_CHARS):
             return found.end()
+    if anchor["letter"] and (found := _LOGCAT_TAG.match(line, start, _MAX_HEADER_CHARS)):
+        return found.end()
     if found := _DELIMITED.match(line, start, _MAX_HEADER_CHARS):
         return found.end()
     found = _ORIGIN.match(line, start, _MAX_HEADER_CHARS)
     if found is None or "/" in (anchor["level"] or ""):  # logcat's level comes with its tag
         return start
     name = found["name"]
-    if not name or _EXCEPTION.search(name):
+    if not name or _MESSAGE_START.search(name):
         return found.end("context")
     if name[-1] not in ":-]" and (context := _TRAILING_CONTEXT.match(line, found.end(), _MAX_HEADER_CHARS)):
         return context.end()
@@ -137,7 +148,7 @@ def _origin_end(line: str, anchor: re.Match[str]) -> int:
 
 
 def _is_failure(level: str) -> bool:
-    return not _FAILURE_LEVELS.isdisjoint(re.findall("[A-Z]+", level.partition("/")[0].upper()))
+    return bool(_FAILURE_LEVEL.match(level))
 
 
 def _read_structured(line: str) -> Record | None:

@@ -9,7 +9,7 @@ _HEAD = re.compile(r"\b(?:panic(?: serving \S{1,80}| recovered)?|fatal error):\s
 _GOROUTINE = re.compile(r"\bgoroutine \d{1,12} [^\[\n]{0,80}\[[^\]\n]{1,80}\]:")
 _FRAME = re.compile(
     r"(?<!\S)(?P<function>(?:[\w./%-]{1,200}+|\(\*?[\w.\[\]]{1,99}\)|\[\.\.\.\]){1,6})\([^()]{0,400}+\)"
-    r"\s[^\n]{0,120}?(?<!\S)(?P<file>\S{1,300}\.(?:go|s)):(?P<line>\d{1,9})"
+    r"\s{1,4}+[^\n]{0,120}?(?<!\S)(?P<file>\S{1,300}\.(?:go|s)):(?P<line>\d{1,9})"
 )
 _CLOSURE = re.compile(r"(?<=\.func)[\d.]+|\[\.\.\.\]")
 _LIBRARY = re.compile(r"/pkg/mod/|/vendor/|/(?:go[\d.-]*|golang|libexec)/src/(?!\w+\.\w+/)")

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 
+from ...templates.headers import read_record
 from ..traces import Frame, Thrown, Trace, rest_of_line
 
 _HEAD = re.compile(
@@ -26,7 +27,7 @@ def parse(text: str) -> Iterator[Trace]:
         found = list(_FRAME.finditer(text, head.end(), end))
         frames = [frame for frame in map(_frame, found) if not _RUNTIME.match(frame.function)]
         message = rest_of_line(text, *head.span("message")) if head["message"] else rest_of_line(text, head.end(), end)
-        thrown = Thrown("panic", message, tuple(frames) or (_place(head),))
+        thrown = Thrown("panic", read_record(message).message, tuple(frames) or (_place(head),))
         yield Trace("rust", (thrown,), head.start(), (found[-1] if found else head).end())
 
 

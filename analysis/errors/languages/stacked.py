@@ -3,9 +3,11 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import product
 
-from ..traces import Frame, Thrown, Trace, rest_of_line
-from .frames import find_frames
+from ...templates.headers import read_record
+from ..traces import MAX_MESSAGE_CHARS, Frame, Thrown, Trace, rest_of_line
+from .frames import FoundFrame, find_frames
 
 _LOOK_BACK_CHARS = 20_000
 _LOOK_BACK_LINES = 40
@@ -14,15 +16,18 @@ _LINE_CHARS = 2_000
 _PACKAGE = r"(?:[A-Za-z_]\w{0,60}+\.){1,15}"
 _SUFFIX = r"(?:Exception|Error|Throwable|Failure|Fault)"
 _ENDING = r"(?:`\d(?:\[[^\]\n]{1,200}\])?)?(?=:|'|\(| \(0x| \[| *$| +--->)"
+_LINE_START = r'(?:^[ \t]*+|thread "[^"]{0,200}" )'
 # In order of trust, since the words around a real exception often look like one: `Error: java.io.IOException: ...`.
 _EXCEPTIONS = [
-    re.compile(rf"(?<![\w.$/])({_PACKAGE}(?=[A-Z])[\w$]{{0,99}}{_SUFFIX}){_ENDING}"),
-    re.compile(rf"(?<![\w.$/])([A-Z][\w$]{{0,99}}{_SUFFIX}){_ENDING}"),
-    re.compile(rf'(?:^[ \t]*+|thread "[^"]{{0,200}}" )({_PACKAGE}[A-Z][\w$]{{0,99}}+)(?=: | *$)'),
-    re.compile(r"(?<![\w.$/])(Error|Exception)(?=:| \[|$)"),
+    re.compile(rf"(?<![\w.$/])({_PACKAGE}(?=[A-Z])[\w$]{{0,99}}{_SUFFIX}(?:\$\w{{1,60}})?){_ENDING}"),
+    re.compile(rf"(?<![\w.$/])(?<!new )([A-Z][\w$]{{0,99}}{_SUFFIX}){_ENDING}"),
+    re.compile(rf"{_LINE_START}({_PACKAGE}[A-Z][\w$]{{0,99}}+)(?<!Thread\.State): ", re.MULTILINE),
 ]
+_PLAIN_ERROR = re.compile(r"(?<![\w.$/])(Error|Exception)(?=:| \[|$)")
+_BARE_CLASS = re.compile(rf"{_LINE_START}({_PACKAGE}[A-Z][\w$]{{0,99}}+) *$", re.MULTILINE)
+_FRAMES_OMITTED = re.compile(r"\.\.\. \d{1,9} (?:more|common frames)")
 _LINK = re.compile(
-    rf"(?P<link>Caused\s+by:?|\[cause\]:|Suppressed:|--->(?: \(Inner Exception #\d+\))?)\s{{0,12}}+"
+    rf"(?P<link>Caused\s+by:|\[cause\]:|Suppressed:|--->(?: \(Inner Exception #\d+\))?)\s{{0,12}}+"
     rf"(?P<exception>{_PACKAGE}[A-Z][\w$]{{0,99}}+|(?:[A-Z][\w$]{{0,99}})?{_SUFFIX}\b)"
 )
 _INNER_ENDS = re.compile(r"-{3} [^\n-]{0,60}(?:inner exception|internen Ausnahme|exception interne|excepción interna)")
@@ -74,12 +79,12 @@ def parse(text: str) -> Iterator[Trace]:
     trace: _Builder | None = None
     position = 0
     for found in find_frames(text):
-        head = _find_head(text, position, found.start, continues=trace is not None)
+        head = _find_head(text, position, found)
         if head or trace is None:
             if trace:
                 trace.read_links(text, position, head.start() if head else position)
                 yield trace.build()
-            section = _read_section(text, head, 1, found.start) if head else _Section()
+            section = _read_section(text, head, 1, found.start) if head else _untyped_section(text, found.start)
             trace = _Builder(found.language, head.start(1) if head else found.start, found.end, [section], section)
             position = head.end() if head else position
         trace.read_links(text, position, found.start)
@@ -90,20 +95,22 @@ def parse(text: str) -> Iterator[Trace]:
         yield trace.build()
 
 
-def _find_head(text: str, start: int, end: int, *, continues: bool) -> re.Match[str] | None:
+def _find_head(text: str, start: int, frame: FoundFrame) -> re.Match[str] | None:
     """The exception that opens a new trace in a gap: the nearest one above the frame that is no link of a chain."""
-    if continues and end - start < len("Error"):
-        return None
+    end = frame.start
     start = max(start, end - _LOOK_BACK_CHARS)
+    if not text[start:end].strip():
+        return None
+    for omitted in _FRAMES_OMITTED.finditer(text, start, end):
+        start = omitted.end()  # a cause above this line is complete, and these frames are not its own
     if link := _LINK.search(text, start, end):
         end = link.start()
     lines = list(_lines_upwards(text, start, end))
-    # A rare word in a long message must not win over the plain `Error:` next to the frames, nor the other way round.
-    for reach in (lines[:2], lines[2:]):
-        for pattern in _EXCEPTIONS:
-            for line_start, line_end in reach:
-                if head := pattern.search(text, line_start, line_end):
-                    return head
+    likely = [*_EXCEPTIONS, _PLAIN_ERROR] if frame.language == "javascript" else _EXCEPTIONS
+    for patterns in (likely, [_BARE_CLASS, _PLAIN_ERROR]):
+        for (line_start, line_end), pattern in product(lines, patterns):
+            if head := pattern.search(text, line_start, line_end):
+                return head
     return None
 
 
@@ -114,6 +121,12 @@ def _lines_upwards(text: str, start: int, end: int) -> Iterator[tuple[int, int]]
         if line_start == start:
             return
         end = line_start - 1
+
+
+def _untyped_section(text: str, end: int) -> _Section:
+    """Frames that no exception is named for, as in a thread dump, are described by the line above them."""
+    above = text[max(0, end - _LINE_CHARS) : end].rpartition("\n")[0].rstrip().rpartition("\n")[2]
+    return _Section(message=read_record(above).message[:MAX_MESSAGE_CHARS])
 
 
 def _read_section(text: str, found: re.Match[str], group: int | str, end: int) -> _Section:
