@@ -1,28 +1,136 @@
-"""Files to events."""
+"""Files, folders and standard input to events."""
 
+import gzip
+import io
+import mimetypes
+import os
+import shutil
 import sys
+import tempfile
+import zlib
 from collections.abc import Iterator, Sequence
-from pathlib import Path
+from contextlib import ExitStack
+from pathlib import Path, PurePath
+from typing import IO, Any, cast
 
-from ..schemas.errors import SettingError
-from ..schemas.updates import Refusal
-from .messages import Item, read_message, to_event
+from ..schemas.errors import BadInputError, SettingError
+from ..schemas.updates import Refusal, Skip
+from .changes import Changes, digest, present, shortened
+from .characters import storable
+from .events import Item, to_items
+from .limits import max_message_bytes
 from .options import ReadOptions
+from .readers.delimited import read_delimited
+from .readers.json_files import read_document, read_lines
+from .readers.kinds import Kind, decoded_head, find_kind
+from .readers.mail import read_eml, read_mbox
+from .readers.text import check_decoded, open_text
+
+_STDIN = "stdin"
+_HEAD_BYTES = 2**16
+_MARKUP_BY_SUFFIX = {".md": "markdown", ".markdown": "markdown", ".html": "html", ".htm": "html"}
+_NOT_TEXT = ("image/", "audio/", "video/", "font/", "application/pdf", "application/zip", "application/msword")
+_READERS = {Kind.JSON_LINES: read_lines, Kind.JSON_DOCUMENT: read_document, Kind.EML: read_eml, Kind.MBOX: read_mbox}
 
 
 def read_paths(paths: Sequence[str], options: ReadOptions) -> Iterator[Item]:
-    """`-` is standard input."""
+    """`-` is standard input. A missing file is a SettingError, raised before anything is read."""
     for path in paths:
-        if path != "-" and not Path(path).exists():
-            raise SettingError(f"{path}: no such file")
-    for path in paths:
-        content = sys.stdin.buffer.read() if path == "-" else Path(path).read_bytes()
-        if path.endswith(".jsonl") or content.lstrip().startswith(b'{"'):
-            for number, line in enumerate(content.split(b"\n"), 1):
-                if line.strip():
-                    yield from read_message(line, options, position=f"{path} line {number}")
-            continue
-        try:
-            yield to_event({"ticket_id": Path(path).name, "body": content.decode(options.encoding)}, options, path)
-        except UnicodeDecodeError as error:
-            yield Refusal(path, f"not valid {options.encoding} at byte {error.start}")
+        if path != "-" and not os.path.exists(path):  # noqa: PTH110 - Path("") would exist
+            raise SettingError(f"{path}: no such file or folder")
+    return (item for path in paths for item in _read_path(path, options))
+
+
+def _read_path(path: str, options: ReadOptions) -> Iterator[Item]:
+    name = _STDIN if path == "-" else storable(str(PurePath(path)))
+    try:
+        if path == "-":
+            yield from _read_stream(sys.stdin.buffer, name, options)
+        elif Path(path).is_dir():
+            yield from _read_folder(Path(path), options)
+        else:
+            with Path(path).open("rb") as stream:
+                yield from _read_stream(stream, name, options)
+    except BadInputError as error:
+        yield Refusal(name, str(error))
+    except (gzip.BadGzipFile, zlib.error, EOFError):
+        yield Refusal(name, "the gzip data is damaged or cut short; the rest of the file is not read")
+    except OSError as error:
+        yield Refusal(name, f"cannot be read: {error.strerror}")
+
+
+def _read_folder(folder: Path, options: ReadOptions) -> Iterator[Item]:
+    for path in sorted(folder.iterdir()):
+        if path.name.startswith((".", "~$")) or path.name in ("Thumbs.db", "desktop.ini", "__MACOSX"):
+            yield Skip(storable(str(path)), "a hidden file")
+        elif not (path.is_file() or (path.is_dir() and not path.is_symlink())):
+            yield Skip(storable(str(path)), "not a regular file, or a link to a folder")
+        elif path.is_file() and (mimetypes.guess_type(path.name)[0] or "").startswith(_NOT_TEXT):
+            yield Skip(storable(str(path)), "not a text file")
+        else:
+            yield from _read_path(str(path), options)
+
+
+def _read_stream(raw: IO[bytes], name: str, options: ReadOptions) -> Iterator[Item]:
+    with ExitStack() as stack:
+        can_seek = raw.seekable() and raw.tell() == 0
+        stream, head = _peeked(raw)
+        if head.startswith(b"\x1f\x8b"):
+            raw = cast(
+                "IO[bytes]",
+                stack.enter_context(gzip.GzipFile(fileobj=raw if can_seek and raw.seek(0) == 0 else stream)),
+            )
+            stream, head = _peeked(raw)
+        suffix = PurePath(name.lower().removesuffix(".gz")).suffix
+        text_head = decoded_head(head, options)
+        if not text_head.strip() and len(head) < _HEAD_BYTES:
+            yield Skip(name, "an empty file")
+            return
+        kind = find_kind(suffix, text_head, options)
+        if kind in (Kind.DELIMITED, Kind.WORKBOOK):  # these are read more than once
+            if not can_seek:
+                raw = stack.enter_context(tempfile.TemporaryFile())
+                shutil.copyfileobj(stream, raw)
+            raw.seek(0)
+            stream = raw
+        if kind is Kind.WORKBOOK:
+            from .readers.workbooks import read_workbook  # openpyxl is slow to import
+
+            yield from read_workbook(stream, name, options)
+        elif kind is Kind.DELIMITED:
+            yield from read_delimited(stream, name, text_head, options)
+        elif kind is Kind.TEXT:
+            yield from to_items(_text_file(stream, name, suffix, options), options, name)
+        else:
+            yield from _READERS[kind](stream, name, options)
+
+
+def _peeked(stream: IO[bytes]) -> tuple[IO[bytes], bytes]:
+    """The beginning of a stream, and the stream with that put back. A pipe of JSON Lines is never waited for."""
+    head = b""
+    while len(head) < _HEAD_BYTES and (chunk := cast("Any", stream).read1(_HEAD_BYTES)):
+        head += chunk
+        if head.startswith(b'{"') and head.partition(b"\n")[0].rstrip().endswith(b"}") and b"\n" in head:
+            break
+    return io.BufferedReader(_Rejoined(head, stream), _HEAD_BYTES), head
+
+
+class _Rejoined(io.RawIOBase):
+    def __init__(self, head: bytes, rest: IO[bytes]) -> None:
+        self._head = io.BytesIO(head)
+        self._rest = cast("Any", rest)
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        return self._head.readinto(buffer) or self._rest.readinto1(buffer)
+
+
+def _text_file(stream: IO[bytes], name: str, suffix: str, options: ReadOptions) -> Changes:
+    with open_text(stream, options) as text:
+        body = text.read(max_message_bytes(options))
+    check_decoded(body, options)
+    # The whole path, so that files of one name in two folders stay two tickets.
+    ticket_id = f"{_STDIN}-{digest(body)[:8]}" if name == _STDIN else shortened(name)
+    yield present(ticket_id=ticket_id, body=body, body_format=options.body_format or _MARKUP_BY_SUFFIX.get(suffix))

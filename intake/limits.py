@@ -2,6 +2,7 @@
 
 from typing import Any, cast
 
+from ..schemas.errors import BadInputError
 from .options import ReadOptions
 
 MAX_NESTING = 100
@@ -15,6 +16,10 @@ _ENVELOPE_BYTES = 4 * 2**20
 def max_message_bytes(options: ReadOptions) -> int:
     """The largest webhook, Kafka value, line or text file: room for the longest body in its widest spelling."""
     return options.max_body_chars * _BYTES_PER_CHARACTER * _COPIES_OF_BODY + _ENVELOPE_BYTES
+
+
+def too_large(options: ReadOptions) -> BadInputError:
+    return BadInputError(f"over the limit of {max_message_bytes(options):,} bytes, which --max-body-chars sets")
 
 
 def is_too_deep(value: Any) -> bool:

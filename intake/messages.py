@@ -1,17 +1,20 @@
 """One message, a Kafka record or a webhook's body, to events."""
 
-import json
+import re
 from collections.abc import Mapping
 from typing import Any
 
-from pydantic import ValidationError
-
-from ..schemas.events import TicketEvent
-from ..schemas.updates import Refusal, Skip
+from ..schemas.errors import BadInputError
+from .changes import Changes, Ignored, as_deletion
+from .decoding import parse_json
+from .envelopes import cloud_event, cloud_event_data
+from .events import Item, to_items
+from .json_values import at, object_at
+from .limits import max_message_bytes, too_large
 from .options import ReadOptions
-from .characters import storable as encodable
+from .records import read_envelope, read_record
 
-Item = TicketEvent | Refusal | Skip
+_STRUCT_KEY = re.compile(r"Struct\{\w+=([^,]*)\}")  # what Kafka Connect's StringConverter makes of a key
 
 
 def read_message(
@@ -22,27 +25,47 @@ def read_message(
     key: bytes | None = None,
     headers: Mapping[str, bytes] = {},
 ) -> list[Item]:
-    """Never raises on bad input: that is a refusal."""
-    if value is None:
-        return [Skip(position, "a tombstone")]
-    try:
-        record = json.loads(value.decode("utf-8-sig"))
-    except UnicodeDecodeError as error:
-        return [Refusal(position, f"not valid UTF-8 at byte {error.start}")]
-    except (ValueError, RecursionError) as error:
-        return [Refusal(position, f"not valid JSON: {error}")]
-    if not isinstance(record, dict):
-        return [Refusal(position, "not a JSON object")]
-    return [to_event(record, options, position)]
+    """Never raises on bad input: that is a refusal. A value of None is a tombstone, and deletes the key's ticket."""
+    return to_items(_changes(value, key, headers, options), options, position)
 
 
-def to_event(record: dict[str, Any], options: ReadOptions, position: str) -> Item:
-    fields = {name: encodable(value) if isinstance(value, str) else value for name, value in record.items()}
+def _changes(value: bytes | None, key: bytes | None, headers: Mapping[str, bytes], options: ReadOptions) -> Changes:
+    if value is not None and len(value) > max_message_bytes(options):
+        raise too_large(options)
+    named = {name.lower(): (header or b"").decode(errors="replace") for name, header in headers.items()}
+    content_type = named.get("content-type", "")
+    # `ce_` on Kafka, `ce-` on HTTP
+    attributes = {name[3:]: header for name, header in named.items() if name.startswith(("ce_", "ce-"))}
+    if "type" in attributes and not content_type.lower().startswith("application/cloudevents"):
+        if not value and key and "subject" not in attributes:
+            attributes["subject"] = key.decode(errors="replace")
+        data = cloud_event_data(value, content_type) if value else None
+        yield from read_envelope(cloud_event({**attributes, "datacontenttype": content_type}, data), options)
+    elif value is not None:
+        if "__value_schema_id" in named and not value.lstrip().startswith((b"{", b"[")):
+            raise BadInputError(
+                "Avro or Protobuf, which cannot be read without its schema; have the producer send JSON"
+            )
+        yield from read_record(parse_json(value, content_type), options)
+    elif key:
+        yield from as_deletion(read_record(_key_record(key), options, id_suffices=True), None)
+    else:
+        yield Ignored("a tombstone without a key")
+
+
+def _key_record(key: bytes) -> Any:
+    if not key.startswith((b"{", b'"', b"\0", b"\1")):
+        try:
+            text = key.decode()
+        except UnicodeDecodeError:
+            raise BadInputError("a tombstone's key is not UTF-8 text or JSON") from None
+        struct = _STRUCT_KEY.fullmatch(text)
+        return {"ticket_id": struct[1] if struct else text}
     try:
-        event = TicketEvent.model_validate({**fields, "source": fields.get("source") or options.source})
-    except ValidationError as error:
-        return Refusal(position, "; ".join(f"{fault['loc'][0]}: {fault['msg']}" for fault in error.errors()))
-    if isinstance(event.body, str) and len(event.body) > options.max_body_chars:
-        reason = f"the body is over the limit of {options.max_body_chars:,} characters"
-        return Refusal(position, reason, event.source, event.ticket_id)
-    return event
+        parsed = parse_json(key)
+    except BadInputError as error:
+        raise BadInputError(f"a tombstone's key: {error}") from None
+    if at(parsed, "payload") is not None:
+        parsed = parsed["payload"]
+    columns = object_at(parsed)
+    return columns or {"ticket_id": parsed}

@@ -8,7 +8,8 @@ from ..schemas.spans import Range
 _QUOTED_LINES = re.compile(r"^ ?>.*+(?:\n ?>.*+)*+", re.MULTILINE)
 _EARLIER_MESSAGE = re.compile(
     r"^ ?(?:-{2,20} ?(?:Original Message|Ursprüngliche Nachricht|Message d'origine|Mensaje original) ?-{2}"
-    r"|\*?(?:From|Von|De|Van|发件人) ?[:：].*+\s{1,4}\*?(?:Sent|Date|Gesendet|Envoyé|Enviado|Verzonden|发送时间) ?[:：])",
+    r"|\*?(?:From|Von|De|Van|发件人) ?[:：].*+\s{1,4}"
+    r"\*?(?:Sent|Date|Gesendet|Envoyé|Enviado|Verzonden|发送时间) ?[:：])",
     re.MULTILINE | re.IGNORECASE,
 )
 _FORWARDED = re.compile(r"^(?:-{2,20} ?Forwarded message|Begin forwarded message)", re.MULTILINE | re.IGNORECASE)

@@ -55,7 +55,8 @@ _NOT_A_VALUE = re.compile(
     re.VERBOSE | re.IGNORECASE,
 )
 _CODE = re.compile(
-    r"""[!&*@(]?[A-Za-z_$][A-Za-z_$]*+\d{0,2}(?:(?:\??\.|->|::)[A-Za-z_$][\w$]*+)*+(?:\((?:\)|[A-Za-z_$.{\[]*+(?:[),(]|\Z))|\[(?:\d?\]|:|\Z))
+    r"""[!&*@(]?[A-Za-z_$][A-Za-z_$]*+\d{0,2}(?:(?:\??\.|->|::)[A-Za-z_$][\w$]*+)*+
+        (?:\((?:\)|[A-Za-z_$.{\[]*+(?:[),(]|\Z))|\[(?:\d?\]|:|\Z))
     | (?:self|this|process|os|env|config|conf|cfg|settings|options|opts|args|params|req|request|props|user|data|var|form|e)\.[A-Za-z_]
     | [A-Za-z_$][\w$.]*\.(?i:[a-z_]*(?:password|passwd|pwd|secret|token|key)|text|value)\Z
     | [a-z_$]+(?:_(?:password|passwd|pwd|pass|secret)|[A-Za-z]*(?:Password|Passwd|Pwd|Secret))\Z

@@ -23,7 +23,8 @@ _TOKEN = re.compile(
       | AIza[\w-]{30,}+ | GOCSPX-[\w-]{20,}+                             # Google
       | sk-(?:(?:ant|proj|svcacct|admin)-[\w-]{20,}+|[A-Za-z\d]{32,}+)   # Anthropic, OpenAI
       | (?:npm|hf)_[A-Za-z\d]{30,}+ | pypi-AgE[\w-]{30,}+                # npm, Hugging Face, PyPI
-      | (?:dckr_pat|do[opr]_v1|shp(?:at|ca|ss)|glsa|sntry[su])_[\w-]{20,}+  # Docker, DigitalOcean, Shopify, Grafana, Sentry
+      | (?:dckr_pat|do[opr]_v1|shp(?:at|ca|ss))_[\w-]{20,}+              # Docker, DigitalOcean, Shopify
+      | (?:glsa|sntry[su])_[\w-]{20,}+                                   # Grafana, Sentry
       | AT[AC]TT3[\w=-]{30,}+                                            # Atlassian
       | (?:SK|key-|dapi)[a-f\d]{32}(?![A-Za-z\d])                        # Twilio, Mailgun, Databricks
       | AGE-SECRET-KEY-1\w{50,}+
@@ -48,27 +49,33 @@ _BASE64_LINE = re.compile(r"[A-Za-z\d+/=]{16}")
 _CUT_OFF_KEY = re.compile(r"(?:(?:[\s>]|\\[nr])*+(?:[A-Za-z\d+/=]{16,}+|(?:Proc-Type|DEK-Info|Version): \S++))++")
 
 _QUOTE = r"\\?[\"'“”‘’]?"
+_URL_PASSWORD = (
+    r"://[^\s:/\"<>\[]{0,100}+:(?!/|(?:\d++|port)[/?#,;])"
+    r"([^\s@\"<>]{1,128}+(?:@[^\s@/\"<>,;?]{0,64}+(?=@)){0,4})@[\w\[$<{/]"
+)
+_AFTER_SCHEME = (
+    rf"authorization{_QUOTE}\]? {{0,3}}[:=,]>? {{0,3}}\[?{_QUOTE}"
+    r"(?:basic|bearer|token|negotiate|ntlm|apikey|key|ssws|splunk|bot|oauth) "
+    r"(?!(?:auth\w*+|token|header|scheme|realm|access_?token|oauth_\w++=)(?![\w+/=.-]))([\w+/=.~%:|-]{6,}+)(?!\()"
+)
+_CURL_USER = r"curl (?:(?!curl )[^\n]|(?<=\\)\n){0,400}?(?<=\s)(?:-u ?|--user[ =])[\"']?[^\s:]{0,100}+:([^\s\"']++)"
+_MYSQL_PASSWORD = r"mysql(?:dump|admin)? (?:(?!mysql)[^\n|;]){0,200}?(?<= )-p(?!assword)[\"']?([^\s\"']++)"
 # These run on the lower-case text. The flag says that only a generated-looking value counts.
 _IN_CONTEXT = tuple(
     (kind, re.compile(pattern), strict)
     for kind, pattern, strict in (
-        ("url password", r"://[^\s:/\"<>\[]{0,100}+:(?!/|(?:\d++|port)[/?#,;])"
-                         r"([^\s@\"<>]{1,128}+(?:@[^\s@/\"<>,;?]{0,64}+(?=@)){0,4})@[\w\[$<{/]", False),
+        ("url password", _URL_PASSWORD, False),
         ("url password", r"://([\w-]{20,128}+)@", True),
         ("url password", r"jdbc:oracle:\w++:\w++/([^\s@]{1,128}+)@", False),
-        ("authorization", rf"authorization{_QUOTE}\]? {{0,3}}[:=,]>? {{0,3}}\[?{_QUOTE}"
-                          r"(?:basic|bearer|token|negotiate|ntlm|apikey|key|ssws|splunk|bot|oauth) "
-                          r"(?!(?:auth\w*+|token|header|scheme|realm|access_?token)(?![\w+/=.-]))"
-                          r"([\w+/=.~%:|-]{6,}+)(?![\"(] ?\+|\()", False),
+        ("authorization", _AFTER_SCHEME, False),
         ("authorization", rf"authorization{_QUOTE} {{0,3}}[:=] {{0,3}}{_QUOTE}([\w+/=.~%:|-]{{16,}}+)", True),
         ("authorization", r"bearer ([\w+/=.~%|-]{16,}+)", True),
-        ("command line", r"curl (?:(?!curl )[^\n]|(?<=\\)\n){0,400}?(?<=\s)(?:-u ?|--user[ =])[\"']?"
-                         r"[^\s:]{0,100}+:([^\s\"']++)", False),
-        ("command line", r"mysql(?:dump|admin)? (?:(?!mysql)[^\n|;]){0,200}?(?<= )-p(?!assword)[\"']?([^\s\"']++)", False),
+        ("command line", _CURL_USER, False),
+        ("command line", _MYSQL_PASSWORD, False),
         ("command line", r"sshpass -p ?[\"']?([^\s\"']++)", False),
         ("assignment", r"identified (?:with \w++ )?by ['\"‘]([^\n'\"’]{1,128}+)['\"’]", False),
     )
-)  # fmt: skip
+)
 _COOKIE_HEADER = re.compile(rf"cookie{_QUOTE} ?: ?([^\n]*+)")
 _COOKIE_VALUE = re.compile(r"=([^\s;\"',]{16,}+)")
 

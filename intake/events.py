@@ -1,0 +1,119 @@
+"""Changes to checked events. Every way in ends here, so these are the rules for all of them."""
+
+import math
+from typing import Any, cast
+
+from pydantic import ValidationError
+
+from ..schemas.errors import BadInputError
+from ..schemas.events import TicketEvent
+from ..schemas.updates import Refusal, Skip
+from .changes import Change, Changes, Ignored, Unreadable
+from .characters import storable
+from .markup import to_text
+from .options import ReadOptions
+from .times import from_epoch
+
+Item = TicketEvent | Refusal | Skip
+
+EVENT_FIELDS = frozenset(TicketEvent.model_fields)
+_MARKER_FIELDS = ("source", "ticket_id", "part_id", "updated_at")
+_UNAVAILABLE = "__debezium_unavailable_value"  # stands for a large value that did not change
+
+
+def to_items(changes: Changes, options: ReadOptions, position: str) -> list[Item]:
+    """Never raises on bad input: that is a refusal."""
+    items: list[Item] = []
+    try:
+        for change in changes:
+            if isinstance(change, Ignored):
+                items.append(Skip(position, change.reason))
+            elif isinstance(change, Unreadable):
+                items.append(Refusal(position, change.reason))
+            else:
+                items += (_checked(step, options, position) for step in _steps(change))
+                if isinstance(items[-1], Refusal) and items[-1].ticket_id is None:
+                    break  # the record's other parts would only repeat the reason
+    except BadInputError as error:
+        items.append(Refusal(position, str(error)))
+    return items
+
+
+def _steps(change: Change) -> tuple[Change, ...]:
+    if change.get("deleted") is not True and change.get("restored") is not True:
+        return (change,)
+    marker = {name: change[name] for name in _MARKER_FIELDS if name in change}
+    if change.get("deleted") is True:
+        return ({**marker, "deleted": True},)  # without the text that helpdesks send along
+    if "body" in change and change.get("part_id") is None:  # else it would restore the description alone
+        return {**marker, "restored": True}, {name: value for name, value in change.items() if name != "restored"}
+    return (change,)
+
+
+def _checked(change: Change, options: ReadOptions, position: str) -> Item:
+    fields = {name: _cleaned(value) for name, value in change.items() if name in EVENT_FIELDS and _is_available(value)}
+    if fields.get("source") is None:
+        fields["source"] = options.source
+    if isinstance(fields.get("body"), dict):
+        fields["body_format"] = "adf"
+    elif options.body_format and "body" in fields and fields.get("body_format") is None:
+        fields["body_format"] = options.body_format
+    try:
+        for name in ("created_at", "updated_at"):
+            if type(fields.get(name)) in (int, float):
+                fields[name] = from_epoch(fields[name])
+        event = TicketEvent.model_validate(fields)
+        _check_lengths(event, options.max_body_chars)
+    except ValidationError as error:
+        return _refusal(fields, position, _explained(error))
+    except OverflowError:
+        return _refusal(fields, position, "a time is out of range")
+    except BadInputError as error:
+        return _refusal(fields, position, str(error))
+    return event
+
+
+def _is_available(value: Any) -> bool:
+    return value != _UNAVAILABLE and value != [_UNAVAILABLE]
+
+
+def _cleaned(value: Any) -> Any:
+    """Without what neither JSON nor PostgreSQL can hold."""
+    if isinstance(value, str):
+        return storable(value)
+    if isinstance(value, dict):
+        return {storable(key): _cleaned(item) for key, item in cast("Change", value).items() if _is_available(item)}
+    if isinstance(value, list):
+        return [_cleaned(item) for item in cast("list[Any]", value)]
+    return None if isinstance(value, float) and not math.isfinite(value) else value
+
+
+def _check_lengths(event: TicketEvent, limit: int) -> None:
+    body = event.body or ""
+    if event.body_format == "adf" or not isinstance(body, str):
+        body = to_text(body, "adf").text
+    for name, text in (("body", body), ("subject", event.subject or "")):
+        if len(text) > limit:
+            raise BadInputError(
+                f"the {name} has {len(text):,} characters, over the limit of {limit:,} (--max-body-chars)"
+            )
+
+
+def _explained(error: ValidationError) -> str:
+    """Only the first step of each location is used: later ones may be keys from the ticket."""
+    reasons: dict[str, str] = {}
+    for fault in error.errors(include_input=False, include_url=False):
+        field = str(fault["loc"][0])
+        if field == "ticket_id" and fault["type"] == "missing":
+            reasons[field] = "no ticket id: the field ticket_id is missing"
+        else:
+            reasons.setdefault(field, f"{field}: {fault['msg'].replace('Input should', 'should')}")
+    return "; ".join(reasons.values())
+
+
+def _refusal(fields: Change, position: str, reason: str) -> Refusal:
+    try:
+        named = TicketEvent.model_validate({"source": fields["source"], "ticket_id": fields.get("ticket_id")})
+    except ValidationError:
+        return Refusal(position, reason)
+    return Refusal(position, reason, named.source, named.ticket_id)

@@ -1,0 +1,61 @@
+"""Zammad: the default webhook payload, which is a ticket with the article that set it off."""
+
+from typing import Any
+
+from ...schemas.errors import BadInputError
+from ..attachments import with_attachments
+from ..changes import Changes, carried, deletion, present
+from ..json_values import Record, at, items, object_at, text_at
+from ..options import ReadOptions
+
+_ATTRIBUTES = ("group", "priority", "organization", "type")
+
+
+def recognises(record: Record) -> bool:
+    ticket = object_at(record, "ticket")
+    return bool(ticket) and ("article" in record or "article_ids" in ticket or "article_count" in ticket)
+
+
+def read(record: Record, _options: ReadOptions) -> Changes:
+    ticket, article = object_at(record, "ticket"), object_at(record, "article")
+    state = _name(ticket.get("state"))
+    if state in ("merged", "removed"):
+        yield deletion(ticket.get("id"), ticket.get("updated_at"))
+        return
+    yield carried(ticket, subject="title") | present(
+        ticket_id=ticket.get("id"),
+        ticket_key=ticket.get("number"),
+        status=state,
+        tags=ticket.get("tags"),
+        attributes=present(**{name: _name(ticket.get(name)) for name in _ATTRIBUTES}) or None,
+        created_at=ticket.get("created_at"),
+        updated_at=ticket.get("updated_at"),
+    )
+    if not article:
+        return
+    if article.get("id") is None:
+        raise BadInputError("a Zammad article has no id")
+    is_first = _is_first(article, ticket)
+    sender = _name(article.get("sender"))
+    part = carried(article, body="body") | present(
+        ticket_id=ticket.get("id"),
+        part_id="description" if is_first else article["id"],
+        body_format="html" if "html" in str(article.get("content_type")) else "text",
+        internal=article.get("internal"),
+        author_role=sender and sender.lower(),
+        email_reply=True if _name(article.get("type")) == "email" and not is_first else None,
+        created_at=article.get("created_at"),
+        updated_at=article.get("updated_at"),
+    )
+    yield from with_attachments(part, article.get("attachments"))
+
+
+def _is_first(article: Record, ticket: Record) -> bool:
+    """A Zammad ticket has no description but its first article."""
+    if ids := [number for number in items(ticket.get("article_ids")) if isinstance(number, int)]:
+        return article["id"] == min(ids)
+    return at(ticket, "article_count") == 1
+
+
+def _name(value: Any) -> str | None:
+    return value if isinstance(value, str) else text_at(value, "name")

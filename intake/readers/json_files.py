@@ -1,0 +1,123 @@
+"""JSON Lines, and JSON documents: an array, an API's page, or records one after another."""
+
+import re
+from collections.abc import Iterator
+from typing import IO, Any, cast
+
+import ijson
+
+from ...schemas.errors import BadInputError
+from ...schemas.updates import Refusal
+from ..changes import Changes
+from ..decoding import parse_json_text, too_deep
+from ..events import Item, to_items
+from ..limits import MAX_NESTING, max_message_bytes, too_large
+from ..options import ReadOptions
+from ..records import PAGE_KEYS, read_record
+from .text import bounded_lines, check_decoded, open_text
+
+_PAGE = rf"""\{{[^\n]{{0,1000}}?(?<!\\)"(?:{"|".join(PAGE_KEYS)})": ?\[ ?\{{"""
+_SPREAD_OVER_LINES = r"""[\[{][^\r\n]{0,1000}+(?<![}\]])[\r\n]++(?:[ \t]++["{\[]|"[^"\n]*+" ?:)|\[\s++\{"""
+_DOCUMENT = re.compile(rf"\s*+(?:\[\s*+[{{\]]|{_PAGE}|{_SPREAD_OVER_LINES})")
+_SEVERAL_LINES = re.compile(r"[}\]][ \t]*+[\r\n]++\{")
+_NESTING = {"start_map": 1, "start_array": 1, "end_map": -1, "end_array": -1}
+
+_Events = Iterator[tuple[str, Any]]
+_ijson = cast("Any", ijson)
+
+
+def is_document(head: str) -> bool:
+    """As opposed to a record on each line, where one broken line costs no other."""
+    first_line = head.lstrip().partition("\n")[0]
+    return _DOCUMENT.match(head) is not None and not _SEVERAL_LINES.match(head.lstrip(), len(first_line.rstrip()) - 1)
+
+
+def read_lines(stream: IO[bytes], name: str, options: ReadOptions) -> Iterator[Item]:
+    with open_text(stream, options) as text:
+        for number, line in enumerate(bounded_lines(text, options), 1):
+            if line is None or not line.isspace():
+                yield from to_items(_line(line, options), options, f"{name} line {number}")
+
+
+def _line(line: str | None, options: ReadOptions) -> Changes:
+    if line is None:
+        raise too_large(options)
+    check_decoded(line, options)
+    yield from read_record(parse_json_text(line.removeprefix("\ufeff")), options)  # files joined with `cat`
+
+
+def read_document(stream: IO[bytes], name: str, options: ReadOptions) -> Iterator[Item]:
+    with open_text(stream, options) as text:
+        source = _Source(text, options)
+        # The C backend cannot read an escaped lone surrogate, which is ordinary input.
+        events = _ijson.get_backend("python").basic_parse(source, multiple_values=True, use_float=True)
+        number = 1
+        try:
+            for record in _records(events):
+                yield from to_items(read_record(record, options), options, f"{name} item {number}")
+                number += 1
+                source.unclaimed_bytes = 0
+        except (_ijson.JSONError, ValueError):  # their messages quote the text
+            yield Refusal(f"{name} item {number}", "not valid JSON; the rest of the file is not read")
+        except BadInputError as error:
+            yield Refusal(f"{name} item {number}", f"{error}; the rest of the file is not read")
+
+
+class _Source:
+    """Feeds the parser UTF-8, and stops a record that outgrows the limit."""
+
+    def __init__(self, text: IO[str], options: ReadOptions) -> None:
+        self._text = text
+        self._options = options
+        self.unclaimed_bytes = 0
+
+    def read(self, size: int) -> bytes:
+        # The parser copies a long string at each read, so the reads grow with it.
+        chunk = self._text.read(size and max(size, self.unclaimed_bytes // 2))
+        check_decoded(chunk, self._options)
+        self.unclaimed_bytes += len(chunk)
+        if self.unclaimed_bytes > max_message_bytes(self._options):
+            raise too_large(self._options)
+        return chunk.encode()
+
+
+def _records(events: _Events) -> Iterator[Any]:
+    for first in events:
+        if first[0] == "start_array":
+            yield from _elements(events)
+        elif first[0] == "start_map":
+            yield from _page_or_record(events)
+        else:
+            yield first[1]
+
+
+def _elements(events: _Events) -> Iterator[Any]:
+    while (first := next(events))[0] != "end_array":
+        yield _value(first, events)
+
+
+def _page_or_record(events: _Events) -> Iterator[Any]:
+    record: dict[str, Any] = {}
+    is_page = False
+    while (key := next(events))[0] == "map_key":
+        first = next(events)
+        if key[1] in PAGE_KEYS and first[0] == "start_array" and not record.keys() & {"id", "ticket_id"}:
+            is_page = True
+            yield from _elements(events)
+        else:
+            record[key[1]] = _value(first, events)
+    if not is_page or record.keys() & {"id", "ticket_id"}:
+        yield record
+
+
+def _value(event: tuple[str, Any], events: _Events) -> Any:
+    builder = _ijson.ObjectBuilder()
+    depth = 0
+    while True:
+        builder.event(*event)
+        depth += _NESTING.get(event[0], 0)
+        if depth == 0:
+            return builder.value
+        if depth > MAX_NESTING:
+            raise too_deep()
+        event = next(events)
