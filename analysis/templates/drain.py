@@ -43,7 +43,7 @@ class Template:
 def read_message(line: str) -> Message:
     """Prepares one raw line. Only its first `MAX_LINE_CHARS` count."""
     tokens = tokenise(read_record(_COLOUR.sub("", line[:MAX_LINE_CHARS])).message)
-    first_word = next(filter(None, map(letters, tokens)), "")
+    first_word = next((letters(token) for token in tokens if letters(token)), "")
     return Message(_digest(str(len(tokens)), first_word), tokens)
 
 
