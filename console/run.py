@@ -1,0 +1,121 @@
+"""`ticketseg run`: the whole pipeline in one process."""
+
+import os
+import signal
+from collections.abc import Sequence
+from contextlib import ExitStack
+from dataclasses import asdict
+from functools import partial
+from itertools import chain, islice
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, BinaryIO
+
+import typer
+from pydantic_core import to_json
+
+from ..schemas.errors import SettingError
+from ..schemas.routed import Cause, fit
+from ..schemas.spans import Label
+from ..workers.settings import Settings, load_settings
+from .options import DatabaseFlag, DeviceFlag, Files, FormatFlag, ModelFlag, with_read_flags
+from .output import complain, counted, for_people, progress, report_refusal, write_json_lines
+
+if TYPE_CHECKING:
+    from ..storage.database import Database
+    from ..storage.outbox import Message
+    from ..workers.local import Progress
+    from ..workers.stages.segment import Model
+
+_SHOWN_ERRORS = 3
+
+
+@with_read_flags
+def run(
+    files: Files,
+    db: DatabaseFlag = None,
+    history: Annotated[bool, typer.Option("--history", help="These are old tickets: raise no alerts.")] = False,
+    routed: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Append the events that would go to Kafka to this file.")
+    ] = None,
+    model: ModelFlag = None,
+    device: DeviceFlag = None,
+    output: FormatFlag = None,
+    *,
+    read: dict[str, Any],
+) -> None:
+    """Store, segment and route tickets in one process, with no server. Safe to repeat."""
+    from ..model.catalog import describe
+    from ..storage import dead_letters, queries, schema
+    from ..workers.lifetime import Context, open_database
+    from ..workers.local import LocalPipeline
+    from ..workers.logs import configure_logging
+    from ..workers.stages.reading import read_files
+
+    settings = load_settings({"database_url": db, "model": model, "device": device, "read": read})
+    configure_logging(settings.log_level if "log_level" in settings.model_fields_set else "error", "run")
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # either hands back the batch in work
+    describe(settings.model)
+    items = read_files(files, settings)
+    first = list(islice(items, 1))  # a wrong file name must not leave a new database behind
+    with open_database(settings) as database, ExitStack() as stack:
+        schema.upgrade(database)
+        receivers = [partial(_append, stack.enter_context(_open(routed)), settings)] if routed else []
+        pipeline = LocalPipeline(Context(settings, database), partial(_load_model, settings), receivers)
+        done = pipeline.progress
+        with database.read() as tx:
+            failed_before = dead_letters.count_parts(tx)
+        with progress(lambda: f"{counted(done.events, 'event')} read, {counted(done.segmented_parts, 'part')} done"):
+            pipeline.run(chain(first, items), Cause.HISTORY if history else Cause.LIVE, report_refusal)
+        with database.read() as tx:
+            stored, failed = queries.contents(tx), max(0, dead_letters.count_parts(tx) - failed_before)
+        if for_people(output):
+            _show(database, done, stored)
+        else:
+            write_json_lines([asdict(done) | stored])
+    if failed:
+        complain(f"{counted(failed, 'part')} could not be segmented: see `ticketseg dead-letters list`")
+    raise typer.Exit(1 if done.refused or failed else 0)
+
+
+def _load_model(settings: Settings) -> "Model":
+    from ..model import Segmenter
+
+    return Segmenter.load(settings.model, settings.device)
+
+
+def _open(path: Path) -> BinaryIO:
+    try:
+        return path.open("ab")
+    except OSError as error:
+        raise SettingError(f"cannot write to {path}: {error.strerror}") from None
+
+
+def _append(file: BinaryIO, settings: Settings, messages: "Sequence[Message]") -> None:
+    for message in messages:
+        fields = (to_json(settings.topic(message.stream)), to_json(message.key))
+        file.write(b'{"topic":%s,"key":%s,"value":%s}\n' % (*fields, fit(message.payload, settings.max_event_bytes)))
+    file.flush()
+    if file.seekable():
+        os.fsync(file.fileno())  # the outbox forgets them next
+
+
+def _show(database: "Database", done: "Progress", stored: dict[str, Any]) -> None:
+    from ..storage import queries
+    from .display import console, label_bars, show_facts, show_span
+
+    with database.read() as tx:
+        for span in queries.segments(tx, queries.SegmentFilter(labels=[Label.ERROR]), limit=_SHOWN_ERRORS):
+            show_span(span)
+    outcomes = {"new": done.taken, "ignored as seen or deleted": done.ignored, "skipped": done.skipped}
+    outcomes["refused"] = done.refused
+    read = ", ".join(f"{number:,} {outcome}" for outcome, number in outcomes.items() if number)
+    totals = ", ".join(counted(stored[f"{noun}s"], noun) for noun in ("ticket", "part", "span"))
+    show_facts(
+        [
+            ("Read", f"{counted(done.events, 'event')}{': ' if read else ''}{read}"),
+            ("Segmented", f"{counted(done.segmented_parts, 'part')}; {counted(done.routed_events, 'event')} routed"),
+            ("Stored", f"{totals} in {database}"),
+            ("Spans", label_bars(stored["spans_by_label"])),
+        ]
+    )
+    console.print("\nNext: ticketseg segments --label error", style="dim")

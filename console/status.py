@@ -1,0 +1,70 @@
+"""`ticketseg status`: what is stored, what waits, and which model works."""
+
+from dataclasses import asdict
+from typing import Any
+
+import typer
+
+from ..schemas.errors import TicketsegError
+from ..workers.settings import Settings, load_settings
+from .options import DatabaseFlag, FormatFlag, ModelFlag
+from .output import complain, counted, for_people, write_json_lines
+
+
+def status(db: DatabaseFlag = None, model: ModelFlag = None, output: FormatFlag = None) -> None:
+    """Show what is stored and what waits, and the model with its terms."""
+    from ..model.catalog import describe
+    from ..storage import queries, schema
+    from ..workers.lifetime import open_database
+
+    settings = load_settings({"database_url": db, "model": model})
+    with open_database(settings) as database:
+        schema.check(database)
+        with database.read() as tx:
+            report = {"database": str(database), **queries.contents(tx), **queries.queues(tx)}
+    report |= {"lag": None, "model": asdict(describe(settings.model))}
+    failure = None
+    try:
+        report["lag"] = _lag(settings)
+    except TicketsegError as error:  # the rest is most wanted during an outage
+        failure = str(error)
+    if for_people(output):
+        _show(report)
+    else:
+        write_json_lines([report])
+    if failure:
+        complain(failure)
+        raise typer.Exit(2)
+
+
+def _lag(settings: Settings) -> int | None:
+    if not settings.kafka_bootstrap_servers:
+        return None
+    from ..workers.kafka import Admin
+
+    with Admin(settings) as admin:
+        return admin.lag(settings.group("ingest"), settings.ingest_topics)
+
+
+def _show(report: dict[str, Any]) -> None:
+    from .display import label_bars, show_facts
+
+    backlog = counted(report["backlog"], "part")
+    if report["backlog"]:
+        causes = ", ".join(f"{count:,} {cause}" for cause, count in report["backlog_by_cause"].items())
+        backlog += f" ({causes}), the oldest for {report['oldest_waiting_seconds']:,.0f} s"
+    versions = [f"{version}: {counted(count, 'part')}" for version, count in report["model_versions"].items()]
+    show_facts(
+        [
+            ("Database", report["database"]),
+            ("Stored", ", ".join(counted(report[f"{noun}s"], noun) for noun in ("ticket", "part", "span"))),
+            ("Spans", label_bars(report["spans_by_label"])),
+            *([] if report["lag"] is None else [("Lag in Kafka", counted(report["lag"], "event"))]),
+            ("Backlog", backlog),
+            ("Outbox", counted(report["outbox"], "event")),
+            ("Dead letters", f"{report['dead_letters']:,}"),
+            ("Segmented by", "\n".join(versions) or "nothing yet"),
+            ("Model", report["model"]["version"]),
+            ("Its terms", report["model"]["terms"]),
+        ]
+    )

@@ -1,0 +1,93 @@
+"""Statements over many rows that cost one round trip, whatever their number."""
+
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from functools import cache
+from itertools import count
+from typing import Any
+
+from pydantic_core import to_json
+from sqlalchemy import (
+    ARRAY,
+    ColumnElement,
+    Connection,
+    Double,
+    Table,
+    TextClause,
+    any_,
+    bindparam,
+    func,
+    literal,
+    literal_column,
+    select,
+    text,
+)
+
+from .database import is_postgresql
+
+Row = Mapping[str, Any]
+
+
+def among(tx: Connection, column: ColumnElement[Any], values: Collection[int] | Collection[str]) -> ColumnElement[bool]:
+    """`column IN values` with a single parameter, so that there is no limit to them."""
+    if is_postgresql(tx):
+        return column == any_(literal(list(values), ARRAY(column.type)))
+    return column.in_(select(func.json_each(to_json(list(values)).decode()).table_valued("value").c.value))
+
+
+def insert(tx: Connection, table: Table, rows: Sequence[Row]) -> None:
+    """All rows have the same keys."""
+    if rows and is_postgresql(tx):
+        tx.execute(_insert_from_json(table.name, tuple(rows[0])), {"rows": to_json(rows).decode()})
+    elif rows:
+        tx.execute(table.insert(), rows)
+
+
+def update(tx: Connection, table: Table, rows: Sequence[Row]) -> None:
+    """Sets the given columns of the rows with these ids. All rows have the same keys."""
+    if rows and is_postgresql(tx):
+        statement = _update_from_json(table.name, tuple(rows[0]))
+        tx.execute(statement, {"rows": to_json(rows).decode(), "ids": [row["id"] for row in rows]})
+    elif rows:
+        keyed = [{"row_id" if name == "id" else name: value for name, value in row.items()} for row in rows]
+        tx.execute(table.update().where(table.c.id == bindparam("row_id")), keyed)
+
+
+def delete(tx: Connection, column: ColumnElement[Any], values: Collection[int] | Collection[str]) -> None:
+    """Deletes the rows of the column's table that have one of the values."""
+    if values:
+        tx.execute(column.table.delete().where(among(tx, column, values)))
+
+
+def new_ids(tx: Connection, table: Table, needed: int) -> Iterator[int]:
+    """Ids in rising order for rows that this transaction will insert, so that other rows can refer to them."""
+    if not needed:
+        return iter(())
+    if is_postgresql(tx):
+        statement = text(f"SELECT array(SELECT nextval('{table.name}_id_seq') FROM generate_series(1, :needed))")
+        return iter(tx.execute(statement, {"needed": needed}).scalar_one())
+    return count((tx.scalar(select(func.max(table.c.id))) or 0) + 1)
+
+
+def clock(tx: Connection) -> ColumnElement[float]:
+    """Seconds since 1970 by the database's clock, the only one that all workers share."""
+    if is_postgresql(tx):
+        return literal_column("date_part('epoch', clock_timestamp())", Double)
+    return literal_column("((julianday('now') - 2440587.5) * 86400)", Double)
+
+
+@cache
+def _insert_from_json(table: str, columns: tuple[str, ...]) -> TextClause:
+    names = ", ".join(f'"{column}"' for column in columns)
+    return text(f"INSERT INTO {table} ({names}) SELECT {names} FROM {_records(table)}")
+
+
+@cache
+def _update_from_json(table: str, columns: tuple[str, ...]) -> TextClause:
+    changes = ", ".join(f'"{column}" = given."{column}"' for column in columns if column != "id")
+    # The planner cannot count the records: naming their ids as well keeps it on the primary key.
+    matching = f"{table}.id = given.id AND {table}.id = ANY(CAST(:ids AS bigint[]))"
+    return text(f"UPDATE {table} SET {changes} FROM {_records(table)} AS given WHERE {matching}")
+
+
+def _records(table: str) -> str:
+    return f"json_populate_recordset(CAST(NULL AS {table}), CAST(:rows AS json))"

@@ -1,0 +1,6 @@
+"""Alembic runs this inside the transaction that `storage.schema.upgrade` hands it."""
+
+from alembic import context
+
+context.configure(connection=context.config.attributes["connection"], transactional_ddl=True)
+context.run_migrations()

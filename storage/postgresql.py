@@ -1,0 +1,65 @@
+"""What is particular to PostgreSQL connections: their settings, their timeouts, and listening."""
+
+from typing import Any, TypeVar, cast
+
+import psycopg
+from psycopg.abc import PQGen
+from psycopg.errors import _WaitTimeout  # pyright: ignore[reportPrivateUsage]
+from sqlalchemy import URL, Connection, Engine, create_engine, event, exc
+
+T = TypeVar("T")
+
+_SILENCE_SECONDS = 30.0
+_SOCKET = {
+    "application_name": "ticketseg",
+    "client_encoding": "utf8",
+    "connect_timeout": 5,
+    "keepalives_idle": 10,
+    "keepalives_interval": 5,
+    "keepalives_count": 3,
+    "tcp_user_timeout": 25_000,
+}
+_SESSION = {"timezone": "UTC", "jit": "off"}
+# The second frees the locks of a frozen worker, in time for those who wait for them.
+_UNATTENDED_SESSION = {"statement_timeout": "25s", "idle_in_transaction_session_timeout": "20s"}
+
+
+class _ImpatientConnection(psycopg.Connection):
+    """Gives up on a peer that keeps the socket alive and says nothing, which no TCP timeout notices."""
+
+    def wait(self, gen: PQGen[T], interval: float = 0.1, timeout: float | None = None) -> T:
+        if timeout is not None:
+            return super().wait(gen, interval, timeout)
+        try:
+            return super().wait(gen, interval, _SILENCE_SECONDS)
+        except _WaitTimeout:
+            self.pgconn.finish()
+            raise psycopg.OperationalError(f"no answer for {_SILENCE_SECONDS:.0f} seconds") from None
+
+
+def create(url: URL, schema: str | None, *, unattended: bool, **options: Any) -> Engine:
+    engine = create_engine(url, **options)
+    session = _SESSION | (_UNATTENDED_SESSION if unattended else {}) | ({"search_path": schema} if schema else {})
+
+    def connect(_dialect: object, _record: object, _arguments: object, given: dict[str, Any]) -> psycopg.Connection:
+        # Nothing is prepared: a plan made while a queue was empty would scan it whole once it is full.
+        parameters: dict[str, Any] = {**_SOCKET, **given, "autocommit": True, "prepare_threshold": None}
+        connection = (_ImpatientConnection if unattended else psycopg.Connection).connect(**parameters)
+        connection.execute(
+            "SELECT set_config(name, value, false) FROM unnest(%s::text[], %s::text[]) AS setting (name, value)",
+            [list(session), list(session.values())],
+        )
+        connection.autocommit = False
+        return connection
+
+    event.listen(engine, "do_connect", connect)
+    return engine
+
+
+def wait_for_notification(listener: Connection, seconds: float) -> None:
+    connection = cast(psycopg.Connection, listener.connection.driver_connection)
+    try:
+        if list(connection.notifies(timeout=seconds, stop_after=1)):
+            list(connection.notifies(timeout=0))  # one look at the table answers them all
+    except psycopg.OperationalError as error:
+        raise exc.OperationalError(None, None, error) from None

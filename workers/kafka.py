@@ -1,0 +1,217 @@
+"""Every call into kafka-python, which has no types: producing, consuming and administration."""
+
+# pyright: reportUnknownMemberType=false, reportUnknownVariableType=false, reportUnknownArgumentType=false
+
+from collections.abc import Generator, Iterable, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from typing import Any, Self
+
+from kafka import KafkaAdminClient, KafkaConsumer, KafkaProducer, OffsetAndMetadata, OffsetSpec, TopicPartition, errors
+from kafka.admin import ConfigResource
+
+from ..schemas.errors import SettingError, UnavailableError
+from ..storage.dead_letters import KafkaPosition
+from .logs import log
+from .settings import Settings
+
+# A subject and a body of 1,000,000 characters each, at the 6 bytes that JSON can take for one.
+MAX_INPUT_BYTES = 16 * 1024 * 1024
+# Shorter than PostgreSQL lets the relay's transaction stand idle.
+_DELIVERY_SECONDS = 12
+
+
+@dataclass(frozen=True, slots=True)
+class Record:
+    position: KafkaPosition
+    key: bytes | None
+    value: bytes | None
+    headers: Mapping[str, bytes]
+    time: datetime
+    """When it was produced, which unlike the present is the same in a replay."""
+
+
+class _Client:
+    def __init__(self, settings: Settings, kind: Any, **options: Any) -> None:
+        self._servers = settings.kafka_bootstrap_servers
+        if not self._servers:
+            raise SettingError("no Kafka is set: set TICKETSEG_KAFKA_BOOTSTRAP_SERVERS to HOST:PORT")
+        with self._explained():
+            try:
+                self._client: Any = kind(
+                    bootstrap_servers=[server.strip() for server in self._servers.split(",")],
+                    client_id="ticketseg",
+                    request_timeout_ms=10_000,
+                    bootstrap_timeout_ms=5000,
+                    reconnect_backoff_max_ms=3000,
+                    **options,
+                )
+            except ValueError:
+                raise SettingError(
+                    "TICKETSEG_KAFKA_BOOTSTRAP_SERVERS must be HOST:PORT, or several with commas"
+                ) from None
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        with suppress(errors.KafkaError):
+            self._close()
+
+    def _close(self) -> None:
+        self._client.close()
+
+    @contextmanager
+    def _explained(self) -> Generator[None]:
+        try:
+            yield
+        except errors.KafkaError as error:
+            reason = "no answer" if isinstance(error, errors.KafkaTimeoutError) else type(error).__name__
+            raise UnavailableError(f"Kafka at {self._servers} is unavailable: {reason}") from None
+
+
+class Producer(_Client):
+    def __init__(self, settings: Settings) -> None:
+        super().__init__(
+            settings,
+            KafkaProducer,
+            allow_auto_create_topics=False,
+            metrics_enabled=False,
+            batch_size=min(256 * 1024, settings.max_event_bytes),
+            linger_ms=100,  # never waited out, as every `send` ends with a flush
+            max_request_size=max(MAX_INPUT_BYTES, 2 * settings.max_event_bytes),
+            max_block_ms=5000,
+            delivery_timeout_ms=_DELIVERY_SECONDS * 1000,
+        )
+
+    def send(self, records: Iterable[tuple[str, bytes, bytes]]) -> list[int]:
+        """Waits until Kafka has each (topic, key, value). Returns the indexes of those it refused as too large."""
+        with self._explained():
+            futures = [self._send(topic, key, value) for topic, key, value in records]
+            self._client.flush(_DELIVERY_SECONDS + 1)
+            too_large: list[int] = []
+            for index, future in enumerate(futures):
+                if future is None or isinstance(future.exception, errors.MessageSizeTooLargeError):
+                    too_large.append(index)
+                elif not future.succeeded():
+                    raise future.exception or errors.KafkaTimeoutError()
+            return too_large
+
+    def _send(self, topic: str, key: bytes, value: bytes) -> Any:
+        try:
+            return self._client.send(topic, value, key)
+        except errors.MessageSizeTooLargeError:
+            return None
+
+    def _close(self) -> None:
+        self._client.close(timeout=1)
+
+
+class Consumer(_Client):
+    def __init__(self, settings: Settings, role: str, topics: Sequence[str]) -> None:
+        super().__init__(
+            settings,
+            KafkaConsumer,
+            group_id=settings.group(role),
+            enable_auto_commit=False,
+            auto_offset_reset="earliest",
+            allow_auto_create_topics=False,
+            metrics_enabled=False,
+            fetch_max_bytes=8 * 1024 * 1024,
+            max_poll_records=1000,
+            session_timeout_ms=15_000,  # how long the partitions of a killed consumer stand still
+            heartbeat_interval_ms=1500,
+            metadata_max_age_ms=30_000,
+        )
+        self._client.subscribe(list(topics))
+
+    def poll(self, seconds: float) -> list[Record]:
+        """Returns as soon as there are any records."""
+        with self._explained():
+            fetched = self._client.poll(timeout_ms=int(seconds * 1000))
+        now = datetime.now(UTC)
+        return [
+            Record(
+                KafkaPosition(record.topic, record.partition, record.offset),
+                record.key,
+                record.value,
+                {name: value for name, value in record.headers or () if value is not None},
+                # A producer's clock that runs ahead must not shut out the events that follow.
+                datetime.fromtimestamp(record.timestamp / 1000, UTC)
+                if 0 < (record.timestamp or 0) < now.timestamp() * 1000
+                else now,
+            )
+            for records in fetched.values()
+            for record in records
+        ]
+
+    def commit(self, records: Sequence[Record]) -> None:
+        """A commit that fails, as in a rebalance, only means that these records come again."""
+        offsets = {
+            TopicPartition(topic, partition): OffsetAndMetadata(offset + 1)
+            for topic, partition, offset in (record.position for record in records)
+        }
+        try:
+            self._client.commit(offsets, timeout_ms=5000)
+        except errors.KafkaError as error:
+            log.warning("offsets not committed", reason=type(error).__name__)
+
+    def pause_only(self, topics: Iterable[str]) -> None:
+        """Pauses our partitions of these topics, and resumes the others."""
+        wanted = set(topics)
+        paused = self._client.paused()
+        # A rebalance on the client's own thread may take a partition away at any moment.
+        with suppress(errors.IllegalStateError, KeyError):
+            for partition in self._client.assignment():
+                if (partition.topic in wanted) != (partition in paused):
+                    (self._client.pause if partition.topic in wanted else self._client.resume)(partition)
+
+    def _close(self) -> None:
+        self._client.close(autocommit=False, timeout_ms=3000)
+
+
+class Admin(_Client):
+    def __init__(self, settings: Settings) -> None:
+        super().__init__(settings, KafkaAdminClient)
+
+    def topics(self) -> set[str]:
+        with self._explained():
+            return set(self._client.list_topics())
+
+    def create(self, topic: str, partitions: int, replication_factor: int | None, max_message_bytes: int) -> None:
+        options = {
+            "num_partitions": partitions,
+            "replication_factor": replication_factor or -1,
+            "configs": {"max.message.bytes": str(max_message_bytes), "cleanup.policy": "delete"},
+        }
+        with self._explained():
+            try:
+                self._client.create_topics({topic: options}, wait_for_metadata=True)
+            except errors.TopicAlreadyExistsError:
+                pass
+            except errors.BrokerResponseError as error:
+                raise SettingError(f"Kafka refuses to create the topic {topic}: {type(error).__name__}") from None
+
+    def config(self, topic: str) -> dict[str, str]:
+        """Empty for a login that may not see it."""
+        with self._explained(), suppress(errors.TopicAuthorizationFailedError):
+            described = self._client.describe_configs([ConfigResource("topic", topic)], config_filter="all")
+            return {name: entry["value"] for name, entry in described.get("topic", {}).get(topic, {}).items()}
+        return {}
+
+    def lag(self, group: str, topics: Sequence[str]) -> int:
+        """How many records of these topics the group has yet to commit."""
+        with self._explained():
+            partitions = [
+                TopicPartition(topic["name"], partition["partition_index"])
+                for topic in self._client.describe_topics(list(topics))
+                for partition in topic["partitions"]
+            ]
+            committed = self._client.list_group_offsets(group)[group]
+            first, last = (
+                self._client.list_partition_offsets(dict.fromkeys(partitions, end))
+                for end in (OffsetSpec.EARLIEST, OffsetSpec.LATEST)
+            )
+        done = {key: max(first[key].offset, committed[key].offset if key in committed else 0) for key in partitions}
+        return sum(max(0, last[key].offset - done[key]) for key in partitions)

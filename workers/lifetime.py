@@ -1,0 +1,57 @@
+"""What every role has around it: its settings, its database, a way to stop, and patience with outages."""
+
+import signal
+import threading
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import TypeVar
+
+from ..schemas.errors import UnavailableError
+from ..storage.database import ConflictError, Database
+from .logs import log
+from .settings import Settings
+
+T = TypeVar("T")
+
+_FIRST_PAUSE_SECONDS = 0.25
+_LONGEST_PAUSE_SECONDS = 3.0
+_REMINDER_SECONDS = 60.0
+
+
+class StoppedError(Exception):
+    """The role was told to stop while it waited for a server. What it held is not acknowledged, so it comes again."""
+
+
+def open_database(settings: Settings, *, unattended: bool = False) -> Database:
+    return Database(settings.database_url.get_secret_value(), settings.database_schema, unattended=unattended)
+
+
+@dataclass(frozen=True)
+class Context:
+    settings: Settings
+    database: Database
+    stopping: threading.Event = field(default_factory=threading.Event)
+
+    def stop_on_signals(self) -> None:
+        """SIGTERM and Ctrl-C let the batch in hand finish."""
+        for number in (signal.SIGTERM, signal.SIGINT):
+            # From a thread, as the interrupted code may hold the event's lock.
+            signal.signal(number, lambda *_: threading.Thread(target=self.stopping.set).start())
+
+    def patiently(self, work: Callable[[], T]) -> T:
+        """Calls `work` until no server that it needs is unavailable, however long that takes."""
+        pause, reported, reported_at = _FIRST_PAUSE_SECONDS, None, 0.0
+        while True:
+            try:
+                return work()
+            except ConflictError as conflict:
+                log.info("trying again", reason=str(conflict))
+                continue
+            except UnavailableError as outage:
+                if str(outage) != reported or time.monotonic() - reported_at > _REMINDER_SECONDS:
+                    reported, reported_at = str(outage), time.monotonic()
+                    log.warning("waiting for a server", reason=reported)
+            if self.stopping.wait(pause):
+                raise StoppedError
+            pause = min(2 * pause, _LONGEST_PAUSE_SECONDS)

@@ -1,0 +1,39 @@
+"""The role `dispatch`: the inbox to Celery."""
+
+import time
+from functools import partial
+
+from ...storage.wakeups import listening
+from ..celery import Hints
+from ..lifetime import Context
+from ..stages.dispatch import Dispatch
+
+_TICK_SECONDS = 1.0
+
+
+def run(context: Context) -> None:
+    context.patiently(partial(_until_a_server_fails, context, Hints(context.settings)))
+
+
+def _until_a_server_fails(context: Context, hints: Hints) -> None:
+    settings = context.settings
+    dispatch = Dispatch(context.database, settings)
+    # After an outage every lease looks expired: living workers get the time to renew theirs.
+    reclaim_from = time.monotonic() + settings.lease_seconds / 2
+    next_tick, queue_has_room = 0.0, False
+    with listening(context.database, "inbox") as wait:
+        while not context.stopping.is_set():
+            leases: list[int] = []
+            if time.monotonic() >= next_tick:
+                next_tick = time.monotonic() + _TICK_SECONDS
+                if time.monotonic() >= reclaim_from:
+                    dispatch.reclaim()
+                queue_length = hints.queue_length()
+                queue_has_room = queue_length < settings.max_batches_in_flight
+                if queue_length < settings.max_offered_batches:  # else the hints are still there, and no worker is
+                    leases += dispatch.overdue()
+            if queue_has_room:
+                leases += dispatch.offer()
+            for lease_id in leases:
+                hints.send(lease_id)
+            wait(max(0.0, next_tick - time.monotonic()))

@@ -1,0 +1,64 @@
+"""The role `ingest`: Kafka to the database."""
+
+import time
+from collections.abc import Sequence
+from functools import partial
+
+from ...intake.messages import read_message
+from ...schemas.routed import Cause
+from ..consuming import consume
+from ..kafka import Record
+from ..lifetime import Context
+from ..logs import log
+from ..settings import Settings
+from ..stages.ingest import Incoming, Ingest
+from ..stages.reading import read_guarded
+
+_BACKLOG_LOOK_SECONDS = 1.0
+
+
+def run(context: Context) -> None:
+    settings = context.settings
+    ingest = context.patiently(partial(Ingest, context.database, settings))
+    consume(
+        context,
+        "ingest",
+        settings.ingest_topics,
+        lambda records: ingest.store(read_records(records, settings)),
+        _Backpressure(ingest, settings).paused_topics,
+    )
+
+
+def read_records(records: Sequence[Record], settings: Settings) -> list[Incoming]:
+    by_topic = {
+        topic: settings.read.model_copy(update={"source": source}) for topic, source in settings.topic_sources.items()
+    }
+    incoming: list[Incoming] = []
+    for record in records:
+        topic, position = record.position.topic, str(record.position)
+        options = by_topic.get(topic, settings.read)
+        cause = Cause.HISTORY if topic == settings.topic_for_history else Cause.LIVE
+        read = partial(read_message, record.value, options, position=position, key=record.key, headers=record.headers)
+        items = read_guarded(read, options, position, settings)
+        incoming += (Incoming(item, record.time, cause, record.position) for item in items)
+    return incoming
+
+
+class _Backpressure:
+    """Leaves events in Kafka while too many wait in the database."""
+
+    def __init__(self, ingest: Ingest, settings: Settings) -> None:
+        self._ingest = ingest
+        self._topics = {Cause.LIVE: settings.input_topics, Cause.HISTORY: (settings.topic_for_history,)}
+        self._paused: list[str] = []
+        self._looked_at = float("-inf")
+
+    def paused_topics(self) -> list[str]:
+        if time.monotonic() - self._looked_at > _BACKLOG_LOOK_SECONDS:
+            paused = [
+                topic for cause, topics in self._topics.items() if self._ingest.is_full(cause) for topic in topics
+            ]
+            if paused != self._paused:
+                log.info("paused" if paused else "resumed", topics=paused or self._paused)
+            self._paused, self._looked_at = paused, time.monotonic()
+        return self._paused

@@ -1,0 +1,22 @@
+"""The role `segment`: a Celery worker. This process stays small; its child, `segment_child`, holds the model."""
+
+import os
+import signal
+
+from ...model.catalog import describe
+from .. import celery
+from ..lifetime import Context
+from ..logs import log
+
+CANNOT_START = signal.SIGUSR2
+"""From the child. Celery would replace it for ever, but a model that does not load stops the worker."""
+
+
+def run(context: Context) -> None:
+    describe(context.settings.model)
+    context.patiently(celery.Hints(context.settings).queue_length)
+    context.database.engine.dispose()  # the child has connections of its own
+    signal.signal(CANNOT_START, lambda *_: os._exit(2))
+    if not context.stopping.is_set():
+        log.info("taking batches", queue=context.settings.celery_queue)
+        celery.serve(context.settings, f"{__name__}_child")

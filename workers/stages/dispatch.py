@@ -1,0 +1,60 @@
+"""Dispatch: waiting parts are leased in batches, within the bounds, and lost leases are taken back."""
+
+import logging
+import time
+
+from ...storage import inbox, outbox
+from ...storage.database import Database
+from ..logs import log_tickets
+from ..settings import Settings
+
+_RESEND_SECONDS = 3.0
+_OUTBOX_LOOK_SECONDS = 0.5
+
+
+class Dispatch:
+    def __init__(self, database: Database, settings: Settings) -> None:
+        self._database = database
+        self._settings = settings
+        self._outbox_size = 0
+        self._outbox_looked_at = float("-inf")
+
+    def offer(self) -> list[int]:
+        """Leases new batches, and returns their ids.
+
+        Few batches wait for a worker at any time. So a lone part leaves at once, parts that arrive while the workers
+        are busy gather into large batches, and a live part has little history in front of it.
+        """
+        settings = self._settings
+        offers: list[inbox.Offer] = []
+        with self._database.write() as tx:
+            if time.monotonic() - self._outbox_looked_at > _OUTBOX_LOOK_SECONDS:
+                self._outbox_size = outbox.size(tx, up_to=settings.max_outbox)
+                self._outbox_looked_at = time.monotonic()
+            offered, started = inbox.count_leases(tx)
+            room = min(settings.max_offered_batches, settings.max_batches_in_flight - started) - offered
+            while len(offers) < room and self._outbox_size < settings.max_outbox:
+                offer = inbox.offer(
+                    tx,
+                    max_parts=settings.batch_parts,
+                    max_chars=settings.batch_chars,
+                    seconds=_RESEND_SECONDS,
+                    live_only=2 * self._outbox_size >= settings.max_outbox,
+                )
+                if offer is None:
+                    break
+                offers.append(offer)
+        for offer in offers:
+            log_tickets("dispatched", offer.ticket_names, lease=offer.lease_id)
+        return [offer.lease_id for offer in offers]
+
+    def overdue(self) -> list[int]:
+        """The ids of leases that nobody has started for a while, to be sent again. A second hint does no harm."""
+        with self._database.write() as tx:
+            return list(inbox.offer_again(tx, seconds=_RESEND_SECONDS))
+
+    def reclaim(self) -> None:
+        """Lets the parts of expired leases wait again."""
+        with self._database.write() as tx:
+            names = inbox.release_expired(tx)
+        log_tickets("lease expired", names, level=logging.WARNING)
