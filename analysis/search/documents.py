@@ -1,0 +1,122 @@
+"""What goes into an index, what is asked of it, and what comes back."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Literal, Self
+
+from ...schemas.spans import Span
+
+Kind = Literal["ticket", "article"]
+Section = Literal["text", "replies", "notes"]
+
+_LONGEST_SUBJECT_CHARS = 200
+
+
+@dataclass(frozen=True, slots=True)
+class Key:
+    """Names a document. A ticket and an article may have the same id."""
+
+    source: str
+    id: str
+    kind: Kind = "ticket"
+
+
+@dataclass(frozen=True, slots=True)
+class Passage:
+    """A part of a ticket, or the body of an article."""
+
+    text: str
+    spans: Sequence[Span] = ()
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Document:
+    """The whole present state of a ticket or an article."""
+
+    key: Key
+    version: int = 0
+    """From 0 to 2**62 - 1. A write with a lower version than the index has seen is ignored."""
+    subject: str = ""
+    text: Sequence[Passage] = ()
+    """A ticket's description and further public parts, or an article's body."""
+    replies: Sequence[Passage] = ()
+    """The public replies that resolved a ticket."""
+    notes: Sequence[Passage] = ()
+    """Internal parts, searched only on request."""
+    created_at: datetime | None = None
+    """Without it, the document counts as older than any query."""
+    resolved: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Deletion:
+    """Leaves a marker without text, so that only a higher version brings the document back."""
+
+    key: Key
+    version: int = 0
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Query:
+    """A problem for which to find similar ones."""
+
+    subject: str = ""
+    text: Sequence[Passage] = ()
+    before: datetime | None = None
+    """Only documents created before this are found, and tickets shortly before it are favoured."""
+    exclude: Key | None = None
+
+    @classmethod
+    def from_text(cls, text: str, spans: Sequence[Span] = (), *, before: datetime | None = None) -> Self:
+        """A short first line serves as the subject, as people paste a ticket that way, unless it opens a block."""
+        subject = text.lstrip().partition("\n")[0]
+        end = len(text) - len(text.lstrip()) + len(subject)
+        if len(subject) > _LONGEST_SUBJECT_CHARS or any(span.start < end < span.end for span in spans):
+            return cls(text=[Passage(text, spans)], before=before)
+        # Blanking the line keeps the spans' offsets, and their own text still gives the fingerprints.
+        return cls(subject=subject, text=[Passage(" " * end + text[end:], spans)], before=before)
+
+    @classmethod
+    def from_ticket(cls, ticket: Document) -> Self:
+        """Asks for what was known before this ticket. Its replies and notes are not part of the problem."""
+        return cls(subject=ticket.subject, text=ticket.text, before=ticket.created_at, exclude=ticket.key)
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Scope:
+    """Which documents a search looks at."""
+
+    sources: Sequence[str] = ()
+    """All of them, if empty."""
+    kind: Kind | None = None
+    resolved_only: bool = False
+    """Leaves out open tickets. Articles stay."""
+    notes: bool = False
+    """Whether internal notes are searched too."""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Hit:
+    """A document that was found, and why."""
+
+    key: Key
+    score: float
+    """Higher is more alike."""
+    subject: str
+    created_at: datetime | None
+    resolved: bool
+    section: Section
+    """Where the document matched best."""
+    same_errors: tuple[str, ...]
+    """The fingerprints that it has in common with the query."""
+    shared_terms: tuple[str, ...]
+    """The words that counted most, as the query spells them."""
+
+    @property
+    def reason(self) -> str:
+        """One line for people, such as `same error; shared terms: lease, NameNode`."""
+        reasons = ["same error"] if self.same_errors else []
+        if self.shared_terms:
+            reasons.append("shared terms: " + ", ".join(self.shared_terms))
+        return "; ".join(reasons)

@@ -1,0 +1,127 @@
+"""What the ranking knows about each section of each candidate. Fitting and searching share this code."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .bags import ENTRY, ZONES, in_subject
+from .candidates import Candidates, Floats
+from .records import SECTIONS
+from .words import Form
+
+Integers = NDArray[np.intp]
+
+_FORM_BOOSTS = (Form.IDENTIFIER, Form.NUMBER, Form.PIECE)
+_NEARNESS_DAYS = (1, 30, 365)
+BOOSTS = (
+    *(f"query_{zone}" for zone in ZONES),
+    *(f"document_{zone}" for zone in ZONES),
+    *(form.name.lower() for form in _FORM_BOOSTS),
+)
+"""Each is the share of the BM25 score that such terms bring. Beside the score's logarithm, it acts as their boost."""
+NEARNESS = tuple(f"within_{days}_days" for days in _NEARNESS_DAYS)
+FEATURES = (
+    "bm25",
+    "subjects",
+    "query_subject_covered",
+    "document_subject_covered",
+    "rarest_term",
+    "same_error",
+    "length",
+    *BOOSTS,
+    *NEARNESS,
+)
+
+ARTICLE_AGE_DAYS = 30
+"""An article does not age. It ranks like a ticket this old, which is about the usual age of a duplicate's original."""
+_DAY_US = 86_400e6
+_USUAL_SECTION_TERMS = 100
+_K1, _B = 1.2, 0.75
+_BM25_SCALE = 10  # rarity ends at 1; the usual inverse document frequency, at about 10
+_BITS = (np.arange(256)[:, None] >> np.arange(len(ZONES))) & 1
+_ZONE_SHARES = _BITS / np.maximum(_BITS.sum(axis=1, keepdims=True), 1)
+_FORM_SHARES = np.equal.outer(np.arange(len(Form)), _FORM_BOOSTS)
+
+
+@dataclass(frozen=True, slots=True)
+class Comparison:
+    """A row for each section that has terms."""
+
+    features: Floats
+    """Shape (rows, FEATURES)."""
+    record: Integers
+    """Each row's place among the candidates."""
+    section: Integers
+    """Each row's place in `SECTIONS`."""
+    match_rows: Integers
+    match_entries: Integers
+    """For each shared term, its row and its place among the query's entries."""
+    match_weights: Floats
+    """How much it says."""
+
+
+def compare(candidates: Candidates) -> Comparison:
+    """Compares the query with at least one candidate, all at once."""
+    searched = len(SECTIONS) if candidates.notes else SECTIONS.index("notes")
+    sections = [section for record in candidates.records for section in record.sections[:searched]]
+    sizes = np.array([len(section) for section in sections]) // ENTRY.itemsize
+    record, section = np.divmod(sizes.nonzero()[0], searched)
+    rows = len(record)
+    theirs = np.frombuffer(b"".join(sections), ENTRY)
+    row = np.arange(rows).repeat(sizes[sizes > 0])
+    length = np.bincount(row, theirs["count"], rows) / _USUAL_SECTION_TERMS
+    their_subject_terms = np.bincount(row, in_subject(theirs), rows).clip(1)
+    ours = candidates.query.entries
+    our_subject = candidates.rarity * in_subject(ours)
+
+    # From here on, arrays have an element for each shared term.
+    their, our = _shared(theirs["term"], ours["term"])
+    matched, row, rarity, forms = theirs[their], row[their], candidates.rarity[our], candidates.query.forms[our]
+    saturation = matched["count"] / (matched["count"] + _K1 * (1 - _B + _B * length[row]))
+    term_scores = _BM25_SCALE * candidates.boosts[our] * rarity * saturation
+    in_their_subject = in_subject(matched)
+
+    def total(values: Floats) -> Floats:
+        return np.bincount(row, values, rows).astype(np.float64)
+
+    def largest(values: Floats) -> Floats:
+        result = np.zeros(rows)
+        np.maximum.at(result, row, values)
+        return result
+
+    bm25 = 1 + total(term_scores)
+    kinds = np.hstack([_ZONE_SHARES[ours["zones"][our]], _ZONE_SHARES[matched["zones"]], _FORM_SHARES[forms]])
+    shares = term_scores / bm25[row]
+    columns = [
+        np.log(bm25),
+        total(our_subject[our] * in_their_subject) / np.sqrt(their_subject_terms * (our_subject @ our_subject or 1)),
+        total(our_subject[our]) / (our_subject.sum() or 1),
+        total(rarity * in_their_subject) / their_subject_terms,
+        largest(rarity),
+        largest(rarity * (forms == Form.ERROR.value)),
+        np.log1p(length),
+        *(total(shares * kind) for kind in kinds.T),
+        _nearness(candidates)[record],
+    ]
+    return Comparison(np.column_stack(columns), record, section, row, our, term_scores * rarity)
+
+
+def _shared(theirs: NDArray[np.uint32], ours: NDArray[np.uint32]) -> tuple[Integers, Integers]:
+    """The places of equal terms in each. A table of the terms' high bits spares most of them the binary search."""
+    possible = np.zeros(1 << 16, np.bool_)
+    possible[ours >> 16] = True
+    their = possible.take(theirs >> 16).nonzero()[0]
+    our = np.searchsorted(ours, theirs[their]).clip(max=len(ours) - 1)
+    equal = ours[our] == theirs[their]
+    return their[equal], our[equal]
+
+
+def _nearness(candidates: Candidates) -> Floats:
+    """From 1 down to 0 with age, so that being recent is a bounded gain and being old costs no more than that."""
+    records = candidates.records
+    if candidates.before_us is None:
+        return np.zeros((len(records), len(NEARNESS)))
+    before_us = candidates.before_us
+    days = [ARTICLE_AGE_DAYS if record.is_article else (before_us - record.created_us) / _DAY_US for record in records]
+    return 1 / (1 + np.divide.outer(days, _NEARNESS_DAYS))

@@ -1,0 +1,90 @@
+"""Cuts text into words, and words into the hashed terms that an index holds."""
+
+import re
+import struct
+import unicodedata
+import zlib
+from collections.abc import Sequence
+from enum import IntEnum
+from functools import lru_cache
+
+from tantivy import Filter, TextAnalyzerBuilder, Tokenizer
+
+
+class Form(IntEnum):
+    """How a term came from the text."""
+
+    WORD = 0
+    IDENTIFIER = 1
+    """`getFileStatus` or `get_file_status`, whole."""
+    NUMBER = 2
+    PIECE = 3
+    """`file`, out of an identifier."""
+    ERROR = 4
+    """A fingerprint."""
+
+
+# Where no space ends a word (Thai, Japanese, Chinese) or particles cling to it (Korean), each two characters make one.
+_UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
+_BIGRAM = re.compile(rf"(?=([{_UNSPACED}]{{2}}|(?<![{_UNSPACED}])[{_UNSPACED}]))")
+_INDIC_LETTERS = "\u0900-\u0963\u0970-\u0dff"  # with their vowel signs, which `\w` leaves out
+_WORD = re.compile(rf"(?:[^\W{_UNSPACED}]|[{_INDIC_LETTERS}])+")
+_ASCII_SEPARATORS = str.maketrans({code: " " for code in range(128) if not _WORD.match(chr(code))})
+_PIECE_BOUNDARY = re.compile(r"_+|(?<=[a-z0-9])(?=[A-Z][a-z])|(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
+_LONGEST_WORD_CHARS = 80
+_CACHED_WORDS = 50_000
+_CHATTER = (  # beyond the library's short list; in a small index they would look rare
+    "am been can could d did do does had has have he hello her hi his how i its ll m me my our please re s she should "
+    "so t thank thanks them us ve we were what when which who why would you your"
+)
+
+_stemmer = (
+    TextAnalyzerBuilder(Tokenizer.raw())
+    .filter(Filter.stopword("english"))
+    .filter(Filter.custom_stopword(_CHATTER.split()))
+    .filter(Filter.ascii_fold())
+    .filter(Filter.stemmer("english"))
+    .build()
+)
+
+
+def split_words(text: str) -> list[str]:
+    if text.isascii():
+        words = text.translate(_ASCII_SEPARATORS).split()
+    else:
+        text = unicodedata.normalize("NFKC", text)
+        words = _WORD.findall(text) + _BIGRAM.findall(text)
+    if max(map(len, words), default=0) > _LONGEST_WORD_CHARS:
+        return [word[:_LONGEST_WORD_CHARS] for word in words]
+    return words
+
+
+def term_of(stem: str) -> int:
+    return zlib.crc32(stem.encode())
+
+
+@lru_cache(maxsize=_CACHED_WORDS // 10)
+def terms_of(word: str) -> Sequence[tuple[str, int, Form]]:
+    """The spelling, term and form of a word and then of its pieces. Empty for a stop word."""
+    pieces = [piece for piece in _PIECE_BOUNDARY.split(word) if piece]
+    if len(pieces) > 1:
+        spellings = [(word, Form.IDENTIFIER), *((piece, Form.PIECE) for piece in pieces)]
+    else:
+        spellings = [(piece, Form.NUMBER if piece[0].isdigit() else Form.WORD) for piece in pieces]
+    return [
+        (spelling, term_of(stem), form)
+        for spelling, form in spellings
+        for stem in _stemmer.analyze(spelling.replace("_", "").casefold())
+    ]
+
+
+@lru_cache(maxsize=_CACHED_WORDS)
+def packed_terms_of(word: str) -> bytes:
+    """`terms_of` as little-endian 32-bit term and form, so that a text's words join into one array."""
+    return b"".join(struct.pack("<II", term, form) for _, term, form in terms_of(word))
+
+
+def hosts_of(words: Sequence[str]) -> dict[int, str]:
+    """For each term, the first word that gives it."""
+    backwards = reversed(dict.fromkeys(words))
+    return {term: word for word in backwards for term, _ in struct.iter_unpack("<II", packed_terms_of(word))}

@@ -1,0 +1,112 @@
+"""The public corpora as documents and pairs, converted and segmented as the pipeline does it."""
+
+import gzip
+import json
+import zlib
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from datetime import UTC, datetime, timedelta
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from ticketseg.analysis.search import Document, Key, Passage, Query
+from ticketseg.intake.markup import to_text
+from ticketseg.schemas.updates import PartText
+
+NAMES = ("jira-apache", "jira-titanium", "stackoverflow")
+_TEXTS_PER_CALL = 2000
+_UNDATED = datetime(2008, 1, 1, tzinfo=UTC)  # before the site's first question
+
+
+@dataclass(frozen=True)
+class Pair:
+    """A query, and the one document that counts as right."""
+
+    query: Query
+    target: Document
+
+    @property
+    def for_fitting(self) -> bool:
+        """About half. The split is by target, so that no document is the answer on both sides."""
+        return zlib.crc32(self.target.key.id.encode()) % 2 == 0
+
+
+@dataclass(frozen=True)
+class Corpus:
+    name: str
+    documents: list[Document]
+    pairs: list[Pair]
+
+    def without_spans(self) -> "Corpus":
+        """As if there were no segmenter: all is prose, and nothing has a fingerprint."""
+
+        def plain(item: Any) -> Any:
+            return replace(item, text=[Passage(passage.text) for passage in item.text])
+
+        pairs = [Pair(plain(pair.query), pair.target) for pair in self.pairs]
+        return Corpus(self.name, [plain(document) for document in self.documents], pairs)
+
+
+def load(data: Path, name: str) -> Corpus:
+    return _answers(data / name) if name == "stackoverflow" else _duplicates(data / name)
+
+
+def _duplicates(folder: Path) -> Corpus:
+    issues = list(_lines(folder / "issues.jsonl.gz"))
+    passages = _segment(to_text(issue["body"] or "", "jira") for issue in issues)
+    tickets = {
+        issue["id"]: Document(
+            key=Key("jira", issue["id"]),
+            subject=issue["title"],
+            text=[passage],
+            created_at=datetime.fromisoformat(issue["created"]),
+        )
+        for issue, passage in zip(issues, passages, strict=True)
+    }
+    links = _lines(folder / "duplicates.jsonl.gz")
+    pairs = [Pair(Query.from_ticket(tickets[link["query"]]), tickets[link["target"]]) for link in links]
+    return Corpus(folder.name, list(tickets.values()), pairs)
+
+
+def _answers(folder: Path) -> Corpus:
+    """A question searches the answers of its own and of earlier threads, which have no title to give them away.
+
+    They are articles, which do not age: nearness in time would point straight at the question's own thread.
+    """
+    answers = [(thread, answer) for thread in _lines(folder / "threads.jsonl.gz") for answer in thread["answers"]]
+    passages = _segment(to_text(answer["body"], "html") for _, answer in answers)
+    documents: list[Document] = []
+    accepted: list[tuple[dict[str, Any], Document]] = []
+    for number, ((thread, answer), passage) in enumerate(zip(answers, passages, strict=True)):
+        asked_at = datetime.fromisoformat(thread["created"]) if thread["created"] else _UNDATED
+        key = Key("stackoverflow", str(number), "article")
+        documents.append(Document(key=key, text=[passage], created_at=asked_at - timedelta(microseconds=1)))
+        if answer["accepted"] and thread["created"]:
+            accepted.append((thread, documents[-1]))
+    questions = _segment(to_text(thread["body"], "html") for thread, _ in accepted)
+    pairs = [
+        Pair(Query(subject=thread["title"], text=[question], before=datetime.fromisoformat(thread["created"])), answer)
+        for (thread, answer), question in zip(accepted, questions, strict=True)
+    ]
+    return Corpus(folder.name, documents, pairs)
+
+
+def _lines(path: Path) -> Iterator[dict[str, Any]]:
+    with gzip.open(path) as lines:
+        yield from map(json.loads, lines)
+
+
+def _segment(bodies: Iterable[PartText]) -> Iterator[Passage]:
+    parts = list(bodies)
+    for start in range(0, len(parts), _TEXTS_PER_CALL):
+        batch = parts[start : start + _TEXTS_PER_CALL]
+        spans = _segmenter().segment([part.text for part in batch], [part.code_blocks for part in batch])
+        yield from (Passage(part.text, part_spans) for part, part_spans in zip(batch, spans, strict=True))
+
+
+@cache
+def _segmenter() -> Any:
+    from ticketseg.model import Segmenter
+
+    return Segmenter.load()

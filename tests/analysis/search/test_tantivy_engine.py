@@ -1,0 +1,92 @@
+"""What is particular to the embedded index: its files."""
+
+import struct
+
+import filelock
+import pytest
+import tantivy
+
+from support.search import found, ticket
+from ticketseg.analysis.search import Deletion, Key, NoIndexError, Passage, SearchIndex, tantivy_engine
+from ticketseg.analysis.search.words import terms_of
+from ticketseg.schemas.errors import SettingError, UnavailableError
+
+SUBJECT, BODY, NOTE = "Zq7xKw9vJ3", "hunter2xyzzy", "plugh4qwerty"
+
+
+def traces_in(folder):
+    """The subject as text, and the hashes of the other words in the stored records and in the term dictionary."""
+    content = b"".join(path.read_bytes() for path in folder.iterdir())
+    searcher = tantivy.Index.open(str(folder)).searcher()
+    traces = ["subject"] if SUBJECT.encode() in content else []
+    for field, word in (("public", BODY), ("notes", NOTE)):
+        term = terms_of(word)[0][1]
+        traces += [f"{field} record"] if struct.pack("<I", term) in content else []
+        traces += [f"{field} dictionary"] if searcher.doc_freq(field, str(term)) else []
+    return traces
+
+
+@pytest.mark.parametrize("change", [Deletion(Key("desk", "1"), 1), ticket("1", "redacted", version=1)])
+def test_a_purge_removes_deleted_and_replaced_text_from_the_files(tmp_path, change):
+    worker, eraser = SearchIndex.open(tmp_path, create=True), SearchIndex.open(tmp_path)
+    worker.write([ticket("1", SUBJECT, BODY, notes=[Passage(NOTE)]), ticket("2", "disk full")])
+    assert found(worker, BODY) == ["1"]
+    eraser.write([change])
+    assert len(traces_in(tmp_path)) == 5
+    eraser.purge()
+    assert traces_in(tmp_path) == []
+    assert (found(worker, BODY), found(worker, "disk")) == ([], ["2"])
+
+
+def test_deleting_the_last_document_leaves_nothing_of_it(tmp_path):
+    index = SearchIndex.open(tmp_path, create=True)
+    index.write([ticket("1", SUBJECT, BODY)])
+    index.write([Deletion(Key("desk", "1"))])
+    index.purge()
+    assert (traces_in(tmp_path), index.count()) == ([], 0)
+
+
+def test_a_write_that_fails_midway_changes_nothing(tmp_path, monkeypatch):
+    index = SearchIndex.open(tmp_path, create=True)
+    index.write([ticket("1", "disk full")])
+    with monkeypatch.context() as patch:
+        patch.setattr(tantivy_engine, "_document", lambda _: 1 / 0)
+        with pytest.raises(ZeroDivisionError):
+            index.write([ticket("1", "edited", version=1)])
+    index.write([ticket("2", "disk")])
+    assert sorted(found(index, "disk")) == ["1", "2"]
+
+
+def test_a_busy_writer_holds_up_writes_but_not_searches(tmp_path, monkeypatch):
+    SearchIndex.open(tmp_path, create=True).write([ticket("1", "disk full")])
+    monkeypatch.setattr(tantivy_engine, "WRITER_WAIT_S", 0.05)
+    with filelock.FileLock(tmp_path / "ticketseg-writer.lock"):
+        index = SearchIndex.open(tmp_path, create=True)
+        assert found(index, "disk") == ["1"]
+        with pytest.raises(UnavailableError, match="still writing"):
+            index.write([ticket("2", "disk")])
+
+
+def test_a_folder_with_other_files_is_left_alone(tmp_path):
+    (tmp_path / "thesis.txt").write_text("years of work")
+    with pytest.raises(SettingError, match="holds other files"):
+        SearchIndex.open(tmp_path, reset=True)
+    with pytest.raises(SettingError, match="Cannot use"):
+        SearchIndex.open(tmp_path / "thesis.txt", create=True)
+    assert [path.name for path in tmp_path.iterdir()] == ["thesis.txt"]
+
+
+def test_a_reset_removes_the_old_text_and_spares_a_stranger_s_file(tmp_path):
+    SearchIndex.open(tmp_path, create=True).write([ticket("1", SUBJECT, BODY)])
+    (tmp_path / "thesis.txt").write_text("years of work")
+    SearchIndex.open(tmp_path, reset=True)
+    assert (traces_in(tmp_path), (tmp_path / "thesis.txt").exists()) == ([], True)
+
+
+@pytest.mark.parametrize("pattern", ["meta.json", "*.idx"])
+def test_a_damaged_index_asks_for_a_rebuild(tmp_path, pattern):
+    SearchIndex.open(tmp_path, create=True).write([ticket("1", "disk full")])
+    next(tmp_path.glob(pattern)).write_bytes(b"{")
+    with pytest.raises(NoIndexError, match=r"cannot be read.*reindex"):
+        found(SearchIndex.open(tmp_path), "disk")
+    assert SearchIndex.open(tmp_path, reset=True).count() == 0
