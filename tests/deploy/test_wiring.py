@@ -1,0 +1,154 @@
+"""The chart and the Compose file against the program: its commands, settings, consumer groups and tables."""
+
+import json
+import re
+import uuid
+from datetime import UTC, datetime
+from pathlib import Path
+
+import psycopg
+import pytest
+import typer
+from typer.testing import CliRunner
+
+from ticketseg.console.main import app
+from ticketseg.storage import schema, tables
+from ticketseg.storage.database import Database
+from ticketseg.workers import settings as settings_module
+from ticketseg.workers.roles import ROLES
+from ticketseg.workers.settings import Settings, load_settings
+
+DEPLOY = Path(__file__).parents[2] / "deploy"
+SOURCES = [path for path in DEPLOY.rglob("*") if path.suffix in {".py", ".tpl", ".yaml"}]
+NAMED = {name for path in SOURCES for name in re.findall(r"\bTICKETSEG_[A-Z_]+", path.read_text())}
+# Those that say where the settings are, such as TICKETSEG_CONFIG, are constants and not fields.
+SETTINGS = {f"TICKETSEG_{name.upper()}" for name in Settings.model_fields}
+SETTINGS |= {value for value in vars(settings_module).values() if isinstance(value, str)}
+# What deploy/ relies on and the program may still lack.
+AWAITED = {"logs", "retrieval", "serve"} | {
+    f"TICKETSEG_{name}"
+    for name in (
+        *("API_TOKEN", "METRICS_PORT", "OPENSEARCH_URL", "SECRETS_DIR", "KAFKA_SECURITY_PROTOCOL", "KAFKA_SSL_CAFILE"),
+        *("KAFKA_SASL_MECHANISM", "KAFKA_SASL_USERNAME", "KAFKA_SASL_PASSWORD"),
+    )
+}
+
+
+def assert_known(names, known):
+    missing = set(names) - set(known)
+    assert missing - AWAITED == set()
+    if missing:
+        pytest.xfail(f"the program has no {', '.join(sorted(missing))}")
+
+
+def containers(objects):
+    pods = [item["spec"]["template"]["spec"] for item in objects.values() if "template" in item["spec"]]
+    return {pod["containers"][0]["name"]: pod["containers"][0] for pod in pods}
+
+
+def variables(container):
+    return {variable["name"]: variable["value"] for variable in container["env"]}
+
+
+def settings_of(container, monkeypatch, secrets_folder):
+    for name, value in (variables(container) | {"TICKETSEG_SECRETS_DIR": str(secrets_folder)}).items():
+        monkeypatch.setenv(name, value)
+    return load_settings()
+
+
+@pytest.fixture(params=["chart", "compose"])
+def commands(request, render, full_values, compose):
+    if request.param == "chart":
+        return [container["args"] for container in containers(render(full_values)).values()]
+    services = json.loads(compose("compose.yaml", POSTGRES_PASSWORD="x", TICKETSEG_API_TOKEN="x").stdout)["services"]
+    return [service["command"] for service in services.values() if service["image"].startswith("ticketseg")]
+
+
+def test_every_role_is_deployed(commands):
+    deployed = {command[1] for command in commands if command[0] == "worker"}
+    assert set(ROLES) <= deployed
+    assert_known(deployed, ROLES)
+
+
+@pytest.mark.parametrize("name", ["init", "serve"])
+def test_the_program_knows_the_command_and_its_flags(commands, name):
+    [command] = [command for command in commands if command[0] == name]
+    assert_known([name], typer.main.get_command(app).commands)
+    result = CliRunner().invoke(app, [*command, "--help"])
+    assert result.exit_code == 0, result.output
+
+
+def test_every_variable_is_a_real_setting(render, full_values):
+    used = NAMED | {name for container in containers(render(full_values)).values() for name in variables(container)}
+    assert_known(used, SETTINGS)
+
+
+def test_the_values_reach_the_program_unchanged(render, full_values, monkeypatch, tmp_path):
+    settings = settings_of(containers(render(full_values))["segment"], monkeypatch, tmp_path)
+    assert settings.input_topics == ("zendesk.events", "jira.events")
+    assert settings.topic_sources == {"jira.events": "jira"}
+    assert (settings.max_backlog, settings.batch_parts) == (2_000_000, 2048)
+    assert (settings.read.body_format, settings.device) == ("markdown", "cuda")
+
+
+def test_the_secret_reaches_the_program_as_files(render, least_values, monkeypatch, tmp_path):
+    pod = render(least_values)["Job/desk-ticketseg-init"]["spec"]["template"]["spec"]
+    [container] = pod["containers"]
+    [volume] = [volume for volume in pod["volumes"] if "secret" in volume]
+    [mount] = [mount for mount in container["volumeMounts"] if mount["name"] == volume["name"]]
+    assert variables(container)["TICKETSEG_SECRETS_DIR"] == mount["mountPath"]
+    secret = {
+        "TICKETSEG_DATABASE_URL": "postgresql://database.example/desk",
+        "TICKETSEG_REDIS_URL": "redis://redis.example",
+        "TICKETSEG_OPENSEARCH_URL": "https://search.example",
+    }
+    assert_known(["TICKETSEG_SECRETS_DIR"], SETTINGS)
+    for item in volume["secret"]["items"]:
+        (tmp_path / item["path"]).write_text(secret[item["key"]])
+    settings = settings_of(container, monkeypatch, tmp_path)
+    assert settings.database_url.get_secret_value() == secret["TICKETSEG_DATABASE_URL"]
+
+
+def test_pods_get_longer_to_stop_than_workers_take(render, least_values):
+    pod = render(least_values)["Deployment/desk-ticketseg-segment"]["spec"]["template"]["spec"]
+    assert pod["terminationGracePeriodSeconds"] > Settings().grace_seconds
+
+
+@pytest.mark.parametrize("role", ["ingest", "logs", "retrieval"])
+def test_consumers_scale_on_their_own_group_and_topics(render, full_values, monkeypatch, tmp_path, role):
+    objects = render(full_values)
+    settings = settings_of(containers(objects)[role], monkeypatch, tmp_path)
+    topics = settings.ingest_topics if role == "ingest" else [getattr(settings, f"{role}_topic")]
+    triggers = [trigger["metadata"] for trigger in objects[f"ScaledObject/desk-ticketseg-{role}"]["spec"]["triggers"]]
+    assert [(each["consumerGroup"], each["topic"]) for each in triggers] == [(settings.group(role), t) for t in topics]
+
+
+def test_the_scaler_counts_unfinished_parts(servers, render, least_values):
+    name = f"scaler_{uuid.uuid4().hex}"
+    values = {
+        "settings": least_values["settings"] | {"database_schema": name},
+        "roles": {"segment": {"scaling": {"max": 2, "target": 5}}},
+        "keda": {"enabled": True},
+    }
+    scaler = render(values)["ScaledObject/desk-ticketseg-segment"]["spec"]
+    assert scaler["minReplicaCount"] == 0
+
+    def count_after_adding(numbers, lease):
+        part = {"ticket_ref": 1, "ticket_name": "t", "cause": "live", "priority": 0, "chars": 1, "attempts": 0}
+        with database.write() as tx:
+            for number in numbers:
+                row = part | {"part_ref": number, "lease_ref": lease, "queued_at": datetime.now(UTC)}
+                tx.execute(tables.inbox.insert(), row)
+        return keda.execute(scaler["triggers"][0]["metadata"]["query"]).fetchone()[0]
+
+    # KEDA has a connection of its own, without the program's search path.
+    with Database(servers.database_url, name) as database, psycopg.connect(servers.database_url) as keda:
+        keda.autocommit = True
+        schema.upgrade(database)
+        try:
+            assert count_after_adding([], None) == 0
+            assert count_after_adding([1], 7) == 1  # in work: its pod must stay
+            assert count_after_adding([2, 3], None) == 3
+            assert count_after_adding(range(4, 50), None) == 20
+        finally:
+            keda.execute(f"DROP SCHEMA {name} CASCADE")

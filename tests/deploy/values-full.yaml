@@ -1,0 +1,33 @@
+# Every option of the chart at once.
+image: {repository: registry.example/ticketseg, tag: 7, pullSecrets: [pull]}
+secret: {name: desk-secrets, kafkaCaKey: kafka-ca.pem, extraKeys: [postgres-ca.pem]}
+settings:
+  kafka_bootstrap_servers: "kafka-0.example:9093, kafka-1.example:9093"
+  kafka_security_protocol: SASL_SSL
+  kafka_sasl_mechanism: SCRAM-SHA-512
+  database_schema: desk
+  input_topics: [zendesk.events, jira.events]
+  topic_sources: {jira.events: jira}
+  logs_topic: desk.logs
+  group_prefix: desk
+  max_backlog: 2000000
+  read: {body_format: markdown}
+roles:
+  segment:
+    gpus: 1
+    settings: {batch_parts: 2048}
+    nodeSelector: {pool: gpu}
+    tolerations: [{key: nvidia.com/gpu, operator: Exists}]
+  serve: {webhooksOnly: true}
+init: {createTopics: false}
+keda: {enabled: true}
+ingress:
+  enabled: true
+  host: tickets.example
+  className: traefik
+  tlsSecretName: tickets-tls
+  annotations: {example.com/note: text}
+serviceAccountName: desk
+podAnnotations: {example.com/note: text}
+extraVolumes: [{name: model, persistentVolumeClaim: {claimName: model}}]
+extraVolumeMounts: [{name: model, mountPath: /model, readOnly: true}]
