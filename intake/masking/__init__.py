@@ -5,14 +5,18 @@ import re
 from collections.abc import Iterator
 from functools import lru_cache
 
+from ahocorasick_rs import AhoCorasick
+
+from ..characters import storable
 from ..options import ReadOptions
-from .assignments import find_assignments
+from . import assignments, syntax, tokens
 from .finding import MASK, Finding
 from .personal import find_personal
-from .shapes import find_shapes
 
 __all__ = ["Finding", "find", "mask"]
 
+# One pass finds which of the rules' cue words occur, for a tenth of the cost of searching for each.
+_CUES = AhoCorasick(sorted(tokens.CUES | syntax.CUES | assignments.CUES))
 _VISIBLE = re.compile(r"\S+")
 
 
@@ -41,8 +45,10 @@ def mask(text: str, options: ReadOptions) -> str:
 def _candidates(text: str, options: ReadOptions) -> Iterator[Finding]:
     if options.mask_secrets:
         lowered = text.replace("İ", "I").lower()  # the one letter whose lower case is longer
-        yield from find_shapes(text, lowered)
-        yield from find_assignments(text, lowered)
+        if cues := set(_CUES.find_matches_as_strings(storable(lowered), overlapping=True)):
+            yield from tokens.find_tokens(text, cues)
+            yield from syntax.find_by_syntax(text, lowered, cues)
+            yield from assignments.find_assignments(text, lowered, cues)
     yield from find_personal(text, options.mask_personal)
 
 

@@ -5,25 +5,27 @@ from collections.abc import Iterator
 
 from .finding import Finding, is_placeholder, looks_generated
 
-# Each runs on the lower-case text and begins with a literal, for speed.
-# People choose passwords, so any value counts. Tokens and keys are generated, and the words have other meanings.
-_PASSWORD_NAMES = (
-    r"pass(?:word|wd|phrase|wort|code|(?<=[_.]pass)|(?<![a-z]pass)(?==)|(?<=storepass)|(?<=keypass)|(?<=requirepass))\d?",
-    r"pwd",
-    r"secret(?:[_. -]?(?:access[_. -]?)?key(?:_base)?)?",
-)
-_FOREIGN_PASSWORD_NAMES = r"密码|パスワード|contraseña|пароль"
-_KEY_PREFIXES = ("api", "access", "private", "account", "auth", "license", "encryption", "signing", "master", "app")
-_TOKEN_NAMES = (
-    r"token",
-    "key(?:{})".format(
-        "|".join(f"(?<={prefix}key)|(?<={prefix}[_. -]key)" for prefix in (*_KEY_PREFIXES, "subscription", "client"))
-        + r"|(?<=[?&]key)|(?<=client-key)-data"
-    ),
-    r"credentials?",
-    r"sig(?:(?<=[?&;]sig)|nature(?<=[?&_-]signature))",
-    r"auth(?:(?<=[\"_]auth)|(?<=[?&]auth))",
-)
+_KEY_KINDS = ("api", "access", "private", "account", "auth", "license", "encryption", "signing", "master", "app")
+_AFTER_KEY_KIND = "|".join(f"(?<={kind}key)|(?<={kind}[_. -]key)" for kind in (*_KEY_KINDS, "subscription", "client"))
+
+# Each cue, and the pattern for the rest of the name. People choose passwords, so any value counts.
+_PASSWORD_NAMES = {
+    "pass": r"(?<!nopass)(?:word|wd|phrase|wort|code|(?<=[_.]pass)|(?<![a-z]pass)(?==)|(?<=storepass)|(?<=keypass)"
+    r"|(?<=requirepass))\d?",
+    "pwd": r"(?!=/)",
+    "secret": r"(?:[_. -]?(?:access[_. -]?)?key(?:_base)?)?",
+    **dict.fromkeys(("密码", "パスワード", "contraseña", "пароль", "mot de passe", "kennwort"), ""),
+}
+# These words have other meanings too, so only a generated-looking value counts.
+_TOKEN_NAMES = {
+    "token": r"(?<!publickeytoken)",
+    "key": rf"(?:{_AFTER_KEY_KIND}|(?<=[?&]key)|(?<=client-key)-data)",
+    "credential": r"s?",
+    "sig": r"(?:(?<=[?&;]sig)|nature(?:(?<=[?&-]signature)|(?<=auth_signature)))",
+    "auth": r"(?:(?<=[\"?&]auth)|(?<=\W_auth))",
+}
+CUES = frozenset((*_PASSWORD_NAMES, *_TOKEN_NAMES))
+
 _QUOTE = r"\\?[\"'“”‘’`]"
 _SEPARATOR = rf"""(?:
       (?:{_QUOTE})?\]?[ \t]{{0,40}}+(?P<sign>=>|:=|=(?![=~])|[:：](?![:/])|%3d)[ \t]{{0,40}}+
@@ -32,14 +34,14 @@ _SEPARATOR = rf"""(?:
     | (?P<call>\(|[\"'],\ ?)(?=[\"'])                                        # setPassword("...")
     | (?P<words>\ (?:is|was|ist|lautet):?\ |\ )
 )"""
-_NAMES = tuple(
-    (re.compile(name + _SEPARATOR, re.VERBOSE), name in _PASSWORD_NAMES) for name in (*_PASSWORD_NAMES, *_TOKEN_NAMES)
-)
-_FOREIGN_NAME = (re.compile(f"(?:{_FOREIGN_PASSWORD_NAMES}){_SEPARATOR}", re.VERBOSE), True)
+_NAMES = {
+    cue: re.compile(re.escape(cue) + rest + _SEPARATOR, re.VERBOSE)
+    for cue, rest in (_PASSWORD_NAMES | _TOKEN_NAMES).items()
+}
 
 _QUOTED = re.compile(
-    r"""\\"([^"\n]*?)\\"|[@bu]?"((?:[^"\\\n]|\\.)*+)"|[bu]?'((?:[^'\\\n]|\\.)*+)'|[“”]([^“”\n]*+)[“”]|[‘’]([^‘’\n]*+)[‘’]"""
-    r"|`([^`\n]*+)`"
+    r"""\\"([^"\n]*?)\\"|[@bu]?"((?:[^"\\\n]|\\.)*+)"|[bu]?'((?:[^'\\\n]|\\.)*+)'"""
+    r"|[“”]([^“”\n]*+)[“”]|[‘’]([^‘’\n]*+)[‘’]|`([^`\n]*+)`"
 )
 # A delimiter belongs to the value unless the next field, or nothing, follows it.
 _BARE = re.compile(
@@ -51,18 +53,18 @@ _JUDGED_CHARS = 200
 _NOT_A_VALUE = re.compile(
     r"""(?:yes|no|on|off|ok|string|str|secretstr|text|char|varchar|int|bool|boolean|number|any|object|bytes|new|await
     |function|required|optional|empty|unknown|invalid|incorrect|wrong|missing|expired|error|n/a|not|value|pass|pwd|passwd
-    |password|passwort|passphrase|token|self|this|var|val|let|const|prompt)[?:!]?""",
+    |password|passwort|passphrase|token|self|this|var|val|or|and|let|const|prompt)[?:!]?""",
     re.VERBOSE | re.IGNORECASE,
 )
 _CODE = re.compile(
-    r"""[!&*@(]?[A-Za-z_$][A-Za-z_$]*+\d{0,2}(?:(?:\??\.|->|::)[A-Za-z_$][\w$]*+)*+
-        (?:\((?:\)|[A-Za-z_$.{\[]*+(?:[),(]|\Z))|\[(?:\d?\]|:|\Z))
+    r"""[!&*@(]?[A-Za-z_$]++(?:\d{1,3}[A-Za-z]*+)?(?:(?:\??\.|->|::)[A-Za-z_$][\w$]*+)*+
+        (?:\((?:\)|[A-Za-z_$.{\[]*+(?:[),(]|\Z)|[A-Z]\w*+\.|\d++\)\Z)|\[(?:\d?\]|:|\Z))
     | (?:self|this|process|os|env|config|conf|cfg|settings|options|opts|args|params|req|request|props|user|data|var|form|e)\.[A-Za-z_]
     | [A-Za-z_$][\w$.]*\.(?i:[a-z_]*(?:password|passwd|pwd|secret|token|key)|text|value)\Z
     | [a-z_$]+(?:_(?:password|passwd|pwd|pass|secret)|[A-Za-z]*(?:Password|Passwd|Pwd|Secret))\Z
     | [A-Z_]+_(?:PASSWORD|PASS|PWD|SECRET|KEY|TOKEN)\Z
     | (?:~|\.{1,2})?/[a-z.][\w.-]*+/ | /(?:root|tmp|home|app)\Z | [A-Za-z]:\\ | https?:// | [{\[(]\Z | [{\[]\w*+:
-    | (?:[a-z]++\.){2,}[A-Z]""",
+    | (?:[a-z]++\.){2,}[A-Z] | @[a-z_]++\Z | [a-z-]++:\d++\.\d++\. | [a-z_]++[)}\]]++:?\Z""",
     re.VERBOSE,
 )
 _NAME_IN_CODE = re.compile(r"[A-Za-z_$][A-Za-z_$.]*+")
@@ -73,12 +75,12 @@ _SETTER = re.compile(r"(?:\b(?:set|with)\w*+|\.password|(?:put|set\w*+|define|ad
 _SQL_PASSWORD = re.compile(r"(?:with|encrypted|login) password\Z")
 
 
-def find_assignments(text: str, lowered: str) -> Iterator[Finding]:
-    for pattern, is_password in _NAMES if text.isascii() else (*_NAMES, _FOREIGN_NAME):
+def find_assignments(text: str, lowered: str, cues: set[str]) -> Iterator[Finding]:
+    for cue in cues & CUES:
         position = 0
-        while name := pattern.search(lowered, position):
+        while name := _NAMES[cue].search(lowered, position):
             position = name.end()
-            if value := _secret_after(name, text, is_password=is_password):
+            if value := _secret_after(name, text, is_password=cue in _PASSWORD_NAMES):
                 position = value.end
                 yield value
 

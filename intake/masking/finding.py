@@ -8,7 +8,7 @@ MASK = "*"
 _PLACEHOLDER = re.compile(
     r"""
       [\W_]*+\Z | [x*#.•▇█…_-]++\Z | .*(?:\*\*\*|xxxx|\.\.\.|…)   # already hidden
-    | <[^<>]*+>?\Z | \[[a-z _-]*+\]?\Z | \{[\w .-]*+\}?\Z | [$#%]?\{\{ | [$#%]\{ | \$\( | <[%?]
+    | <[^<>]*+>?\Z | \[[a-z _-]*+\]?\Z | \{[\w .-]*+(?:\}?\Z|[(\[]) | [$#%]?\{\{ | [$#%]\{ | \$\( | <[%?]
     | (?-i:\$(?:[A-Z_][A-Z\d_]*+|[a-z_][A-Za-z_]*+|\d))(?:\Z|\[|->|:|\.[a-z]) | %\w++%\Z | %[sdv@]\Z | %\(
     | (?:your|my|some|the)[ _-][a-z _-]*+\Z | your[a-z]*+\Z | [a-z _-]*[ _-]here\Z
     | (?:redacted|hidden|masked|removed|omitted|filtered|null|none|nil|undefined|true|false)\Z
