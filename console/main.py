@@ -9,7 +9,7 @@ import typer
 
 from ..schemas.errors import BadInputError, TicketsegError
 from ..workers.settings import CONFIG_VARIABLE
-from . import init, publish, run, segment, segments, status, worker
+from . import dead_letters, init, publish, resegment, run, segment, segments, status, worker
 from .output import complain
 
 app = typer.Typer(
@@ -23,11 +23,12 @@ app = typer.Typer(
 _PANELS = {
     "Tickets": [segment.segment, run.run, publish.publish],
     "Results": [segments.segments],
-    "Operation": [init.init, worker.worker, status.status],
+    "Operation": [init.init, worker.worker, status.status, resegment.resegment],
 }
 for _panel, _commands in _PANELS.items():
     for _command in _commands:
         app.command(rich_help_panel=_panel)(_command)
+app.add_typer(dead_letters.app, name="dead-letters", rich_help_panel="Operation")
 
 
 def _show_version(wanted: bool) -> None:

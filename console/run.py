@@ -24,7 +24,6 @@ if TYPE_CHECKING:
     from ..storage.database import Database
     from ..storage.outbox import Message
     from ..workers.local import Progress
-    from ..workers.stages.segment import Model
 
 _SHOWN_ERRORS = 3
 
@@ -50,6 +49,7 @@ def run(
     from ..workers.local import LocalPipeline
     from ..workers.logs import configure_logging
     from ..workers.stages.reading import read_files
+    from ..workers.stages.segment import load_model
 
     settings = load_settings({"database_url": db, "model": model, "device": device, "read": read})
     configure_logging(settings.log_level if "log_level" in settings.model_fields_set else "error", "run")
@@ -60,7 +60,7 @@ def run(
     with open_database(settings) as database, ExitStack() as stack:
         schema.upgrade(database)
         receivers = [partial(_append, stack.enter_context(_open(routed)), settings)] if routed else []
-        pipeline = LocalPipeline(Context(settings, database), partial(_load_model, settings), receivers)
+        pipeline = LocalPipeline(Context(settings, database), partial(load_model, settings), receivers)
         done = pipeline.progress
         with database.read() as tx:
             failed_before = dead_letters.count_parts(tx)
@@ -75,12 +75,6 @@ def run(
     if failed:
         complain(f"{counted(failed, 'part')} could not be segmented: see `ticketseg dead-letters list`")
     raise typer.Exit(1 if done.refused or failed else 0)
-
-
-def _load_model(settings: Settings) -> "Model":
-    from ..model import Segmenter
-
-    return Segmenter.load(settings.model, settings.device)
 
 
 def _open(path: Path) -> BinaryIO:

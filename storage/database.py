@@ -13,6 +13,9 @@ from sqlalchemy import URL, Connection, Engine, create_engine, event, exc, make_
 
 from ..schemas.errors import BadInputError, SettingError, UnavailableError
 
+# Two transactions may well insert the same one of these. Any other duplicate would fail again, however often tried.
+_CONTESTED_KEYS = {"ticket_state_name", "dead_letters_pkey"}
+
 
 class ConflictError(UnavailableError):
     """Another transaction got in the way: try again at once."""
@@ -85,9 +88,10 @@ class Database:
     def _explain(self, error: exc.DBAPIError) -> Exception | None:
         state: str = getattr(error.orig, "sqlstate", None) or ""
         first_line = " ".join(str(error.orig).partition("\n")[0].split())
-        if state in {"23505", "40001", "40P01"}:  # unique violation, serialisation failure, deadlock
+        constraint = getattr(getattr(error.orig, "diag", None), "constraint_name", None)
+        if state in {"40001", "40P01"} or constraint in _CONTESTED_KEYS:  # serialisation failure, deadlock
             return ConflictError(f"{self} had a conflict between transactions ({type(error.orig).__name__})")
-        if state[:2] in {"22", "54"}:  # a data exception or a program limit
+        if state[:2] in {"22", "54"} or isinstance(error, exc.IntegrityError):  # data exception, program limit
             return BadInputError(f"the database refuses one of its values ({type(error.orig).__name__})")
         if state == "42501" or getattr(error.orig, "sqlite_errorname", "") in {"SQLITE_NOTADB", "SQLITE_CANTOPEN"}:
             return SettingError(f"{self} cannot be used: {first_line}")

@@ -1,6 +1,6 @@
 """What could not be read or segmented, with its reason and where to find it again. Never the payload."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime
 from typing import Any, NamedTuple
 
@@ -10,6 +10,8 @@ from ..schemas.routed import event_id, ticket_name
 from ..schemas.updates import Refusal
 from . import bulk
 from .tables import dead_letters
+
+KAFKA_COLUMNS = ("kafka_topic", "kafka_partition", "kafka_offset")
 
 
 class KafkaPosition(NamedTuple):
@@ -29,7 +31,7 @@ class Unreadable(NamedTuple):
 def add_unreadable(tx: Connection, events: Sequence[Unreadable]) -> None:
     rows = [
         _row("read", refusal.position, refusal.reason, refusal.source, refusal.ticket_id)
-        | dict(zip(("kafka_topic", "kafka_partition", "kafka_offset"), record or (None, None, None), strict=True))
+        | dict(zip(KAFKA_COLUMNS, record or (None, None, None), strict=True))
         for refusal, record in events
     ]
     _add(tx, rows)
@@ -38,6 +40,16 @@ def add_unreadable(tx: Connection, events: Sequence[Unreadable]) -> None:
 def add_part(tx: Connection, part_ref: int, source: str, ticket_id: str, part_id: str, reason: str) -> None:
     row = _row("segment", f"ticket {ticket_name(source, ticket_id)} part {part_id}", reason, source, ticket_id)
     _add(tx, [row | {"part_id": part_id, "part_ref": part_ref}])
+
+
+def find(tx: Connection, ids: Sequence[str] | None = None) -> Sequence[Mapping[Any, Any]]:
+    """Those with these ids, or all. The oldest come first."""
+    query = select(dead_letters).order_by(*dead_letters.c["created_at", "id"])
+    return tx.execute(query if ids is None else query.where(bulk.among(tx, dead_letters.c.id, ids))).mappings().all()
+
+
+def drop(tx: Connection, ids: Sequence[str]) -> None:
+    bulk.delete(tx, dead_letters.c.id, ids)
 
 
 def count_parts(tx: Connection) -> int:

@@ -2,6 +2,7 @@
 
 # pyright: reportUnknownMemberType=false, reportUnknownVariableType=false, reportUnknownArgumentType=false
 
+import time
 from collections.abc import Generator, Iterable, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
@@ -30,6 +31,15 @@ class Record:
     headers: Mapping[str, bytes]
     time: datetime
     """When it was produced, which unlike the present is the same in a replay."""
+
+
+def _record(fetched: Any) -> Record:
+    # A producer's clock that runs ahead must not shut out the events that follow.
+    now = time.time()
+    seconds = min(fetched.timestamp / 1000, now) if (fetched.timestamp or 0) > 0 else now
+    headers = {name: value for name, value in fetched.headers or () if value is not None}
+    position = KafkaPosition(fetched.topic, fetched.partition, fetched.offset)
+    return Record(position, fetched.key, fetched.value, headers, datetime.fromtimestamp(seconds, UTC))
 
 
 class _Client:
@@ -130,21 +140,7 @@ class Consumer(_Client):
         """Returns as soon as there are any records."""
         with self._explained():
             fetched = self._client.poll(timeout_ms=int(seconds * 1000))
-        now = datetime.now(UTC)
-        return [
-            Record(
-                KafkaPosition(record.topic, record.partition, record.offset),
-                record.key,
-                record.value,
-                {name: value for name, value in record.headers or () if value is not None},
-                # A producer's clock that runs ahead must not shut out the events that follow.
-                datetime.fromtimestamp(record.timestamp / 1000, UTC)
-                if 0 < (record.timestamp or 0) < now.timestamp() * 1000
-                else now,
-            )
-            for records in fetched.values()
-            for record in records
-        ]
+        return [_record(record) for records in fetched.values() for record in records]
 
     def commit(self, records: Sequence[Record]) -> None:
         """A commit that fails, as in a rebalance, only means that these records come again."""
@@ -169,6 +165,29 @@ class Consumer(_Client):
 
     def _close(self) -> None:
         self._client.close(autocommit=False, timeout_ms=3000)
+
+
+class Fetcher(_Client):
+    """Reads single records, outside any group."""
+
+    def __init__(self, settings: Settings) -> None:
+        super().__init__(settings, KafkaConsumer, allow_auto_create_topics=False, fetch_max_wait_ms=10)
+
+    def fetch(self, position: KafkaPosition) -> Record | None:
+        """None if the topic no longer has it."""
+        partition = TopicPartition(position.topic, position.partition)
+        with self._explained():
+            if position.partition not in self._client.partitions_for_topic(position.topic):
+                return None
+            first, end = self._client.beginning_offsets([partition]), self._client.end_offsets([partition])
+            if not first[partition] <= position.offset < end[partition]:
+                return None
+            self._client.assign([partition])
+            self._client.seek(partition, position.offset)
+            if not (fetched := self._client.poll(timeout_ms=10_000, max_records=1)):
+                raise errors.KafkaTimeoutError
+        record = _record(fetched[partition][0])
+        return record if record.position == position else None
 
 
 class Admin(_Client):

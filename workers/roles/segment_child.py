@@ -8,7 +8,7 @@ from .. import celery
 from ..lifetime import Context, open_database
 from ..logs import configure_logging, log
 from ..settings import load_settings
-from ..stages.segment import Segment
+from ..stages.segment import Segment, load_model
 from .segment import CANNOT_START
 
 
@@ -16,9 +16,7 @@ from .segment import CANNOT_START
 def _stage() -> Segment:
     settings = load_settings()
     configure_logging(settings.log_level, "segment")
-    from ...model import Segmenter
-
-    segmenter = Segmenter.load(settings.model, settings.device)
+    segmenter = load_model(settings)
     log.info("model loaded", model_version=segmenter.version)
     return Segment(Context(settings, open_database(settings, unattended=True)), segmenter)
 

@@ -17,6 +17,7 @@ from ...storage import inbox, results
 from ...storage.inbox import Job
 from ..lifetime import Context
 from ..logs import log, log_tickets
+from ..settings import Settings
 
 T = TypeVar("T")
 
@@ -30,6 +31,12 @@ class Model(Protocol):
     def segment(
         self, texts: Sequence[str], code_blocks: Sequence[Sequence[Range]] | None = None
     ) -> list[list[Span]]: ...
+
+
+def load_model(settings: Settings) -> Model:
+    from ...model import Segmenter  # late, as it brings torch
+
+    return Segmenter.load(settings.model, settings.device)
 
 
 class Segment:
@@ -58,7 +65,7 @@ class Segment:
                     return 0
                 done = self._write(lambda tx: results.commit(tx, lease_id, jobs, spans, self._model.version))
         except BadInputError as refusal:
-            self._fail(lease_id, str(refusal))
+            self._fail(lease_id, f"storing its spans failed: {refusal}")
             return 0
         except (KeyboardInterrupt, SystemExit):
             self._hand_back(lease_id, jobs)

@@ -1,0 +1,70 @@
+from datetime import UTC, datetime
+
+import pytest
+from pydantic_core import from_json
+
+from support.pipeline import LineModel, new_database, rows
+from ticketseg.schemas.routed import Cause
+from ticketseg.workers.lifetime import Context
+from ticketseg.workers.settings import Settings
+from ticketseg.workers.stages.dispatch import Dispatch
+from ticketseg.workers.stages.ingest import Incoming, Ingest
+from ticketseg.workers.stages.relay import relay
+from ticketseg.workers.stages.segment import Segment
+
+
+class Stages:
+    """The stages on one database, to be called step by step."""
+
+    def __init__(self, database, **settings):
+        self.database = database
+        self.settings = Settings(**settings)
+        self.model = LineModel()
+        self.ingest = Ingest(database, self.settings)
+        self.sent = []
+
+    def store(self, *updates, cause=Cause.LIVE):
+        return self.ingest.store([Incoming(one, datetime.now(UTC), cause) for one in updates])
+
+    def offer(self):
+        return Dispatch(self.database, self.settings).offer()
+
+    def process(self, lease_id):
+        return Segment(Context(self.settings, self.database), self.model).process(lease_id)
+
+    def expire_leases(self):
+        with self.database.write() as tx:
+            tx.exec_driver_sql("UPDATE leases SET expires_at = 0")
+        Dispatch(self.database, self.settings).reclaim()
+
+    def finish(self, *updates):
+        self.store(*updates)
+        while leases := self.offer():
+            for lease_id in leases:
+                self.process(lease_id)
+        relay(self.database, self.sent.extend)
+
+    def routed(self, stream="retrieval"):
+        return [from_json(message.payload) for message in self.sent if message.stream == stream]
+
+    def rows(self, query):
+        return rows(self.database, query)
+
+    def column(self, query):
+        return [next(iter(row.values())) for row in self.rows(query)]
+
+
+@pytest.fixture(params=["sqlite", pytest.param("postgresql", marks=pytest.mark.servers)])
+def database(request, tmp_path):
+    with new_database(request.param, request, tmp_path) as database:
+        yield database
+
+
+@pytest.fixture
+def stages_with(database):
+    return lambda **settings: Stages(database, **settings)
+
+
+@pytest.fixture
+def stages(stages_with):
+    return stages_with()

@@ -1,0 +1,171 @@
+"""Leases, poison, bounds and the outbox."""
+
+import time
+
+import pytest
+
+from support.pipeline import update
+from ticketseg.schemas.errors import UnavailableError
+from ticketseg.schemas.routed import Cause
+from ticketseg.storage import inbox
+from ticketseg.storage.wakeups import listening
+from ticketseg.workers.replaying import replay
+from ticketseg.workers.resegmenting import preview, queue_outdated
+from ticketseg.workers.stages.dispatch import Dispatch
+from ticketseg.workers.stages.relay import relay
+
+
+def tickets(*bodies):
+    return [update(body, body=body) for body in bodies]
+
+
+def raise_on_poison(texts):
+    if "poison" in texts:
+        raise ValueError(f"cannot read {texts}")
+
+
+def test_a_ticket_that_raises_is_dead_lettered_alone(stages):
+    stages.model.before = raise_on_poison
+    stages.finish(*tickets("a", "poison", "b"))
+    assert stages.column("SELECT ticket_id FROM parts WHERE model_version IS NOT NULL ORDER BY 1") == ["a", "b"]
+    assert stages.rows("SELECT ticket_id, reason FROM dead_letters") == [
+        {"ticket_id": "poison", "reason": "the model raised ValueError, in 3 attempts alone"}
+    ]
+    assert stages.model.batches.count(["poison"]) == 3
+    stages.finish(update("poison", body="mended"))
+    assert stages.rows("SELECT * FROM dead_letters") == []
+
+
+def test_a_ticket_that_kills_its_worker_is_dead_lettered(stages):
+    stages.store(*tickets("poison"))
+    for _ in range(1 + 3):
+        (lease_id,) = stages.offer()
+        with stages.database.write() as tx:
+            assert inbox.start(tx, lease_id, seconds=60)
+        stages.expire_leases()
+    stages.finish()
+    assert stages.model.batches == []
+    assert "died" in stages.column("SELECT reason FROM dead_letters")[0]
+
+
+def test_a_worker_that_outlives_its_lease_commits_nothing_and_costs_no_attempt(stages):
+    stages.store(*tickets("E: slow"))
+    stages.model.before = lambda _: stages.expire_leases()
+    for _ in range(6):
+        assert stages.process(*stages.offer()) == 0
+    assert stages.rows("SELECT * FROM segments") == []
+    stages.model.before = lambda _: None
+    stages.finish()
+    assert stages.column("SELECT text FROM segments") == ["E: slow"]
+
+
+def test_a_lease_is_renewed_while_the_model_works(stages_with):
+    stages = stages_with(lease_seconds=1)
+
+    def work_long(_):
+        (first,) = stages.column("SELECT expires_at FROM leases")
+        while stages.column("SELECT expires_at FROM leases") == [first]:
+            time.sleep(0.05)
+
+    stages.model.before = work_long
+    stages.finish(*tickets("a"))
+    assert len(stages.routed()) == 1
+
+
+def test_being_stopped_hands_the_batch_back_at_no_cost(stages):
+    def stop(_):
+        raise SystemExit
+
+    stages.store(*tickets("a", "b"))
+    stages.model.before = stop
+    with pytest.raises(SystemExit):
+        stages.process(*stages.offer())
+    assert stages.rows("SELECT lease_ref, failure, attempts FROM inbox") == 2 * [
+        {"lease_ref": None, "failure": None, "attempts": 0}
+    ]
+
+
+def test_a_lost_hint_is_sent_again_and_a_double_one_does_no_harm(stages):
+    stages.store(*tickets("a"))
+    (lease_id,) = stages.offer()
+    stages.expire_leases()
+    assert Dispatch(stages.database, stages.settings).overdue() == [lease_id]
+    assert [stages.process(lease_id), stages.process(lease_id)] == [1, 0]
+
+
+def test_history_waits_behind_live_and_never_pauses_it(stages_with):
+    stages = stages_with(max_backlog=2)
+    stages.store(*tickets("old 1", "old 2"), cause=Cause.HISTORY)
+    stages.store(*tickets("new"))
+    assert (stages.ingest.is_full(Cause.HISTORY), stages.ingest.is_full(Cause.LIVE)) == (True, False)
+    stages.finish()
+    assert [sorted(batch) for batch in stages.model.batches] == [["new"], ["old 1", "old 2"]]
+
+
+def test_dispatch_stops_at_its_bounds(stages_with):
+    stages = stages_with(batch_parts=1, max_offered_batches=2, max_outbox=2)
+    stages.store(*tickets(*"abcde"))
+    leases = stages.offer()
+    assert (len(leases), stages.offer()) == (2, [])
+    for lease_id in leases:
+        stages.process(lease_id)
+    assert stages.offer() == []
+    relay(stages.database, stages.sent.extend)
+    assert len(stages.offer()) == 2
+
+
+def test_events_stay_in_the_outbox_until_they_are_acknowledged(stages):
+    def fail(_):
+        raise UnavailableError("down")
+
+    stages.store(*tickets("a"))
+    stages.process(*stages.offer())
+    with pytest.raises(UnavailableError):
+        relay(stages.database, fail)
+    assert [relay(stages.database, stages.sent.extend) for _ in range(2)] == [1, 0]
+
+
+@pytest.mark.timeout(30)
+def test_new_work_wakes_a_waiting_role(stages):
+    with listening(stages.database, "inbox") as wait:
+        stages.store(*tickets("a"))
+        wait(3600)
+    assert stages.offer()
+
+
+def test_resegmenting_keeps_the_old_spans_until_the_new_are_committed(stages):
+    stages.finish(*tickets("E: one", "E: two"))
+    stages.model.version = "lines-2"
+    assert [sum(queue_outdated(stages.database, "lines-2")) for _ in range(2)] == [2, 0]
+    assert stages.column("SELECT model_version FROM segments") == ["lines-1"] * 2
+    stages.finish(update("E: two", deleted=True), *tickets("live"))
+    assert stages.model.batches[1:] == [["live"], ["E: one"]]
+    assert stages.rows("SELECT text, model_version FROM segments") == [{"text": "E: one", "model_version": "lines-2"}]
+    assert (stages.routed("logs")[-1]["revision"], stages.routed("logs")[-1]["cause"]) == (2, "resegment")
+
+
+def test_a_dry_run_shows_what_would_change_and_changes_nothing(stages):
+    stages.finish(*tickets("E: one"))
+    stages.model.version = "finds-nothing"
+    stages.model.segment = lambda texts, _: [[] for _ in texts]
+    (part,) = preview(stages.database, stages.model)
+    assert ([span["text"] for span in part["removed"]], part["added"]) == (["E: one"], [])
+    assert stages.column("SELECT model_version FROM segments") == ["lines-1"]
+
+
+def test_a_replayed_part_is_segmented(stages):
+    stages.model.before = raise_on_poison
+    stages.finish(*tickets("poison"))
+    stages.model.before = lambda _: None
+    results = replay(stages.database, stages.settings, stages.rows("SELECT * FROM dead_letters"))
+    assert [result.outcome for result in results] == ["queued"]
+    stages.finish()
+    assert (stages.rows("SELECT * FROM dead_letters"), len(stages.routed())) == ([], 1)
+
+
+def test_spans_that_cannot_be_stored_cost_only_their_ticket(stages):
+    segment = stages.model.segment
+    stages.model.segment = lambda texts, _: [spans * len(text.split()) for text, spans in zip(texts, segment(texts), strict=True)]
+    stages.finish(*tickets("E:once", "E: twice"))
+    assert stages.column("SELECT text FROM segments") == ["E:once"]
+    assert stages.column("SELECT ticket_id FROM dead_letters") == ["E: twice"]

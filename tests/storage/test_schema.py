@@ -1,0 +1,33 @@
+"""Migrations and the check of a database's version."""
+
+import pytest
+from alembic.autogenerate import compare_metadata
+from alembic.migration import MigrationContext
+from sqlalchemy import inspect
+
+from ticketseg.schemas.errors import SettingError
+from ticketseg.storage import schema, tables
+
+VIEWS = {
+    "tickets": "source ticket_id ticket_key subject status url tags attributes created_at updated_at",
+    "parts": "source ticket_id part_id text internal created_at updated_at model_version",
+    "segments": "source ticket_id part_id label start_offset end_offset text confidence is_log internal created_at "
+    "model_version",
+}
+
+
+def test_the_migrations_build_the_declared_schema(database):
+    schema.upgrade(database)  # a second time
+    schema.check(database)
+    with database.read() as tx:
+        assert compare_metadata(MigrationContext.configure(tx), tables.metadata) == []
+        for name, columns in VIEWS.items():
+            assert {column["name"] for column in inspect(tx).get_columns(name)} >= set(columns.split())
+
+
+@pytest.mark.parametrize("action", [schema.check, schema.upgrade])
+def test_an_unknown_schema_is_refused(database, action):
+    with database.write() as tx:
+        tx.exec_driver_sql("UPDATE alembic_version SET version_num = '9999'")
+    with pytest.raises(SettingError, match="9999"):
+        action(database)

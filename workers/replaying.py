@@ -1,0 +1,42 @@
+"""Giving dead letters another try."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack
+from functools import cache
+from typing import Any, Literal, NamedTuple
+
+from ..storage import dead_letters, resegment
+from ..storage.database import Database
+from ..storage.dead_letters import KafkaPosition
+from .kafka import Fetcher
+from .roles.ingest import read_records
+from .settings import Settings
+from .stages.ingest import Ingest
+
+
+class Replayed(NamedTuple):
+    id: str
+    outcome: Literal["queued", "ingested", "failed"]
+    reason: str | None = None
+
+
+def replay(database: Database, settings: Settings, letters: Sequence[Mapping[Any, Any]]) -> Iterator[Replayed]:
+    """A part waits for the model again. An unreadable event is read again from Kafka, with the present settings."""
+    ingest = Ingest(database, settings)
+    with ExitStack() as stack:
+        fetcher = cache(lambda: stack.enter_context(Fetcher(settings)))
+        for letter in letters:
+            if letter["part_ref"] is not None:
+                with database.write() as tx:
+                    resegment.queue(tx, [letter["part_ref"]])
+                yield Replayed(letter["id"], "queued")
+            elif letter["kafka_topic"] is None:
+                yield Replayed(letter["id"], "failed", "it is not in Kafka: send it again, and drop this dead letter")
+            elif record := fetcher().fetch(KafkaPosition(*(letter[name] for name in dead_letters.KAFKA_COLUMNS))):
+                reasons = [refusal.reason for refusal in ingest.store(read_records([record], settings)).refusals]
+                if letter["reason"] not in reasons:  # another reason has made a dead letter of its own
+                    with database.write() as tx:
+                        dead_letters.drop(tx, [letter["id"]])
+                yield Replayed(letter["id"], "failed", reasons[0]) if reasons else Replayed(letter["id"], "ingested")
+            else:
+                yield Replayed(letter["id"], "failed", "Kafka no longer has the record")
