@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from decimal import Decimal
 from typing import IO, Any, cast
 
 import ijson
@@ -20,6 +21,8 @@ _PAGE = rf"""\{{[^\n]{{0,1000}}?(?<!\\)"(?:{"|".join(PAGE_KEYS)})": ?\[ ?\{{"""
 _SPREAD_OVER_LINES = r"""[\[{][^\r\n]{0,1000}+(?<![}\]])[\r\n]++(?:[ \t]++["{\[]|"[^"\n]*+" ?:)|\[\s++\{"""
 _DOCUMENT = re.compile(rf"\s*+(?:\[\s*+[{{\]]|{_PAGE}|{_SPREAD_OVER_LINES})")
 _SEVERAL_LINES = re.compile(r"[}\]][ \t]*+[\r\n]++\{")
+_SURROGATE_ESCAPE = re.compile(r"(\\\\|\\ud[89ab]\w\w\\ud[c-f]\w\w)|\\ud[89a-f]\w\w", re.IGNORECASE)
+_ESCAPED_PAIR_CHARS = 12
 _NESTING = {"start_map": 1, "start_array": 1, "end_map": -1, "end_array": -1}
 
 _Events = Iterator[tuple[str, Any]]
@@ -49,36 +52,45 @@ def _line(line: str | None, options: ReadOptions) -> Changes:
 def read_document(stream: IO[bytes], name: str, options: ReadOptions) -> Iterator[Item]:
     with open_text(stream, options) as text:
         source = _Source(text, options)
-        # The C backend cannot read an escaped lone surrogate, which is ordinary input.
-        events = _ijson.get_backend("python").basic_parse(source, multiple_values=True, use_float=True)
+        events = _ijson.basic_parse(source, multiple_values=True)
         number = 1
         try:
             for record in _records(events):
                 yield from to_items(read_record(record, options), options, f"{name} item {number}")
                 number += 1
-                source.unclaimed_bytes = 0
-        except (_ijson.JSONError, ValueError):  # their messages quote the text
+                source.unclaimed_chars = 0
+        # Their messages quote the text. SystemError is how ijson reports a number of thousands of digits.
+        except (_ijson.JSONError, ValueError, ArithmeticError, SystemError):
             yield Refusal(f"{name} item {number}", "not valid JSON; the rest of the file is not read")
         except BadInputError as error:
             yield Refusal(f"{name} item {number}", f"{error}; the rest of the file is not read")
 
 
 class _Source:
-    """Feeds the parser UTF-8, and stops a record that outgrows the limit."""
+    """Feeds the parser UTF-8 without lone surrogates, which it cannot read. Stops a record that outgrows the limit."""
 
     def __init__(self, text: IO[str], options: ReadOptions) -> None:
         self._text = text
         self._options = options
-        self.unclaimed_bytes = 0
+        self.unclaimed_chars = 0
 
     def read(self, size: int) -> bytes:
-        # The parser copies a long string at each read, so the reads grow with it.
-        chunk = self._text.read(size and max(size, self.unclaimed_bytes // 2))
+        # The parser scans a long string again at each read, so the reads grow with it.
+        pieces = [self._counted(size and max(size, self.unclaimed_chars // 2))]
+        while "\\" in pieces[-1][-_ESCAPED_PAIR_CHARS:]:  # never stop inside an escape
+            pieces.append(self._counted(4 * _ESCAPED_PAIR_CHARS))
+        chunk = "".join(pieces)
         check_decoded(chunk, self._options)
-        self.unclaimed_bytes += len(chunk)
-        if self.unclaimed_bytes > max_message_bytes(self._options):
-            raise too_large(self._options)
+        if "\\ud" in chunk or "\\uD" in chunk:
+            chunk = _SURROGATE_ESCAPE.sub(lambda escape: escape[1] or "\ufffd", chunk)
         return chunk.encode()
+
+    def _counted(self, size: int) -> str:
+        piece = self._text.read(size)
+        self.unclaimed_chars += len(piece)
+        if self.unclaimed_chars > max_message_bytes(self._options):
+            raise too_large(self._options)
+        return piece
 
 
 def _records(events: _Events) -> Iterator[Any]:
@@ -114,7 +126,7 @@ def _value(event: tuple[str, Any], events: _Events) -> Any:
     builder = _ijson.ObjectBuilder()
     depth = 0
     while True:
-        builder.event(*event)
+        builder.event(event[0], float(event[1]) if isinstance(event[1], Decimal) else event[1])
         depth += _NESTING.get(event[0], 0)
         if depth == 0:
             return builder.value

@@ -1,0 +1,145 @@
+"""What is masked, and what is not. «» marks the secret. The tokens are put together here, so that no scanner sees one."""
+
+import re
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from support.helpdesks import from_message
+from ticketseg.intake.masking import mask
+from ticketseg.intake.options import ReadOptions
+
+RANDOM = "q7Zk2LmX9vB4nR8tYw3Hc6JdP1sF5gAe0uTi"
+DEFAULT = ReadOptions()
+PERSONAL = ReadOptions(mask_personal=("email", "phone", "ip"))
+BEGIN, END = (f"-----{edge} RSA PRIVATE KEY-----" for edge in ("BEGIN", "END"))
+
+SECRETS = [
+    *(f"use «{prefix}{RANDOM}»." for prefix in ("ghp_", "glpat-", "xoxb-1-", "sk_live_", "AIza", "sk-proj-", "npm_")),
+    f"id «AKIA{RANDOM[:16].upper()}»",
+    f"«eyJ{RANDOM}.eyJ{RANDOM}.{RANDOM}».",
+    f'"a\\n«ghp_{RANDOM}»"',
+    f"https://hooks.slack.com/services/«T01/B02/{RANDOM}»",
+    f"{BEGIN}«\n{RANDOM}\n  {RANDOM}\nab==\n»{END}\nThanks",
+    f'"{BEGIN}«\\n{RANDOM}\\n»{END}"',
+    f"{BEGIN}«\n{RANDOM}\n{RANDOM}»\n\nand so on",
+    "postgresql://app:«s3cr3t»@db:5432/app",
+    "amqp://app:«p@ss/w0rd»@broker/x",
+    "redis://:«hunter2»@cache",
+    f"https://«{RANDOM}»@git.example/x",
+    "jdbc:oracle:thin:scott/«tiger»@db",
+    "Authorization: Basic «dXNlcjpwYXNz»",
+    f'-H "authorization: Bearer «{RANDOM}»" x',
+    f"X-Api-Key: «{RANDOM}»",
+    f"Cookie: theme=dark; sid=«{RANDOM}»",
+    "curl -s \\\n  -u admin:«hunter2» https://x",
+    "mysql -u root -p«hunter2» app",
+    "CREATE USER a IDENTIFIED BY '«hunter»';",
+    "ALTER ROLE a WITH PASSWORD '«hunter»';",
+    "password = «hunter2»",
+    "password=«secret»",
+    "password = «correcthorsebattery» and then it fails",
+    "İ DB_PASSWORD=«Tr0ub4dor&3»\nDB_HOST=db",
+    "password: «S3cr3t(Pa$$)!»\r\n",
+    "Password: «$ecr3t»",
+    "password: «hunter»",
+    '{"password": "«two words»", "user": "kim"}',
+    '{\\"password\\":\\"«hunter2»\\"}',
+    "passwd=“«hunter»”,",
+    "Server=db;Pwd=«hunter2»;User Id=sa",
+    "?user=kim&password=«hunter2»&x=1",
+    "<password>«hunter»</password>",
+    '<property name="password" value="«hunter»"/>',
+    "- name: DB_PASSWORD\n  value: «hunter2»",
+    'db.setPassword("«hunter»")',
+    "deploy --password «hunter» app",
+    "My password is «hunter2».",
+    "Passwort: «Geheim!»",
+    "密码：«hunter2»，谢谢",
+    f"aws_secret_access_key = «{RANDOM}/+ab»",
+    f"token: «{RANDOM * 20}»",
+    f"AccountKey=«{RANDOM}==»;EndpointSuffix=x",
+]
+ORDINARY = [
+    "password = getPassword()",
+    'password = request.form.get("password")',
+    'password = os.environ["DB_PASSWORD"]',
+    "this.password = password;",
+    "connect(user=user, password=db_password)",
+    "if not bind(password=password):",
+    "password = self.config.password",
+    "token: string",
+    "password: string;",
+    "def login(password: str, token: Optional[str] = None):",
+    "password varchar(255)",
+    "password=${DB_PASSWORD} secret=$SECRET pwd=<your password> passwd={{ vault }}",
+    "password == other",
+    'log("password: " + password + "!")',
+    "password= user=kim",
+    "Access denied (using password: YES)",
+    "I forgot my password: please reset it. The password is wrong.",
+    "Enter password:\nERROR 1045",
+    "SyntaxError: Unexpected token: 'function'",
+    "max_tokens=4096 token_type=bearer password_file=/run/secrets/db",
+    "ALL=NOPASSWD: ALL",
+    "PWD=/Users/kim",
+    "PublicKeyToken=b77a5c561934e089",
+    "io.jsonwebtoken:jjwt-api:0.11.5",
+    "--- PASS: TestImport",
+    "http://host:8080/a?mail=kim@example.com tcp://10.0.0.1:60895@61616",
+    "Authorization: Bearer <token>",
+    "at a.TokenStore.secret(TokenStore.java:88)",
+    f'pem.replace("{BEGIN}", "").replace("{END}", "")',
+    "commit 3f786850e387550fdab836ed7e6dc881de23001b task-abcdefghijklmnopqrstuvwxyz0123456789",
+    "kim@example.com 10.1.2.3 +49 30 1234567",
+]
+
+
+def check(marked, options):
+    text = re.sub("[«»]", "", marked)
+    expected = re.sub("«(.*?)»", lambda secret: re.sub(r"\S", "*", secret[1]), marked, flags=re.DOTALL)
+    assert mask(text, options) == expected
+    assert mask(expected, options) == expected
+
+
+@pytest.mark.parametrize("marked", SECRETS + ORDINARY)
+def test_secrets_are_masked_and_ordinary_text_is_not(marked):
+    check(marked, DEFAULT)
+
+
+def test_personal_data_is_masked_on_request():
+    check("«kim.lee@example.co.uk», «+49 30 1234567», «(555) 123-4567», «10.1.2.3»:80, «2001:db8::1»", PERSONAL)
+    check("icon@2x.png react@18.2.0 127.0.0.1 1.2.3.4.5 2026-03-05 09:30:00 +0100 1772703000 Face::add", PERSONAL)
+
+
+def test_allow_list_and_switch():
+    check("password=changeit pwd=demo[1] secret=«other»", ReadOptions(mask_allow=("change*", "demo[1]")))
+    check("password=hunter2", ReadOptions(mask_secrets=False))
+
+
+def test_every_field_is_masked_and_after_its_markup_is_gone():
+    event = {
+        "ticket_id": 1,
+        "subject": "password=hunter2",
+        "body": "<b>password</b>&nbsp;= hun<i>ter2</i>",
+        "body_format": "html",
+        "url": "https://a:hunter2@desk.example",
+        "tags": ["pwd=hunter2"],
+        "attributes": {"db": {"password": "hunter2"}, "notes": ["secret: hunter2"], "product": "ledger"},
+    }
+    (update,) = from_message(event)
+    assert "ter2" not in repr(update)
+    assert update.ticket_fields["attributes"]["product"] == "ledger"
+
+
+PIECES = re.findall(r"\w+|\W", " ".join(SECRETS).replace("«", "").replace("»", ""))
+
+
+@settings(max_examples=1000, derandomize=True, deadline=None)
+@given(st.lists(st.sampled_from([*SECRETS, *ORDINARY, *PIECES]) | st.text(max_size=2), max_size=8))
+def test_masks_keep_the_length_change_only_to_stars_and_are_idempotent(pieces):
+    text = re.sub("[«»]", "", "".join(pieces))
+    masked = mask(text, PERSONAL)
+    assert all(new in (old, "*") for old, new in zip(text, masked, strict=True))
+    assert mask(masked, PERSONAL) == masked
