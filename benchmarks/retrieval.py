@@ -6,6 +6,7 @@ speed    measures indexing and queries at 30,000 tickets
 """
 
 import argparse
+import gc
 import json
 import time
 from collections.abc import Callable, Iterator, Sequence
@@ -125,6 +126,7 @@ def print_times(what: str, times: Sequence[tuple[float, float]]) -> None:
 def measure_speed(data: Path, opensearch_url: str | None) -> None:
     tickets = [ticket for name in NAMES[:2] for ticket in load(data, name).documents][:SPEED_TICKETS]
     sample = tickets[:: len(tickets) // SPEED_QUERIES]
+    gc.freeze()  # a worker holds no corpus for the collector to walk
     latest = max(ticket.created_at for ticket in tickets)
     with empty_index(opensearch_url) as index:
         clock, cpu = timed(fill, index, tickets)

@@ -15,7 +15,6 @@ from .words import Form, packed_terms_of, split_words, term_of
 ZONES = ("subject", "prose", *(label.value for label in Label))
 """Where a term can stand. Each has one bit of a byte, in this order."""
 _ZONE_BIT = {zone: 1 << position for position, zone in enumerate(ZONES)}
-SUBJECT_BIT = _ZONE_BIT["subject"]
 
 ENTRY = np.dtype([("term", "<u4"), ("count", "u1"), ("zones", "u1")])
 Entries = NDArray[np.void]
@@ -56,7 +55,11 @@ def bag_of(subject: str, passages: Sequence[Passage]) -> Bag:
 
 
 def in_subject(entries: Entries) -> NDArray[np.bool_]:
-    return (entries["zones"] & SUBJECT_BIT).astype(np.bool_)
+    return (entries["zones"] & _ZONE_BIT["subject"]).astype(np.bool_)
+
+
+def only_in_spans(entries: Entries) -> NDArray[np.bool_]:
+    return (entries["zones"] & (_ZONE_BIT["subject"] | _ZONE_BIT["prose"])) == 0
 
 
 def _pieces(passage: Passage) -> Iterator[tuple[str, str]]:

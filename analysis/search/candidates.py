@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from .bags import Bag, bag_of, in_subject
+from .bags import Bag, bag_of, in_subject, only_in_spans
 from .documents import Query, Scope
 from .engine import Engine, Lookup
 from .records import EVERY_DOCUMENT, Record, id_of, microseconds, own_term, source_tag
@@ -16,6 +16,7 @@ TELLING_TERMS = 32
 MAX_TERMS = 128
 """With a clause for each of three fields, well under OpenSearch's 1,024."""
 _SUBJECT_TERM_BOOST = 3.0
+_SPAN_TERM_BOOST = 0.5  # else the many rare terms of a pasted log would outweigh what its author says
 _ERROR_TERM_BOOST = 6.0
 _SUBJECT_FIELD_BOOST = 0.3
 
@@ -30,7 +31,7 @@ class Candidates:
     rarity: Floats
     """The inverse document frequency of each of the query's entries, up to 1 whatever the size of the index."""
     boosts: Floats
-    """What else makes each count: repeats, and being in the subject or a fingerprint."""
+    """What else makes each count: its repeats, and where it stands."""
     before_us: int | None
     records: list[Record]
     notes: bool
@@ -47,6 +48,7 @@ def find_candidates(engine: Engine, query: Query, scope: Scope, at_least: int = 
     rarity = _rarity(frequency, documents)
     boosts = 1 + np.log(bag.entries["count"], dtype=np.float64)
     boosts[in_subject(bag.entries)] *= _SUBJECT_TERM_BOOST
+    boosts[only_in_spans(bag.entries)] *= _SPAN_TERM_BOOST
     boosts[bag.forms == Form.ERROR.value] = _ERROR_TERM_BOOST
 
     before_us = None if query.before is None else microseconds(query.before)

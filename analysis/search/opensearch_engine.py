@@ -53,7 +53,7 @@ class OpenSearchEngine:
             self._request("DELETE", f"/{name}-data", tolerate="index_not_found_exception")
         if reset or (create and found is None):
             mappings = {**_MAPPINGS, "_meta": {"ticketseg_format": engine.FORMAT}}
-            definition = {"settings": _SETTINGS, "mappings": mappings, "aliases": {name: {}}}
+            definition: dict[str, Any] = {"settings": _SETTINGS, "mappings": mappings, "aliases": {name: {}}}
             self._request("PUT", f"/{name}-data", definition, tolerate="resource_already_exists_exception")
             found = self._format()
         check_format(found, f"`{name}` in OpenSearch")

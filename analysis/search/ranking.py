@@ -2,7 +2,7 @@
 
 import json
 from functools import cache
-from importlib.resources import files
+from pathlib import Path
 
 import numpy as np
 
@@ -18,7 +18,7 @@ SHARED_TERMS_SHOWN = 6
 @cache
 def shipped_weights() -> Floats:
     """Written by `benchmarks/retrieval.py fit`."""
-    weights = json.loads(files(__package__).joinpath("weights.json").read_bytes())
+    weights = json.loads(Path(__file__).with_name("weights.json").read_bytes())
     return np.array([weights[name] for name in FEATURES])
 
 
@@ -28,7 +28,7 @@ def rank(candidates: Candidates, limit: int) -> list[Hit]:
         return []
     comparison = compare(candidates)
     scores = (comparison.features @ shipped_weights()).round(4).tolist()
-    records = [candidates.records[place] for place in comparison.record.tolist()]
+    records = [candidates.records[int(place)] for place in comparison.record.tolist()]
     # Ties are settled here, so that the order depends neither on the engine nor on the order of arrival.
     order = sorted(
         set(comparison.match_rows.tolist()),

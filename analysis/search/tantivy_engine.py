@@ -5,6 +5,7 @@ import re
 from collections.abc import Generator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 import filelock
 import tantivy
@@ -73,7 +74,8 @@ class TantivyEngine:
 
     def count(self) -> int:
         documents = Query.term_set_query(_SCHEMA, "tags", ["ticket", "article"])
-        counted = self._searcher().aggregate(documents, {"versions": {"value_count": {"field": "version"}}})
+        searcher: Any = self._searcher()  # the binding leaves aggregations untyped
+        counted = searcher.aggregate(documents, {"versions": {"value_count": {"field": "version"}}})
         return int(counted["versions"]["value"])
 
     def purge(self) -> None:

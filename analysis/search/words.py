@@ -41,7 +41,7 @@ _CHATTER = (  # beyond the library's short list; in a small index they would loo
 _stemmer = (
     TextAnalyzerBuilder(Tokenizer.raw())
     .filter(Filter.stopword("english"))
-    .filter(Filter.custom_stopword(_CHATTER.split()))
+    .filter(Filter.custom_stopword([*_CHATTER.split()]))
     .filter(Filter.ascii_fold())
     .filter(Filter.stemmer("english"))
     .build()
