@@ -91,7 +91,7 @@ def _debezium_change(record: Record) -> Envelope | Ignored:
 
 def _is_debezium_notice(record: Record) -> bool:
     return (
-        record.keys() == {"ts_ms"}
+        list(record) == ["ts_ms"]
         or "tableChanges" in record
         or ("ddl" in record and "databaseName" in record)
         or (record.get("status") in ("BEGIN", "END") and "event_count" in record)

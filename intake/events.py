@@ -10,6 +10,7 @@ from ..schemas.events import TicketEvent
 from ..schemas.updates import Refusal, Skip
 from .changes import Change, Changes, Ignored, Unreadable
 from .characters import storable
+from .limits import MAX_FIELD_CHARS
 from .markup import to_text
 from .options import ReadOptions
 from .times import from_epoch
@@ -97,6 +98,9 @@ def _check_lengths(event: TicketEvent, limit: int) -> None:
             raise BadInputError(
                 f"the {name} has {len(text):,} characters, over the limit of {limit:,} (--max-body-chars)"
             )
+    others = (event.tags, event.attributes, event.url, event.author_role)
+    if sum(len(str(value)) for value in others if value) > MAX_FIELD_CHARS:
+        raise BadInputError(f"the tags and attributes are over the limit of {MAX_FIELD_CHARS:,} characters")
 
 
 def _explained(error: ValidationError) -> str:

@@ -8,8 +8,8 @@ import shutil
 import sys
 import tempfile
 import zlib
-from collections.abc import Iterator, Sequence
-from contextlib import ExitStack
+from collections.abc import Generator, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path, PurePath
 from typing import IO, Any, cast
 
@@ -71,42 +71,48 @@ def _read_folder(folder: Path, options: ReadOptions) -> Iterator[Item]:
             yield from _read_path(str(path), options)
 
 
-def _read_stream(raw: IO[bytes], name: str, options: ReadOptions) -> Iterator[Item]:
-    with ExitStack() as stack:
-        can_seek = raw.seekable() and raw.tell() == 0
-        stream, head = _peeked(raw)
-        if head.startswith(b"\x1f\x8b"):
-            raw = cast(
-                "IO[bytes]",
-                stack.enter_context(gzip.GzipFile(fileobj=raw if can_seek and raw.seek(0) == 0 else stream)),
-            )
-            stream, head = _peeked(raw)
-        suffix = PurePath(name.lower().removesuffix(".gz")).suffix
-        text_head = decoded_head(head, options)
-        if not text_head.strip() and len(head) < _HEAD_BYTES:
-            yield Skip(name, "an empty file")
-            return
-        kind = find_kind(suffix, text_head, options)
-        if kind in (Kind.DELIMITED, Kind.WORKBOOK):  # these are read more than once
-            if not can_seek:
-                raw = stack.enter_context(tempfile.TemporaryFile())
-                shutil.copyfileobj(stream, raw)
-            raw.seek(0)
-            stream = raw
-        if kind is Kind.WORKBOOK:
-            from .readers.workbooks import read_workbook  # openpyxl is slow to import
+def _read_stream(file: IO[bytes], name: str, options: ReadOptions) -> Iterator[Item]:
+    can_seek = file.seekable() and file.tell() == 0
+    stream, head = _peeked(file, can_seek=can_seek)
+    if head.startswith(b"\x1f\x8b"):
+        stream, head = _peeked(cast("IO[bytes]", gzip.GzipFile(fileobj=stream, mode="rb")), can_seek=can_seek)
+    suffix = PurePath(name.lower().removesuffix(".gz")).suffix
+    text_head = decoded_head(head, options)
+    kind = find_kind(suffix, text_head, options)
+    if not text_head.strip() and len(head) < _HEAD_BYTES:
+        yield Skip(name, "an empty file")
+    elif kind is Kind.WORKBOOK:
+        from .readers.workbooks import read_workbook  # openpyxl is slow to import
 
-            yield from read_workbook(stream, name, options)
-        elif kind is Kind.DELIMITED:
-            yield from read_delimited(stream, name, text_head, options)
-        elif kind is Kind.TEXT:
-            yield from to_items(_text_file(stream, name, suffix, options), options, name)
-        else:
-            yield from _READERS[kind](stream, name, options)
+        with _seekable(stream) as whole:
+            yield from read_workbook(whole, name, options)
+    elif kind is Kind.DELIMITED:
+        with _seekable(stream) as whole:
+            yield from read_delimited(whole, name, text_head, options)
+    elif kind is Kind.TEXT:
+        yield from to_items(_text_file(stream, name, suffix, options), options, name)
+    else:
+        yield from _READERS[kind](stream, name, options)
 
 
-def _peeked(stream: IO[bytes]) -> tuple[IO[bytes], bytes]:
+@contextmanager
+def _seekable(stream: IO[bytes]) -> Generator[IO[bytes]]:
+    """A table is read more than once, so one from a pipe goes through a temporary file without a name."""
+    if stream.seekable():
+        yield stream
+        return
+    with tempfile.TemporaryFile() as copy:
+        shutil.copyfileobj(stream, copy)
+        copy.seek(0)
+        yield copy
+
+
+def _peeked(stream: IO[bytes], *, can_seek: bool) -> tuple[IO[bytes], bytes]:
     """The beginning of a stream, and the stream with that put back. A pipe of JSON Lines is never waited for."""
+    if can_seek:
+        head = stream.read(_HEAD_BYTES)
+        stream.seek(0)
+        return stream, head
     head = b""
     while len(head) < _HEAD_BYTES and (chunk := cast("Any", stream).read1(_HEAD_BYTES)):
         head += chunk

@@ -8,6 +8,9 @@ from .options import ReadOptions
 MAX_NESTING = 100
 """Levels of JSON objects and arrays."""
 
+MAX_FIELD_CHARS = 1_000_000
+"""Of an event's tags, attributes, URL and author's role together."""
+
 _BYTES_PER_CHARACTER = 12  # an emoji in JSON is two \uXXXX escapes
 _COPIES_OF_BODY = 3  # an edit carries the new text, the old text and the ticket's description
 _ENVELOPE_BYTES = 4 * 2**20

@@ -16,9 +16,10 @@ from .times import read_time
 
 _FORMATS = ("text", "markdown", "html", "jira", "adf")
 _REMOVED = ("deleted", "scrubbed", "spam")
-_FLAGS = dict.fromkeys(("true", "t", "yes", "y", "1", "wahr", "ja"), True) | dict.fromkeys(
-    ("false", "f", "no", "n", "0", "falsch", "nein"), False
-)
+_FLAGS: dict[str, bool] = {
+    **dict.fromkeys(("true", "t", "yes", "y", "1", "wahr", "ja"), True),
+    **dict.fromkeys(("false", "f", "no", "n", "0", "falsch", "nein"), False),
+}
 _ROUNDED_NUMBER = re.compile(r"\d(?:[.,]\d+)?E\+\d\d", re.IGNORECASE)
 _WHOLE_NUMBER = re.compile(r"(\d+)\.0")
 _TAG_SEPARATOR = re.compile(r"[,;]")

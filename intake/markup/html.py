@@ -11,12 +11,23 @@ from .writer import LINE, PARAGRAPH, TextWriter, url_after
 
 _PARAGRAPHS = ("p", "h1", "h2", "h3", "h4", "h5", "h6", "blockquote", "table", "hr", "dl", "figure", "details")
 _LINES = ("div", "li", "ul", "ol", "tr", "dt", "dd", "section", "article", "header", "footer", "aside", "summary")
-_GAPS = dict.fromkeys(_PARAGRAPHS, PARAGRAPH) | dict.fromkeys((*_LINES, "address", "caption", "center"), LINE)
+_GAPS: dict[str, int] = {
+    **dict.fromkeys(_PARAGRAPHS, PARAGRAPH),
+    **dict.fromkeys((*_LINES, "address", "caption", "center"), LINE),
+}
 _HIDDEN = frozenset(("script", "style", "title", "template", "svg"))
 _SPACES = re.compile(r"[ \t\n\f]{2,}|[\t\n\f]")
 _INDENT = re.compile(r"(?:\t|[ \t]{2})[ \t]*+(?=\S)")
 _KEEPS_SPACES = re.compile(r"white-space:\s?pre")
 _MAIL_QUOTE = re.compile(r"gmail_quote|yahoo_quoted")
+
+_CODE = re.compile(
+    r"(<pre(?: [^<>]*+)?>(?:\s*+<code(?: [^<>]*+)?>)?|<code>)((?:[^<]++|<(?!/?(?:pre|code)[ >]))*+)(?=</(?:pre|code)>)"
+)
+_FOREIGN_TAG = re.compile(
+    r"<(?!(?:[abipsuq]|(?i:br|wbr|span|div|font|em|strong|sub|sup|kbd|samp|var|tt|mark|del|ins|strike|small|img"
+    r"|o:p|[ou]l|li|h[r1-6]|t[rdh]|table|tbody|blockquote))[\s/>])[A-Za-z?]"
+)
 
 _MAX_DEPTH = 256
 _CHUNK_CHARS = 2048
@@ -26,7 +37,7 @@ _MAX_LIST_INDENT = 8
 def write_html(html: str, writer: TextWriter) -> None:
     layout = _Layout(writer)
     parser = None
-    for chunk in _chunks(html):
+    for chunk in _chunks(_CODE.sub(_escaped_if_bare, html)):
         if parser is None:
             parser = cast("Any", etree).HTMLParser(target=layout, encoding="utf-8", huge_tree=True)
         parser.feed(chunk.encode())
@@ -36,6 +47,13 @@ def write_html(html: str, writer: TextWriter) -> None:
             parser = None
     if parser is not None:
         parser.close()
+
+
+def _escaped_if_bare(code: re.Match[str]) -> str:
+    """Some producers do not escape code, and a parser would drop the `<String>` of `List<String>` as a tag."""
+    if "&lt;" in code[2] or not _FOREIGN_TAG.search(code[2]):
+        return code[0]
+    return code[1] + code[2].replace("<", "&lt;")
 
 
 def _chunks(html: str) -> Iterator[str]:

@@ -2,6 +2,7 @@
 
 import codecs
 import email
+import io
 import re
 from collections.abc import Iterator
 from contextlib import suppress
@@ -9,7 +10,7 @@ from datetime import datetime
 from email.message import Message
 from email.policy import default as modern_policy
 from email.utils import parsedate_to_datetime
-from typing import IO, cast
+from typing import IO, Any, cast
 
 from ...schemas.errors import BadInputError
 from ..attachments import attachment_part, is_text
@@ -33,19 +34,23 @@ def read_eml(stream: IO[bytes], name: str, options: ReadOptions) -> Iterator[Ite
 
 def read_mbox(stream: IO[bytes], name: str, options: ReadOptions) -> Iterator[Item]:
     """The standard library's `mailbox` needs a path, so it could read neither gzip nor a pipe."""
-    limit = max_message_bytes(options)
-    message, number = bytearray(), 0
-    while True:
-        line = stream.readline(limit)
-        if not line or _SEPARATOR.match(line):
+    with io.TextIOWrapper(cast("Any", stream), "latin-1") as lines:  # keeps every byte, and knows every line end
+        for number, raw in enumerate(_messages(lines, max_message_bytes(options)), 1):
+            yield from to_items(_changes(raw, options), options, f"{name} message {number}")
+
+
+def _messages(lines: IO[str], limit: int) -> Iterator[bytes]:
+    """A message over the limit is cut off just past it."""
+    message = bytearray()
+    while line := lines.readline(limit).encode("latin-1"):
+        if _SEPARATOR.match(line):
             if message.strip():
-                number += 1
-                yield from to_items(_changes(bytes(message), options), options, f"{name} message {number}")
-            if not line:
-                return
+                yield bytes(message)
             message.clear()
         elif len(message) <= limit:
             message += line[1:] if _ESCAPED_FROM.match(line) else line
+    if message.strip():
+        yield bytes(message)
 
 
 def _changes(raw: bytes, options: ReadOptions) -> Changes:
@@ -157,7 +162,7 @@ def _text(leaf: Message, options: ReadOptions) -> str:
         raise wrong_encoding(options) from None
     except (LookupError, ValueError):
         raise BadInputError("the e-mail names an unknown charset") from None
-    text = text.replace("\r\n", "\n").rstrip("\n")
+    text = text.replace("\r\n", "\n").replace("\r", "\n").rstrip()
     if str(leaf.get_param("format")).lower() == "flowed":
         return _unflowed(text, deletes_space=str(leaf.get_param("delsp")).lower() == "yes")
     return text

@@ -32,13 +32,15 @@ MARKDOWN = MarkdownIt().disable("inline")
 
 
 def code_blocks(body, body_format):
+    """For each block, its possible readings: some posts have unescaped code, where what looks like a tag is text."""
     if body_format == "jira":
-        return [block[2] for block in JIRA_BLOCK.finditer(body)]
+        return [[block[2]] for block in JIRA_BLOCK.finditer(body)]
     if body_format == "html":
-        return [html.unescape(re.sub(r"<[^<>]*>", "", block)) for block in HTML_BLOCK.findall(body)]
+        tags = (r"</?[A-Za-z][^<>]*>", r"</?(?:pre|code)\b[^<>]*>")
+        return [[html.unescape(re.sub(tag, "", block)) for tag in tags] for block in HTML_BLOCK.findall(body)]
     if "```" not in body and "~~~" not in body and "    " not in body:
         return []
-    return [token.content for token in MARKDOWN.parse(body) if token.type in ("fence", "code_block")]
+    return [[token.content] for token in MARKDOWN.parse(body) if token.type in ("fence", "code_block")]
 
 
 def squeezed(text):
@@ -54,7 +56,7 @@ def test_a_corpus_goes_through_with_no_code_lost(corpus):
         elif expected := code_blocks(item.body or "", item.body_format):
             text = squeezed(to_text(item.body, item.body_format).text)
             blocks += len(expected)
-            lost += [item.ticket_id for block in expected if squeezed(block) not in text]
+            lost += [item.ticket_id for block in expected if not any(squeezed(reading) in text for reading in block)]
     assert (refused, lost) == (OVER_THE_LIMIT[corpus], [])
     assert blocks > 1000
 

@@ -14,8 +14,10 @@ def quotes(update):
     return [update.body.text[start:end].strip() for start, end in update.body.quotes]
 
 
-def test_a_thread_is_one_ticket(tmp_path):
-    first, reply = from_file(tmp_path, "a.mbox", mbox(mail(), mail("Yes.\n>From here on", **REPLY)))
+@pytest.mark.parametrize("line_end", [b"\n", b"\r\n", b"\r"])
+def test_a_thread_is_one_ticket(tmp_path, line_end):
+    thread = mbox(mail(), mail("Yes.\n>From here on", **REPLY))
+    first, reply = from_file(tmp_path, "a.mbox", thread.replace(b"\n", line_end))
     assert (first.part_id, reply.part_id, reply.ticket_id) == ("description", "8@example.com", first.ticket_id)
     assert (reply.subject.text, reply.body.text) == (SUBJECT, "Yes.\nFrom here on")
 

@@ -14,6 +14,8 @@ CASES = {
     "html": [
         ("<p>a  <b>b</b>\n c</p><p>d<br>e</p>", "a b c\n\nd\ne"),
         ("x<pre>\n  a &lt;b&gt;\n\n\tc<br>d\n</pre>y", "x\n\n  «a <b>\n\n\tc\nd»\n\ny"),
+        ("<code>Set<T></code><pre><code>List<String> a; <b></code></pre>", "Set<T>\n\n«List<String> a; <b>»"),
+        ('<pre><code><span class="k">if</span> a < b</code></pre>', "«if a < b»"),
         ("<pre><div>a</div><div> b</div></pre>", "«a\n b»"),
         (
             '<a href="https://x.example/a">docs</a> <a href="https://y.example">https://y.example</a>',
@@ -143,7 +145,7 @@ def test_any_markup_gives_ordered_spans_inside_the_text(segmenter, cases):
 @pytest.mark.parametrize(
     ("body_format", "unit"),
     [
-        *(("html", unit) for unit in ("<b></i>", "<div>", "<a href=", "<!--", "<ul><li>a")),
+        *(("html", unit) for unit in ("<b></i>", "<pre><", "<div>", "<a href=", "<!--", "<ul><li>a")),
         *(("markdown", unit) for unit in ("[", "**a*_", "> ", "a <!--", "[a](", "`a``")),
         *(("jira", unit) for unit in ("{code:a}", "{{", "[a|", " *a", "!a")),
         *(("text", unit) for unit in ("pwd=$", "://a:", "-eyJ", "curl ", "PRIVATE KEY-----", "From: ", "\n")),

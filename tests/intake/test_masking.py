@@ -1,4 +1,4 @@
-"""What is masked, and what is not. «» marks the secret. The tokens are put together here, so that no scanner sees one."""
+"""What is masked, and what is not. «» marks the secret. Tokens are put together here, so that no scanner sees one."""
 
 import re
 

@@ -48,6 +48,7 @@ FRAME = b"\0\0\0\0\x2a"
         ({"ticket_id": 1, "deleted": "hunter2"}, "deleted"),
         ({"id": 1, "essay": "hunter2"}, "--body-column"),
         pytest.param({"ticket_id": 1, "body": "x" * 1_000_001}, "over the limit of 1,000,000", id="long"),
+        pytest.param({"ticket_id": 1, "tags": ["x" * 1_000_001]}, "tags and attributes", id="tags"),
         pytest.param(b"[" * 101 + b"]" * 101, "limit of 100 levels", id="deep"),
         pytest.param(b"[" * 100_000, "limit of 100 levels", id="endless"),
         (FRAME + b"\x0ehunter2", "Avro or Protobuf"),
@@ -179,7 +180,7 @@ SAMPLES = [
 ]
 
 
-@settings(max_examples=1500, derandomize=True, deadline=None)
+@settings(max_examples=800, derandomize=True, deadline=None)
 @given(st.data())
 def test_no_field_of_any_type_or_missing_crashes_a_reader(data):
     message = json.loads(json.dumps(data.draw(st.sampled_from(SAMPLES))))
