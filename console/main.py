@@ -9,7 +9,7 @@ import typer
 
 from ..schemas.errors import BadInputError, TicketsegError
 from ..workers.settings import CONFIG_VARIABLE
-from . import dead_letters, init, publish, resegment, run, segment, segments, status, worker
+from . import dead_letters, init, model_commands, publish, resegment, run, segment, segments, status, worker
 from .output import complain
 
 app = typer.Typer(
@@ -24,6 +24,7 @@ _PANELS = {
     "Tickets": [segment.segment, run.run, publish.publish],
     "Results": [segments.segments],
     "Operation": [init.init, worker.worker, status.status, resegment.resegment],
+    "Models": [model_commands.train, model_commands.evaluate],
 }
 for _panel, _commands in _PANELS.items():
     for _command in _commands:

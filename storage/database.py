@@ -8,7 +8,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any, Self
 
-from pydantic_core import from_json
+from pydantic_core import PydanticSerializationError, from_json
 from sqlalchemy import URL, Connection, Engine, create_engine, event, exc, make_url
 
 from ..schemas.errors import BadInputError, SettingError, UnavailableError
@@ -84,6 +84,10 @@ class Database:
             if explanation := self._explain(error):
                 raise explanation from None
             raise
+        except (exc.StatementError, PydanticSerializationError) as error:  # such as NaN or a lone surrogate in JSON
+            if isinstance(error, exc.StatementError) and not isinstance(error.orig, ValueError):
+                raise
+            raise BadInputError("one of its values cannot be written as JSON") from None
 
     def _explain(self, error: exc.DBAPIError) -> Exception | None:
         state: str = getattr(error.orig, "sqlstate", None) or ""
@@ -128,5 +132,5 @@ def _configure_sqlite(connection: sqlite3.Connection, _record: object) -> None:
     connection.create_function("lower", 1, _lower, deterministic=True)  # SQLite's own knows only ASCII
 
 
-def _lower(value: object) -> object:
+def _lower(value: Any) -> Any:
     return value.lower() if isinstance(value, str) else value

@@ -91,11 +91,11 @@ def offer(tx: Connection, *, max_parts: int, max_chars: int, seconds: float, liv
         return None
     first, *others = waiting
     batch, chars = {first.part_ref: first.ticket_name}, first.chars
-    for part_ref, name, part_chars, priority, failure in others if first.failure is None else ():
-        chars += part_chars
-        if chars > max_chars or failure is not None or priority != first.priority:
+    for part in others if first.failure is None else ():
+        chars += part.chars
+        if chars > max_chars or part.failure is not None or part.priority != first.priority:
             break
-        batch[part_ref] = name
+        batch[part.part_ref] = part.ticket_name
     lease_id = secrets.randbits(53)  # random, so that no old hint can name a new lease, even after a restore
     tx.execute(leases.insert().values(id=lease_id, started=False, expires_at=bulk.clock(tx) + seconds))
     tx.execute(inbox.update().where(bulk.among(tx, inbox.c.part_ref, batch)).values(lease_ref=lease_id))
@@ -119,10 +119,15 @@ def start(tx: Connection, lease_id: int, *, seconds: float) -> list[Job]:
         *inbox.c["part_ref", "ticket_ref", "ticket_name", "failure", "attempts"], *part_state.c["text", "markup"]
     ).join_from(inbox, part_state, part_state.c.id == inbox.c.part_ref)
     jobs = [
-        Job(part_ref, ticket_ref, name, part_text(text, markup), failure, attempts + (failure is not None))
-        for part_ref, ticket_ref, name, failure, attempts, text, markup in tx.execute(
-            query.where(inbox.c.lease_ref == lease_id)
+        Job(
+            row.part_ref,
+            row.ticket_ref,
+            row.ticket_name,
+            part_text(row.text, row.markup),
+            row.failure,
+            row.attempts + (row.failure is not None),
         )
+        for row in tx.execute(query.where(inbox.c.lease_ref == lease_id))
     ]
     if not jobs:  # all were edited or deleted meanwhile
         end(tx, lease_id)

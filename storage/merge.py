@@ -123,7 +123,9 @@ class Merger:
             return False
         time = update.updated_at or arrival.arrived_at
         shared_before = ticket.routed_state()
-        parts_before = {name: part.routed_state() for name, part in ticket.parts.items()}
+        # Most events touch two parts at most, and must not cost more on a ticket with thousands of comments.
+        touched = {SUBJECT_PART, update.part_id or DESCRIPTION_PART, *(ticket.parts if is_marker else ())}
+        parts_before = {name: ticket.parts[name].routed_state() for name in touched if name in ticket.parts}
         if is_marker:
             self._mark(ticket, update, time)
         if not ticket.deleted:
@@ -133,7 +135,8 @@ class Merger:
         ticket.dirty = True
 
         shared_changed = ticket.routed_state() != shared_before
-        for name, part in ticket.parts.items():
+        for name in ticket.parts.keys() if shared_changed else touched & ticket.parts.keys():
+            part = ticket.parts[name]
             before = parts_before.get(name, (None,))
             visible = part.text_digest is not None or before[0] is not None
             if visible and (shared_changed or part.routed_state() != before):

@@ -52,8 +52,7 @@ def claim(tx: Connection, *, max_messages: int, max_bytes: int) -> dict[int, Mes
     columns = outbox.c["id", "stream", "key", "payload", "ticket_ref", "part_ref"]
     rows = tx.execute(select(*columns).where(bulk.among(tx, outbox.c.id, ids)).order_by(outbox.c.id))
     return {
-        row_id: Message(Stream(stream), key, payload.encode(), ticket_ref, part_ref)
-        for row_id, stream, key, payload, ticket_ref, part_ref in rows
+        row.id: Message(Stream(row.stream), row.key, row.payload.encode(), row.ticket_ref, row.part_ref) for row in rows
     }
 
 

@@ -32,9 +32,9 @@ def load(tx: Connection, part_refs: Sequence[int]) -> list[StoredPart]:
     query = select(part_state.c.id, *ticket_state.c["source", "ticket_id"], *part_state.c["part_id", "text", "markup"])
     query = query.select_from(_WITH_TICKET).where(bulk.among(tx, part_state.c.id, part_refs))
     return [
-        StoredPart(part_ref, source, ticket_id, part_id, inbox.part_text(text, markup))
-        for part_ref, source, ticket_id, part_id, text, markup in tx.execute(query.order_by(part_state.c.id))
-        if text is not None
+        StoredPart(row.id, row.source, row.ticket_id, row.part_id, inbox.part_text(row.text, row.markup))
+        for row in tx.execute(query.order_by(part_state.c.id))
+        if row.text is not None
     ]
 
 
@@ -45,13 +45,13 @@ def queue(tx: Connection, part_refs: Sequence[int]) -> int:
     locking = select(ticket_state.c.id).where(ticket_state.c.id.in_(select(part_state.c.ticket_ref).where(these)))
     tx.execute(locking.order_by(ticket_state.c.id).with_for_update())
     query = select(
-        *part_state.c["id", "ticket_ref"], *ticket_state.c["source", "ticket_id"], func.length(part_state.c.text)
+        *part_state.c["id", "ticket_ref"],
+        *ticket_state.c["source", "ticket_id"],
+        func.length(part_state.c.text).label("chars"),
     ).select_from(_WITH_TICKET)
     entries = [
-        inbox.Entry(part_ref, ticket_ref, ticket_name(source, ticket_id), Cause.RESEGMENT, chars)
-        for part_ref, ticket_ref, source, ticket_id, chars in tx.execute(
-            query.where(these, part_state.c.text_digest.is_not(None), _NOT_WAITING)
-        )
+        inbox.Entry(row.id, row.ticket_ref, ticket_name(row.source, row.ticket_id), Cause.RESEGMENT, row.chars)
+        for row in tx.execute(query.where(these, part_state.c.text_digest.is_not(None), _NOT_WAITING))
     ]
     inbox.add(tx, entries)
     bulk.delete(tx, dead_letters.c.part_ref, part_refs)

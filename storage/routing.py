@@ -22,8 +22,10 @@ PART_COLUMNS = (
     *part_state.c["id", "ticket_ref", "part_id", "revision", "created_at", "updated_at"],
     *part_state.c["internal", "author_role", "model_version", "sent_to_logs"],
 )
-_FIELDS = ("source", "ticket_id", "part_id", "revision", "created_at", "updated_at", "ticket_key", "subject")
-_FIELDS += ("status", "internal", "author_role", "model_version")
+_FIELDS = (
+    *("source", "ticket_id", "part_id", "revision", "created_at", "updated_at", "ticket_key", "subject"),
+    *("status", "internal", "author_role", "model_version"),
+)
 _PARTS_AT_ONCE = 200
 
 

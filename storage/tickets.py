@@ -14,8 +14,10 @@ from .tables import dead_letters, part_spans, part_state, seen_events, ticket_st
 
 _Name = tuple[str, str]
 _TICKET_COLUMNS = ticket_state.c.keys()
-_PART_COLUMNS = ["id", "part_id", "revision", "internal", "author_role", "created_at", "updated_at", "deleted"]
-_PART_COLUMNS += ["field_times", "text_digest"]
+_PART_COLUMNS = (
+    *("id", "part_id", "revision", "internal", "author_role", "created_at", "updated_at"),
+    *("deleted", "field_times", "text_digest"),
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -67,9 +69,8 @@ def _load(tx: Connection, names: Collection[_Name], digests: Sequence[int]) -> d
     known = {row["id"]: Ticket(**row) for row in tx.execute(locking).mappings()}
     if known:
         parts = select(part_state.c.ticket_ref, part_state.c.model_version, *part_state.c[*_PART_COLUMNS])
-        for ticket_ref, version, *values in tx.execute(parts.where(bulk.among(tx, part_state.c.ticket_ref, known))):
-            part = Part(model_version=version, **dict(zip(_PART_COLUMNS, values, strict=True)))
-            known[ticket_ref].parts[part.part_id] = part
+        for row in tx.execute(parts.where(bulk.among(tx, part_state.c.ticket_ref, known))):
+            known[row.ticket_ref].parts[row.part_id] = Part(model_version=row.model_version, **_row(row, _PART_COLUMNS))
         # The + keeps the planner from probing the index for every pair of a ticket and a digest.
         seen = select(seen_events).where(
             bulk.among(tx, seen_events.c.ticket_ref, known), bulk.among(tx, seen_events.c.digest + 0, digests)
@@ -79,7 +80,7 @@ def _load(tx: Connection, names: Collection[_Name], digests: Sequence[int]) -> d
     return {(ticket.source, ticket.ticket_id): ticket for ticket in known.values()}
 
 
-def _row(record: Ticket | Part, columns: Sequence[str]) -> dict[str, Any]:
+def _row(record: object, columns: Sequence[str]) -> dict[str, Any]:
     return {name: getattr(record, name) for name in columns}
 
 

@@ -9,8 +9,15 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Any, Self
 
-from kafka import KafkaAdminClient, KafkaConsumer, KafkaProducer, OffsetAndMetadata, OffsetSpec, TopicPartition, errors
-from kafka.admin import ConfigResource
+from kafka import (
+    KafkaAdminClient,
+    KafkaConsumer,
+    KafkaProducer,
+    OffsetSpec,  # pyright: ignore[reportAttributeAccessIssue]
+    errors,
+)
+from kafka.admin import ConfigResource, ConfigResourceType
+from kafka.structs import OffsetAndMetadata, TopicPartition
 
 from ..schemas.errors import SettingError, UnavailableError
 from ..storage.dead_letters import KafkaPosition
@@ -145,7 +152,7 @@ class Consumer(_Client):
     def commit(self, records: Sequence[Record]) -> None:
         """A commit that fails, as in a rebalance, only means that these records come again."""
         offsets = {
-            TopicPartition(topic, partition): OffsetAndMetadata(offset + 1)
+            TopicPartition(topic, partition): OffsetAndMetadata(offset + 1, "", -1)
             for topic, partition, offset in (record.position for record in records)
         }
         try:
@@ -215,7 +222,9 @@ class Admin(_Client):
     def config(self, topic: str) -> dict[str, str]:
         """Empty for a login that may not see it."""
         with self._explained(), suppress(errors.TopicAuthorizationFailedError):
-            described = self._client.describe_configs([ConfigResource("topic", topic)], config_filter="all")
+            described = self._client.describe_configs(
+                [ConfigResource(ConfigResourceType.TOPIC, topic)], config_filter="all"
+            )
             return {name: entry["value"] for name, entry in described.get("topic", {}).get(topic, {}).items()}
         return {}
 

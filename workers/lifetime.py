@@ -37,7 +37,7 @@ class Context:
         """SIGTERM and Ctrl-C let the batch in hand finish."""
         for number in (signal.SIGTERM, signal.SIGINT):
             # From a thread, as the interrupted code may hold the event's lock.
-            signal.signal(number, lambda *_: threading.Thread(target=self.stopping.set).start())
+            signal.signal(number, lambda _number, _frame: threading.Thread(target=self.stopping.set).start())
 
     def patiently(self, work: Callable[[], T]) -> T:
         """Calls `work` until no server that it needs is unavailable, however long that takes."""

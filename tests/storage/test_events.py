@@ -4,6 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime
 from itertools import permutations
 
+import pytest
 from sqlalchemy import event, inspect
 
 from support.pipeline import update
@@ -109,11 +110,11 @@ def test_a_refusal_is_one_dead_letter_however_often_it_comes(stages):
     assert stages.column("SELECT position FROM dead_letters") == ["caf??.jsonl line 3"]
 
 
-def test_a_value_that_the_database_refuses_costs_only_its_event(stages):
-    result = stages.store(update("1", body="a"), update("2", tags=["\0"]), update("3", body="c"))
-    refused = [] if stages.database.file else ["2"]  # SQLite takes anything
-    assert [refusal.ticket_id for refusal in result.refusals] == refused
-    assert stages.column("SELECT ticket_id FROM parts ORDER BY 1") == ["1", "3"]
+@pytest.mark.parametrize("value", [float("nan"), "\ud800"], ids=["nan", "surrogate"])
+def test_a_value_that_cannot_be_stored_costs_only_its_event(stages, value):
+    result = stages.store(update("1", body="a"), update("2", attributes={"odd": value}), update("3", body="c"))
+    assert [refusal.ticket_id for refusal in result.refusals] == ["2"]
+    assert stages.column("SELECT ticket_id FROM tickets ORDER BY 1") == ["1", "3"]
 
 
 def test_rival_ingests_store_each_ticket_once(stages):

@@ -165,7 +165,9 @@ def test_a_replayed_part_is_segmented(stages):
 
 def test_spans_that_cannot_be_stored_cost_only_their_ticket(stages):
     segment = stages.model.segment
-    stages.model.segment = lambda texts, _: [spans * len(text.split()) for text, spans in zip(texts, segment(texts), strict=True)]
+    stages.model.segment = lambda texts, _: [
+        spans * len(text.split()) for text, spans in zip(texts, segment(texts), strict=True)
+    ]
     stages.finish(*tickets("E:once", "E: twice"))
     assert stages.column("SELECT text FROM segments") == ["E:once"]
     assert stages.column("SELECT ticket_id FROM dead_letters") == ["E: twice"]

@@ -16,7 +16,7 @@ def run(context: Context) -> None:
     describe(context.settings.model)
     context.patiently(celery.Hints(context.settings).queue_length)
     context.database.engine.dispose()  # the child has connections of its own
-    signal.signal(CANNOT_START, lambda *_: os._exit(2))
+    signal.signal(CANNOT_START, lambda _number, _frame: os._exit(2))
     if not context.stopping.is_set():
         log.info("taking batches", queue=context.settings.celery_queue)
         celery.serve(context.settings, f"{__name__}_child")

@@ -27,7 +27,7 @@ def read_files(paths: Sequence[str], settings: Settings) -> Iterator[Read]:
     for item in read_paths(paths, settings.read):
         if isinstance(item, TicketEvent):
             name = ticket_name(item.source or settings.read.source, item.ticket_id)
-            yield from read_guarded(partial(list, [item]), settings.read, f"ticket {name}", settings)
+            yield from read_guarded(partial(list[TicketEvent], [item]), settings.read, f"ticket {name}", settings)
         else:
             yield item
 
