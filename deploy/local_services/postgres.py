@@ -34,7 +34,7 @@ class Postgres(Server):
         # without changing who may enter those above.
         descriptor = os.open(self.folder, os.O_RDONLY)
         home = Path(f"/proc/self/fd/{descriptor}") if IS_ROOT else self.folder
-        options = {"cwd": "/", "pass_fds": [descriptor], **hand_over(self.folder, "postgres")}
+        options: dict[str, Any] = {"cwd": "/", "pass_fds": [descriptor], **hand_over(self.folder, "postgres")}
         if not (self.folder / "data").exists():
             self._initialise(home, options)
         # The server is known to be dead, but its pid may be a zombie's, which it would take for a running twin.
