@@ -48,24 +48,23 @@ def _changes(value: bytes | None, key: bytes | None, headers: Mapping[str, bytes
             )
         yield from read_record(parse_json(value, content_type), options)
     elif key:
-        yield from as_deletion(read_record(_key_record(key), options, id_suffices=True), None)
+        yield from as_deletion(read_record(_key_record(key, options.source), options, id_suffices=True), None)
     else:
         yield Ignored("a tombstone without a key")
 
 
-def _key_record(key: bytes) -> Any:
+def _key_record(key: bytes, source: str) -> Any:
     if not key.startswith((b"{", b'"', b"\0", b"\1")):
         try:
             text = key.decode()
         except UnicodeDecodeError:
             raise BadInputError("a tombstone's key is not UTF-8 text or JSON") from None
         struct = _STRUCT_KEY.fullmatch(text)
-        return {"ticket_id": struct[1] if struct else text}
+        return {"ticket_id": struct[1] if struct else text.removeprefix(f"{source}:")}
     try:
         parsed = parse_json(key)
     except BadInputError as error:
         raise BadInputError(f"a tombstone's key: {error}") from None
     if at(parsed, "payload") is not None:
         parsed = parsed["payload"]
-    columns = object_at(parsed)
-    return columns or {"ticket_id": parsed}
+    return object_at(parsed) or {"ticket_id": parsed}

@@ -48,9 +48,8 @@ def prepare(event: TicketEvent, options: ReadOptions) -> Update:
 def _body(event: TicketEvent, options: ReadOptions) -> PartText:
     body = to_text(event.body or "", event.body_format or options.body_format or "text")
     # A first message has no earlier one to repeat: what it quotes is new to the ticket.
-    is_reply = event.email_reply or (
-        body.quotes and event.email_reply is None and event.part_id not in (None, DESCRIPTION_PART)
-    )
+    is_comment = event.part_id not in (None, DESCRIPTION_PART)
+    is_reply = (is_comment and bool(body.quotes)) if event.email_reply is None else event.email_reply
     return PartText(mask(body.text, options), body.code_blocks, find_quotes(body.text, body.quotes) if is_reply else ())
 
 

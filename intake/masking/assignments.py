@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import cache
 
 from .finding import Finding, is_placeholder, looks_generated
 
@@ -12,7 +13,7 @@ _AFTER_KEY_KIND = "|".join(f"(?<={kind}key)|(?<={kind}[_. -]key)" for kind in (*
 _PASSWORD_NAMES = {
     "pass": r"(?<!nopass)(?:word|wd|phrase|wort|code|(?<=[_.]pass)|(?<![a-z]pass)(?==)|(?<=storepass)|(?<=keypass)"
     r"|(?<=requirepass))\d?",
-    "pwd": r"(?!=/)",
+    "pwd": r"(?![=:]\ ?['\"]?/)",
     "secret": r"(?:[_. -]?(?:access[_. -]?)?key(?:_base)?)?",
     **dict.fromkeys(("密码", "パスワード", "contraseña", "пароль", "mot de passe", "kennwort"), ""),
 }
@@ -34,10 +35,6 @@ _SEPARATOR = rf"""(?:
     | (?P<call>\(|[\"'],\ ?)(?=[\"'])                                        # setPassword("...")
     | (?P<words>\ (?:is|was|ist|lautet):?\ |\ )
 )"""
-_NAMES = {
-    cue: re.compile(re.escape(cue) + rest + _SEPARATOR, re.VERBOSE)
-    for cue, rest in (_PASSWORD_NAMES | _TOKEN_NAMES).items()
-}
 
 _QUOTED = re.compile(
     r"""\\"([^"\n]*?)\\"|[@bu]?"((?:[^"\\\n]|\\.)*+)"|[bu]?'((?:[^'\\\n]|\\.)*+)'"""
@@ -58,13 +55,14 @@ _NOT_A_VALUE = re.compile(
 )
 _CODE = re.compile(
     r"""[!&*@(]?[A-Za-z_$]++(?:\d{1,3}[A-Za-z]*+)?(?:(?:\??\.|->|::)[A-Za-z_$][\w$]*+)*+
-        (?:\((?:\)|[A-Za-z_$.{\[]*+(?:[),(]|\Z)|[A-Z]\w*+\.|\d++\)\Z)|\[(?:\d?\]|:|\Z))
-    | (?:self|this|process|os|env|config|conf|cfg|settings|options|opts|args|params|req|request|props|user|data|var|form|e)\.[A-Za-z_]
+        (?:\((?:\)|[A-Za-z_$.{}\[\]]*+(?:[),(]|\Z)|[A-Z]\w*+\.|\d++\)\Z)|\[(?:\d?\]|:|\Z))
+    | (?:self|this|process|os|env|config|conf|cfg|settings|options|opts|args|params|req|request|props|user|data
+        |var|form|e)\.[A-Za-z_]
     | [A-Za-z_$][\w$.]*\.(?i:[a-z_]*(?:password|passwd|pwd|secret|token|key)|text|value)\Z
     | [a-z_$]+(?:_(?:password|passwd|pwd|pass|secret)|[A-Za-z]*(?:Password|Passwd|Pwd|Secret))\Z
     | [A-Z_]+_(?:PASSWORD|PASS|PWD|SECRET|KEY|TOKEN)\Z
     | (?:~|\.{1,2})?/[a-z.][\w.-]*+/ | /(?:root|tmp|home|app)\Z | [A-Za-z]:\\ | https?:// | [{\[(]\Z | [{\[]\w*+:
-    | (?:[a-z]++\.){2,}[A-Z] | @[a-z_]++\Z | [a-z-]++:\d++\.\d++\. | [a-z_]++[)}\]]++:?\Z""",
+    | (?:[a-z]++\.){2,}[A-Z] | @[a-z_]++\Z | (?:[a-z-]++:)?\d++\.\d++\.\d++(?:-|\Z) | [a-z_]++[)}\]]++:?\Z""",
     re.VERBOSE,
 )
 _NAME_IN_CODE = re.compile(r"[A-Za-z_$][A-Za-z_$.]*+")
@@ -78,11 +76,16 @@ _SQL_PASSWORD = re.compile(r"(?:with|encrypted|login) password\Z")
 def find_assignments(text: str, lowered: str, cues: set[str]) -> Iterator[Finding]:
     for cue in cues & CUES:
         position = 0
-        while name := _NAMES[cue].search(lowered, position):
+        while name := _name_pattern(cue).search(lowered, position):
             position = name.end()
             if value := _secret_after(name, text, is_password=cue in _PASSWORD_NAMES):
                 position = value.end
                 yield value
+
+
+@cache
+def _name_pattern(cue: str) -> re.Pattern[str]:
+    return re.compile(re.escape(cue) + (_PASSWORD_NAMES | _TOKEN_NAMES)[cue] + _SEPARATOR, re.VERBOSE)
 
 
 def _secret_after(name: re.Match[str], text: str, *, is_password: bool) -> Finding | None:
@@ -114,7 +117,9 @@ def _without_closers(value: str) -> str:
 
 def _is_literal(value: str) -> bool:
     """Not what lies between two strings, as in `"password: " + password + "!"`, nor a sentence in a form."""
-    return value[0] not in " +,);" and not ("password" in value.lower() and " " in value)
+    return not value.startswith((" ", "+", ",", ")", ";", '".', '"+', '" ')) and not (
+        "password" in value.lower() and " " in value
+    )
 
 
 def _is_code_or_prose(name: re.Match[str], value: str, text: str, start: int) -> bool:

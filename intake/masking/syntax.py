@@ -23,7 +23,7 @@ _AFTER_SCHEME = (
     r"(?:basic|bearer|token|negotiate|ntlm|apikey|key|ssws|splunk|bot|oauth) "
     r"(?!(?:auth\w*+|token|header|scheme|realm|access_?token|oauth_\w++=)(?![\w+/=.-]))([\w+/=.~%:|-]{6,}+)(?!\()"
 )
-_WITHOUT_SCHEME = rf"authorization{_QUOTE} {{0,3}}[:=] {{0,3}}{_QUOTE}([\w+/=.~%:|-]{{16,}}+)(?!\()"
+_WITHOUT_SCHEME = rf"authorization{_QUOTE} {{0,3}}[:=] {{0,3}}{_QUOTE}(?!aws4)([\w+/=.~%:|-]{{16,}}+)(?!\()"
 _CURL_USER = r"curl (?:(?!curl )[^\n]|(?<=\\)\n){0,400}?(?<=\s)(?:-u ?|--user[ =])[\"']?[^\s:]{0,100}+:([^\s\"']++)"
 _MYSQL_PASSWORD = r"mysql(?:dump|admin)? (?:(?!mysql)[^\n|;]){0,200}?(?<= )-p(?!assword)[\"']?([^\s\"']++)"
 # The cue, the kind, a pattern for the lower-case text, and whether only a generated-looking value counts.

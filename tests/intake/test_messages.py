@@ -100,7 +100,10 @@ def test_binary_cloud_events():
 @pytest.mark.parametrize(
     ("value", "key", "headers"),
     [
-        *((None, key, None) for key in (b"7", b'"7"', b'{"id": 7}', b"Struct{id=7}", FRAME + b'{"ticket_id": 7}')),
+        *(
+            (None, key, None)
+            for key in (b"7", b"default:7", b'"7"', b'{"id": 7}', b"Struct{id=7}", FRAME + b'{"ticket_id": 7}')
+        ),
         (None, encoded({"schema": {}, "payload": {"id": 7}}), None),
         (None, b"7", {"ce_type": b"com.acme.ticket.deleted"}),
         (cloud_event("com.acme.ticket.deleted.v1", data=CANONICAL), None, None),
