@@ -51,23 +51,26 @@ def _record(fetched: Any) -> Record:
 
 class _Client:
     def __init__(self, settings: Settings, kind: Any, **options: Any) -> None:
-        self._servers = settings.kafka_bootstrap_servers
-        if not self._servers:
+        if not settings.kafka_bootstrap_servers:
             raise SettingError("no Kafka is set: set TICKETSEG_KAFKA_BOOTSTRAP_SERVERS to HOST:PORT")
+        self._servers = settings.kafka_bootstrap_servers
+        self._kind = kind
+        self._options = options
+        self._client = self._connect()
+
+    def _connect(self) -> Any:
         with self._explained():
             try:
-                self._client: Any = kind(
+                return self._kind(
                     bootstrap_servers=[server.strip() for server in self._servers.split(",")],
                     client_id="ticketseg",
                     request_timeout_ms=10_000,
                     bootstrap_timeout_ms=5000,
                     reconnect_backoff_max_ms=3000,
-                    **options,
+                    **self._options,
                 )
             except ValueError:
-                raise SettingError(
-                    "TICKETSEG_KAFKA_BOOTSTRAP_SERVERS must be HOST:PORT, or several with commas"
-                ) from None
+                raise SettingError("TICKETSEG_KAFKA_BOOTSTRAP_SERVERS must be HOST:PORT[,HOST:PORT...]") from None
 
     def __enter__(self) -> Self:
         return self
@@ -90,12 +93,13 @@ class _Client:
 
 class Producer(_Client):
     def __init__(self, settings: Settings) -> None:
+        self._batch_bytes = min(256 * 1024, settings.max_event_bytes)
         super().__init__(
             settings,
             KafkaProducer,
             allow_auto_create_topics=False,
             metrics_enabled=False,
-            batch_size=min(256 * 1024, settings.max_event_bytes),
+            batch_size=self._batch_bytes,
             linger_ms=100,  # never waited out, as every `send` ends with a flush
             max_request_size=max(MAX_INPUT_BYTES, 2 * settings.max_event_bytes),
             max_block_ms=5000,
@@ -106,7 +110,7 @@ class Producer(_Client):
         """Waits until Kafka has each (topic, key, value). Returns the indexes of those it refused as too large."""
         with self._explained():
             futures = [self._send(topic, key, value) for topic, key, value in records]
-            self._client.flush(_DELIVERY_SECONDS + 1)
+            self._flush()
             too_large: list[int] = []
             for index, future in enumerate(futures):
                 if future is None or isinstance(future.exception, errors.MessageSizeTooLargeError):
@@ -116,10 +120,24 @@ class Producer(_Client):
             return too_large
 
     def _send(self, topic: str, key: bytes, value: bytes) -> Any:
+        # Kafka refuses a batch as a whole, so a record that may be too large travels alone.
+        alone = len(value) > self._batch_bytes // 2
+        if alone:
+            self._flush()
         try:
-            return self._client.send(topic, value, key)
+            future = self._client.send(topic, value, key)
         except errors.MessageSizeTooLargeError:
             return None
+        if alone:
+            self._flush()
+            # After a refusal, an idempotent producer fails all that follows with the same error.
+            if isinstance(future.exception, errors.MessageSizeTooLargeError):
+                self._close()
+                self._client = self._connect()
+        return future
+
+    def _flush(self) -> None:
+        self._client.flush(_DELIVERY_SECONDS + 1)
 
     def _close(self) -> None:
         self._client.close(timeout=1)
