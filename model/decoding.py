@@ -7,8 +7,8 @@ import torch
 from torch import Tensor
 
 from .features import Features
-from .layers import pool
-from .network import Encoding, Network, members_of
+from .layers import members_of, pool
+from .network import Encoding, Network
 from .tags import DATA_TAG, LABELS, NEW_DATA_TAG, PROSE, PROSE_TAG, TAG_COUNT
 from .viterbi import best_tags
 

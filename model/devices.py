@@ -27,3 +27,11 @@ def batch_chars(device: torch.device) -> int:
         return _CPU_BATCH_CHARS
     free_bytes, _ = torch.cuda.mem_get_info(device)
     return max(_CPU_BATCH_CHARS, min(_MAX_GPU_BATCH_CHARS, free_bytes // _GPU_BYTES_PER_CHAR))
+
+
+def has_fast_bfloat16(device: torch.device) -> bool:
+    """Where it is only emulated, it is slower than single precision."""
+    if device.type == "cuda":
+        return torch.cuda.get_device_capability(device) >= (8, 0)
+    capabilities = torch.cpu.get_capabilities()
+    return bool(capabilities.get("avx512_bf16") or capabilities.get("amx_bf16"))

@@ -73,6 +73,13 @@ def extract_features(tokens: Tokens, vocabulary: Vocabulary) -> Features:
     return Features(*map(torch.as_tensor, arrays))
 
 
+def hide_words(features: Features, share: float, unknown_row: int) -> None:
+    """For training: makes some words unknown, so that the network also learns to do without them."""
+    pieces, words = features.piece_rows, features.token_columns[:, 1]
+    pieces.masked_fill_(torch.rand(len(pieces), device=pieces.device) < share, unknown_row)
+    words.masked_fill_(torch.rand(len(words), device=words.device) < 3 * share, _TOKEN_COLUMN_SIZES[0])
+
+
 def _shapes(tokens: Tokens) -> Indices:
     """A token's shape has one byte for each piece: `/etc/X11` is a slash, lower case, a slash, upper case, digits."""
     first, last = tokens.kinds[tokens.piece_starts], tokens.kinds[tokens.piece_ends - 1]

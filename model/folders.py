@@ -8,23 +8,31 @@ from pathlib import Path
 import numpy as np
 import torch
 from safetensors.torch import load, save
+from torch import Tensor
 
 from ..schemas.errors import SettingError
 from .catalog import DESCRIPTION_FILE, FORMAT_VERSION, WEIGHTS_FILE, read_description
+from .encoder import Encoder, EncoderConfig
 from .network import Network, NetworkConfig
 from .tagger import Tagger
 from .vocabulary import Vocabulary
 
+# fastText's vectors have length one, so that a byte holds each component well enough.
+_VECTOR_SCALE = 256
+
 
 def save_tagger(tagger: Tagger, folder: Path, *, name: str, terms: str) -> None:
-    tensors = {key: tensor.detach().cpu().half().contiguous() for key, tensor in tagger.state_dict().items()}
-    weights = save({**tensors, "vocabulary": torch.as_tensor(tagger.vocabulary.hashes.view(np.int64))})
+    tensors = {key: tensor.detach().cpu().half().contiguous() for key, tensor in own_weights(tagger).items()}
+    tensors["vectors"] = (tagger.networks[0].vectors.cpu() * _VECTOR_SCALE).round().clamp(-127, 127).to(torch.int8)
+    tensors["vocabulary"] = torch.as_tensor(tagger.vocabulary.hashes.view(np.int64))
+    weights = save(tensors)
     description = {
         "format": FORMAT_VERSION,
         "name": name,
         "terms": terms,
         "sha256": hashlib.sha256(weights).hexdigest(),
         "networks": [asdict(network.config) for network in tagger.networks],
+        "encoder": asdict(tagger.encoder.config) if tagger.encoder else None,
     }
     folder.mkdir(parents=True, exist_ok=True)
     (folder / WEIGHTS_FILE).write_bytes(weights)
@@ -42,7 +50,18 @@ def load_tagger(folder: Path) -> Tagger:
         raise SettingError(f"{path} is corrupt: its digest is not the one in {DESCRIPTION_FILE}")
     tensors = load(weights)
     vocabulary = Vocabulary(tensors.pop("vocabulary").numpy().view(np.uint64))
-    vectors = tensors["networks.0.vectors"].float()
-    tagger = Tagger(vocabulary, [Network(NetworkConfig(**config), vectors) for config in description["networks"]])
-    tagger.load_state_dict(tensors)
+    vectors = tensors.pop("vectors") / _VECTOR_SCALE if tensors["vectors"].dtype == torch.int8 else tensors.pop("vectors").float()
+    try:
+        networks = [Network(NetworkConfig(**config), vectors) for config in description["networks"]]
+        adapter, width = description["encoder"], networks[-1].config.token_width
+        tagger = Tagger(vocabulary, networks, Encoder(EncoderConfig(**adapter), width) if adapter else None)
+        tagger.load_state_dict(tagger.state_dict() | {key: tensors[key] for key in own_weights(tagger)})
+    except (LookupError, TypeError, RuntimeError) as error:
+        raise SettingError(f"{path} does not fit the networks that {DESCRIPTION_FILE} describes") from error
     return tagger.eval()
+
+
+def own_weights(tagger: Tagger) -> dict[str, Tensor]:
+    """All but the encoder's base, which the hub has."""
+    weights = tagger.state_dict().items()
+    return {key: tensor for key, tensor in weights if not key.startswith("encoder.base.") or ".lora_" in key}

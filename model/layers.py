@@ -12,6 +12,14 @@ def pool(rows: Tensor, run_starts: Tensor, mode: str, members: Tensor | None = N
     return functional.embedding_bag(members, rows, run_starts, mode=mode)
 
 
+def members_of(starts: Tensor, ends: Tensor) -> tuple[Tensor, Tensor]:
+    """The positions in all the ranges, end to end, and where each range begins among them."""
+    lengths = ends - starts
+    runs = lengths.cumsum(0) - lengths
+    shifts = torch.repeat_interleave(starts - runs, lengths)
+    return shifts + torch.arange(len(shifts), device=shifts.device), runs
+
+
 def neighbours(texts: Tensor, positions: Tensor, distance: int) -> Tensor:
     """The row at `distance` from each position or, where that leaves the text, the row that `with_blank` adds."""
     moved = positions + distance

@@ -8,7 +8,7 @@ from torch.nn import functional
 from torchcrf import CRF
 
 from .features import LINE_FEATURE_ROWS, TOKEN_FEATURE_ROWS, Features
-from .layers import NeighbourMix, ParagraphMix, TokenConvolutions, neighbours, pool, take, with_blank
+from .layers import NeighbourMix, ParagraphMix, TokenConvolutions, members_of, neighbours, pool, take, with_blank
 from .tags import LABELS, TAG_COUNT
 
 
@@ -39,7 +39,7 @@ class Network(nn.Module):
         super().__init__()
         self.config = config
         tokens, lines, classes = config.token_width, config.line_width, len(LABELS) + 1
-        self.register_buffer("vectors", vectors)
+        self.register_buffer("vectors", vectors, persistent=False)
         self.from_vectors = nn.Linear(vectors.shape[1], tokens)
         self.pieces = nn.Parameter(torch.randn(config.tuned_pieces + 1, tokens) * 0.02)
         self.token_features = nn.Parameter(torch.randn(TOKEN_FEATURE_ROWS, tokens) * 0.02)
@@ -117,11 +117,3 @@ class Network(nn.Module):
         paragraphs = features.line_paragraphs, features.paragraph_starts
         lines = self.paragraph_mix(lines, texts, features.first_lines, *paragraphs)
         return self.line_norm(self.last_mix(lines, texts))
-
-
-def members_of(starts: Tensor, ends: Tensor) -> tuple[Tensor, Tensor]:
-    """The positions in all the ranges, end to end, and where each range begins among them."""
-    lengths = ends - starts
-    runs = lengths.cumsum(0) - lengths
-    shifts = torch.repeat_interleave(starts - runs, lengths)
-    return shifts + torch.arange(len(shifts), device=shifts.device), runs

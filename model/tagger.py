@@ -11,6 +11,7 @@ from torch import Tensor, nn
 
 from ..schemas.spans import Range
 from .decoding import EVIDENCE_WIDTH, Candidates, decode
+from .encoder import Encoder, Subwords
 from .features import Features, extract_features
 from .network import Encoding, Network
 from .tokens import Tokens, tokenize
@@ -33,18 +34,28 @@ class Batch:
     tokens: Tokens
     features: Features
     hints: Tensor
+    subwords: Subwords | None
 
 
 class Tagger(nn.Module):
-    """Its networks' scores are averaged. A logistic regression turns a span's evidence into its confidence."""
+    """Its networks' scores are averaged, and the last of them also reads the encoder, if there is one.
 
-    def __init__(self, vocabulary: Vocabulary, networks: Sequence[Network]) -> None:
+    A logistic regression turns a span's evidence into its confidence.
+    """
+
+    def __init__(self, vocabulary: Vocabulary, networks: Sequence[Network], encoder: Encoder | None = None) -> None:
         super().__init__()
         self.vocabulary = vocabulary
-        self.networks = nn.ModuleList(networks)
+        self.networks = list(networks)
+        self.add_module("members", nn.ModuleList(networks))
+        self.encoder = encoder
         self.calibration = nn.Linear(EVIDENCE_WIDTH, 1).requires_grad_(False)
         self.calibration.weight.copy_(torch.tensor([[0.5, 0.3, 0.1, 0.7] + [0.0] * (EVIDENCE_WIDTH - 4)]))
         self.calibration.bias.zero_()
+
+    @property
+    def device(self) -> torch.device:
+        return self.calibration.weight.device
 
     def prepare(self, texts: Sequence[str], code_blocks: Sequence[Sequence[Range]] = ()) -> Batch:
         """The work that needs no network. No text may be blank."""
@@ -55,15 +66,17 @@ class Tagger(nn.Module):
             for number, (start, end) in enumerate(blocks, 1):
                 first, last = np.searchsorted(line_starts, (offset + start, offset + end))
                 hints[first:last] = number
-        device = self.calibration.weight.device
+        device = self.device
         features = extract_features(tokens, self.vocabulary).to(device)
-        return Batch(texts, tokens, features, torch.as_tensor(hints).to(device, non_blocking=True))
+        subwords = self.encoder.split(texts, tokens, device) if self.encoder else None
+        return Batch(texts, tokens, features, torch.as_tensor(hints).to(device, non_blocking=True), subwords)
 
-    def encode(self, batch: Batch) -> list[tuple[Network, Encoding]]:
-        return [(network, network(batch.features)) for network in self.networks if isinstance(network, Network)]
+    def encode(self, network: Network, batch: Batch) -> Encoding:
+        context = self.encoder(batch.subwords) if self.encoder and network is self.networks[-1] else None
+        return network(batch.features, context)
 
     def candidates(self, batch: Batch) -> Candidates:
-        return decode(self.encode(batch), batch.features, batch.hints)
+        return decode([(each, self.encode(each, batch)) for each in self.networks], batch.features, batch.hints)
 
     def find(self, batch: Batch) -> list[list[Found]]:
         """The spans of each text of the batch."""

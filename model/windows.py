@@ -12,7 +12,7 @@ from .tags import LABELS
 CORE_CHARS = 24_000
 MARGIN_CHARS = 1_000
 # A span inside a sentence is worth giving when it is about as likely right as wrong.
-_MIN_INLINE_CONFIDENCE = 0.35
+_MIN_INLINE_CONFIDENCE = 0.45
 
 
 @dataclass(frozen=True, slots=True)
@@ -54,6 +54,8 @@ def join_spans(text: str, windows: Iterable[tuple[Window, list[Found]]], code_bl
             if not span.is_block and span.confidence < _MIN_INLINE_CONFIDENCE:
                 continue
             start, end = span.start + window.start, span.end + window.start
+            if end <= window.core_start or start >= window.core_end:
+                continue
             crosses_seam = start < window.core_start
             if crosses_seam or end > window.core_end:
                 start, end = _trimmed(text, max(start, window.core_start), min(end, window.core_end))

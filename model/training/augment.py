@@ -10,7 +10,6 @@ from .examples import Example, Labelled
 
 BODY_MARK = "{body}"
 _MAX_LINE_CHARS = 300
-_MAX_CHARS = 3000
 _MAX_LINES = 60
 
 
@@ -24,9 +23,11 @@ class Stretch(NamedTuple):
 Stretches = list[Stretch]
 
 
-def augment(example: Example, random: Random, *, strength: float, frames: Sequence[Example] = ()) -> Example:
+def augment(
+    example: Example, random: Random, *, strength: float, max_chars: int, frames: Sequence[Example] = ()
+) -> Example:
     """With the chance `strength`, the layout is changed. `frames` are e-mails with `{body}` in place of a message."""
-    stretches = _excerpt([_shortened(stretch, random) for stretch in _stretches(example)], random)
+    stretches = _excerpt([_shortened(stretch, random, max_chars) for stretch in _stretches(example)], random, max_chars)
     if random.random() < strength:
         for chance, change in _CHANGES:
             if random.random() < chance:
@@ -58,25 +59,27 @@ def _example(key: str, stretches: Stretches) -> Example:
     return Example(key, text, tuple(spans))
 
 
-def _shortened(stretch: Stretch, random: Random) -> Stretch:
+def _shortened(stretch: Stretch, random: Random, max_chars: int) -> Stretch:
     """Leaves out the middle of a long block, which costs much and teaches little."""
     lines = stretch.text.split("\n")
     if stretch.label:
         lines = [line[:_MAX_LINE_CHARS] for line in lines]
     kept = random.choice((6, 8, 12, 16, 30)) if stretch.label else _MAX_LINES
+    if stretch.label:
+        kept = min(kept, max(4, max_chars * len(lines) // (3 * len(stretch.text))))
     if len(lines) > kept:
         head = random.randint(2, kept - 2)
         lines = lines[:head] + lines[head - kept :]
-    return stretch._replace(text="\n".join(lines)[: 2 * _MAX_CHARS])
+    return stretch._replace(text="\n".join(lines)[: 2 * max_chars])
 
 
-def _excerpt(stretches: Stretches, random: Random) -> Stretches:
+def _excerpt(stretches: Stretches, random: Random, max_chars: int) -> Stretches:
     """Drops spans from either end, each with the prose beyond it, until the text is short enough."""
     first, last = 0, len(stretches)
     chars = sum(len(stretch.text) for stretch in stretches)
     lines = sum(stretch.text.count("\n") for stretch in stretches)
     share_from_front = random.random()
-    while last - first > 3 and (chars > _MAX_CHARS or lines > 1.3 * _MAX_LINES):
+    while last - first > 3 and (chars > max_chars or lines > 1.3 * _MAX_LINES):
         from_front = random.random() < share_from_front
         for stretch in stretches[first : first + 2] if from_front else stretches[last - 2 : last]:
             chars, lines = chars - len(stretch.text), lines - stretch.text.count("\n")

@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from html.parser import HTMLParser
 from pathlib import Path
 
-from ...schemas.spans import Range
+from ticketseg.schemas.spans import Range
 
 _BLOCK = {
     "markdown": re.compile(r"^[ \t]*```[^`\n]*\n(.*?)^[ \t]*```[ \t]*$\n?", re.DOTALL | re.MULTILINE),

@@ -1,0 +1,124 @@
+"""The training loop. Each step's randomness comes from the seed and its number, so a resumed run ends the same."""
+
+import hashlib
+import time
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+from random import Random
+
+import torch
+from torch import nn
+
+from ..devices import has_fast_bfloat16
+from ..features import hide_words
+from ..tagger import Tagger
+from .augment import augment
+from .checkpoints import Checkpoint
+from .examples import Example
+from .loss import loss_per_text, make_targets
+
+_CHECKPOINT_SECONDS = 10
+_HIDDEN_WORD_SHARE = 0.1
+
+Progress = Callable[[int, int, float], None]
+"""Is told the steps done, the steps in all, and the last step's loss."""
+
+
+@dataclass(frozen=True, slots=True)
+class Source:
+    examples: Sequence[Example]
+    share: float = 1.0
+    """Its weight when an example is drawn."""
+    augmented: float = 0.5
+    """The chance that an example's layout is changed."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Schedule:
+    steps: int
+    texts_per_step: int = 16
+    max_chars: int = 3000
+    """A longer text gives a different excerpt each time."""
+    learning_rate: float = 3e-3
+    adapter_learning_rate: float = 6e-4
+    seed: int = 0
+
+
+def fit(
+    tagger: Tagger,
+    sources: Sequence[Source],
+    schedule: Schedule,
+    *,
+    checkpoint: Path,
+    progress: Progress,
+    frames: Sequence[Example] = (),
+) -> None:
+    """Trains the tagger's last network, and the adapter of its encoder. Goes on from `checkpoint`, if it exists."""
+    optimizer = _optimizer(tagger, schedule)
+    peak_rates = [group["lr"] for group in optimizer.param_groups]
+    dense = [parameter for group in optimizer.param_groups[1:] for parameter in group["params"]]
+    state = Checkpoint(checkpoint, hashlib.sha256(ascii((sources, schedule, frames)).encode()).digest(), optimizer)
+    steps_done = state.restore()
+    drawn = islice(_draw(sources, Random(schedule.seed)), steps_done * schedule.texts_per_step, None)
+    saved_at = time.monotonic()
+    tagger.train()
+    for step in range(steps_done, schedule.steps):
+        random = Random(f"{schedule.seed}/{step}")
+        torch.default_generator.manual_seed(random.getrandbits(32))
+        examples = [
+            augment(example, random, strength=source.augmented, max_chars=schedule.max_chars, frames=frames)
+            for source, example in islice(drawn, schedule.texts_per_step)
+        ]
+        for group, peak in zip(optimizer.param_groups, peak_rates, strict=True):
+            group["lr"] = peak * _rate_share(step, schedule.steps)
+        optimizer.zero_grad()
+        loss = _loss(tagger, examples)
+        loss.backward()  # pyright: ignore[reportUnknownMemberType]
+        nn.utils.clip_grad_norm_(dense, 10.0)
+        optimizer.step()  # pyright: ignore[reportUnknownMemberType]
+        if step + 1 == schedule.steps or time.monotonic() - saved_at > _CHECKPOINT_SECONDS:
+            state.save(step + 1)
+            saved_at = time.monotonic()
+        progress(step + 1, schedule.steps, loss.item())
+    tagger.eval()
+
+
+def _optimizer(tagger: Tagger, schedule: Schedule) -> torch.optim.AdamW:
+    network = tagger.networks[-1]
+    tables = [network.pieces, network.token_features]
+    adapter = [p for p in tagger.encoder.parameters() if p.requires_grad] if tagger.encoder else []
+    groups = [
+        # A table's row is seldom used, so it takes larger steps.
+        {"params": tables, "lr": 2 * schedule.learning_rate},
+        {"params": [p for p in network.parameters() if all(p is not table for table in tables)]},
+        {"params": adapter, "lr": schedule.adapter_learning_rate},
+    ]
+    return torch.optim.AdamW(groups, schedule.learning_rate, betas=(0.9, 0.98), weight_decay=0.05, fused=True)
+
+
+def _rate_share(step: int, steps: int) -> float:
+    """Warms up, holds, and falls to zero."""
+    return min((step + 1) / min(60, steps / 10), (1 - step / steps) / 0.7, 1)
+
+
+def _draw(sources: Sequence[Source], random: Random) -> Iterator[tuple[Source, Example]]:
+    """A source repeats none of its examples before it has given them all."""
+    waiting: list[list[Example]] = [[] for _ in sources]
+    while True:
+        [number] = random.choices(range(len(sources)), [source.share for source in sources])
+        source = sources[number]
+        waiting[number] = waiting[number] or random.sample(source.examples, len(source.examples))
+        yield source, waiting[number].pop()
+
+
+def _loss(tagger: Tagger, examples: Sequence[Example]) -> torch.Tensor:
+    network, device = tagger.networks[-1], tagger.device
+    # An excerpt may be blank, and a text with no token has no place in a batch.
+    examples = [example if example.text.strip() else Example(example.id, ".", ()) for example in examples]
+    batch = tagger.prepare([example.text for example in examples])
+    hide_words(batch.features, _HIDDEN_WORD_SHARE, unknown_row=len(network.vectors) - 1)
+    targets = make_targets(examples, batch.tokens, device)
+    with torch.autocast(device.type, torch.bfloat16, enabled=has_fast_bfloat16(device)):
+        return loss_per_text(network, tagger.encode(network, batch), batch.features, targets)

@@ -1,0 +1,112 @@
+"""How each bundled model is made. A stage keeps its result in the work folder, so an interrupted build goes on."""
+
+import sys
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from random import Random
+
+import numpy as np
+import torch
+from safetensors.torch import load_file, save
+
+from ticketseg.model.catalog import locate
+from ticketseg.model.encoder import Encoder, EncoderConfig
+from ticketseg.model.folders import load_tagger, save_tagger
+from ticketseg.model.network import Network, NetworkConfig
+from ticketseg.model.tagger import Tagger
+from ticketseg.model.training.calibration import calibrate, hold_out
+from ticketseg.model.training.loop import Schedule, Source, fit
+from ticketseg.model.training.vectors import train_vectors
+from ticketseg.model.vocabulary import Vocabulary
+
+from .data import ALL_CORPORA, FREE_CORPORA, corpus, invented, mail_frames, model_labelled, paper_examples
+
+NON_COMMERCIAL = "CC BY-NC-SA 4.0 (non-commercial use only)"
+COMMERCIAL = "CC BY-SA 4.0 (commercial use allowed)"
+
+
+@dataclass(frozen=True, slots=True)
+class Folders:
+    data: Path
+    work: Path
+    out: Path
+
+
+def build_fast(folders: Folders) -> None:
+    paper, paper_held_out = hold_out(paper_examples(folders.data), 10)
+    labelled, labelled_held_out = hold_out(model_labelled(folders.data, ALL_CORPORA), 30)
+    tagger = _untrained(folders.work / "all-vectors.safetensors", lambda: _all_texts(folders.data), seed=0)
+    sources = [Source(paper, 0.27, augmented=0.3), Source(labelled, 0.46), Source(invented(), 0.27)]
+    _fit(tagger, sources, Schedule(steps=4000), folders.work / "fast.safetensors")
+    calibrate(tagger, paper_held_out + labelled_held_out)
+    save_tagger(tagger, folders.out, name="fast", terms=NON_COMMERCIAL)
+
+
+def build_open(folders: Folders) -> None:
+    """Reads neither the paper's data nor a corpus without a stated licence."""
+    labelled, labelled_held_out = hold_out(model_labelled(folders.data, FREE_CORPORA), 20)
+    tagger = _untrained(folders.work / "free-vectors.safetensors", lambda: _free_texts(folders.data), seed=0)
+    sources = [Source(labelled, 0.6), Source(invented(), 0.4)]
+    _fit(tagger, sources, Schedule(steps=2600), folders.work / "open.safetensors")
+    calibrate(tagger, labelled_held_out)
+    save_tagger(tagger, folders.out, name="open", terms=COMMERCIAL)
+
+
+def build_accurate(folders: Folders) -> None:
+    """A second network that reads a pretrained encoder, averaged with the bundled `fast`."""
+    paper, paper_held_out = hold_out(paper_examples(folders.data), 10)
+    labelled, labelled_held_out = hold_out(model_labelled(folders.data, ALL_CORPORA), 30)
+    reader = _untrained(folders.work / "all-vectors.safetensors", lambda: _all_texts(folders.data), seed=1)
+    # Cheap steps first, and without the paper's data, so that the encoder has something left to learn from it.
+    sources = [Source(labelled, 0.6), Source(invented(), 0.4)]
+    _fit(reader, sources, Schedule(steps=900, seed=1), folders.work / "accurate-network.safetensors")
+
+    torch.manual_seed(1)
+    reader.encoder = Encoder(EncoderConfig(), NetworkConfig().token_width)
+    sources = [Source(paper, 0.62, augmented=0.25), Source(labelled, 0.26), Source(invented(), 0.12)]
+    schedule = Schedule(steps=1000, texts_per_step=4, max_chars=1500, learning_rate=8e-4, seed=1)
+    _fit(reader, sources, schedule, folders.work / "accurate.safetensors")
+
+    both = Tagger(reader.vocabulary, load_tagger(locate("fast")).networks + reader.networks, reader.encoder)
+    calibrate(both, paper_held_out + labelled_held_out[:60])
+    save_tagger(both, folders.out, name="accurate", terms=NON_COMMERCIAL)
+
+
+def _all_texts(data: Path) -> list[str]:
+    random = Random(0)
+    texts = [example.text[:8000] for example in paper_examples(data)] * 3
+    texts += [marked.text[:4000] for marked in corpus(data, "askubuntu-posts")]
+    counts = {"stackoverflow": 18_913, "github-issues": 8000, "jira-titanium": 4000, "jira-apache": 6000}
+    for name, count in (counts | {"redash-forum": 8000}).items():
+        texts += [marked.text[:2500] for marked in random.sample(corpus(data, name), count)]
+    random.shuffle(texts)
+    return texts
+
+
+def _free_texts(data: Path) -> list[str]:
+    random = Random(0)
+    texts = [example.text for example in invented()] * 3
+    texts += [marked.text[:6000] for marked in corpus(data, "askubuntu-posts")]
+    for name, count in (("stackoverflow", 14_000), ("jira-titanium", 3000)):
+        texts += [marked.text[:2500] for marked in random.sample(corpus(data, name), count)]
+    random.shuffle(texts)
+    return texts
+
+
+def _untrained(vectors_path: Path, texts: Callable[[], list[str]], seed: int) -> Tagger:
+    if not vectors_path.exists():
+        print("training fastText vectors", file=sys.stderr)
+        vocabulary, vectors = train_vectors(texts(), width=96, epochs=4)
+        vectors_path.write_bytes(save({"hashes": torch.as_tensor(vocabulary.hashes.view(np.int64)), "vectors": vectors}))
+    stored = load_file(vectors_path)
+    torch.manual_seed(seed)
+    return Tagger(Vocabulary(stored["hashes"].numpy().view(np.uint64)), [Network(NetworkConfig(), stored["vectors"])])
+
+
+def _fit(tagger: Tagger, sources: Sequence[Source], schedule: Schedule, checkpoint: Path) -> None:
+    def report(done: int, steps: int, loss: float) -> None:
+        if done % 50 == 0:
+            print(f"{checkpoint.stem}: step {done} of {steps}, loss {loss:.2f}", file=sys.stderr)
+
+    fit(tagger, sources, schedule, checkpoint=checkpoint, progress=report, frames=mail_frames())
