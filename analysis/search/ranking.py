@@ -27,16 +27,14 @@ def rank(candidates: Candidates, limit: int) -> list[Hit]:
     if not candidates.records:
         return []
     comparison = compare(candidates)
-    scores = (comparison.features @ shipped_weights()).round(4).tolist()
-    records = [candidates.records[int(place)] for place in comparison.record.tolist()]
-    # Ties are settled here, so that the order depends neither on the engine nor on the order of arrival.
-    order = sorted(
-        set(comparison.match_rows.tolist()),
-        key=lambda row: (-scores[row], -records[row].created_us, records[row].names),
-    )
+    scores: list[float] = (comparison.features @ shipped_weights()).round(4).tolist()
+    places: list[int] = comparison.record.tolist()
+    records = [candidates.records[place] for place in places]
+    matching_rows: set[int] = set(comparison.match_rows.tolist())
     best_rows: dict[int, int] = {}
-    for row in order:
-        best_rows.setdefault(id(records[row]), row)
+    # Ties are settled here, so that the order depends neither on the engine nor on the order of arrival.
+    for row in sorted(matching_rows, key=lambda row: (-scores[row], -records[row].created_us, records[row].names, row)):
+        best_rows.setdefault(places[row], row)
 
     query, hosts = candidates.query, hosts_of(candidates.query.words)
     hits: list[Hit] = []
