@@ -1,0 +1,40 @@
+"""Analysts' corrections of the model's spans, kept as training data. They hold offsets and labels, and no text."""
+
+from collections.abc import Iterator, Sequence
+from datetime import UTC, datetime
+from typing import Any
+
+from sqlalchemy import BigInteger, Column, Connection, Table, select
+
+from .tables import Json, UtcTime, metadata, part_state, ticket_state
+
+# A row states all the spans of one part, and is deleted with the text that it was made for.
+corrections = Table(
+    "corrections",
+    metadata,
+    Column("part_ref", BigInteger, primary_key=True, autoincrement=False),
+    Column("spans", Json, nullable=False),  # [{"start", "end", "label"}]
+    Column("corrected_at", UtcTime, nullable=False),
+)
+
+
+def save(tx: Connection, part_ref: int, spans: Sequence[dict[str, Any]]) -> None:
+    drop(tx, part_ref)
+    tx.execute(corrections.insert().values(part_ref=part_ref, spans=list(spans), corrected_at=datetime.now(UTC)))
+
+
+def drop(tx: Connection, part_ref: int) -> None:
+    tx.execute(corrections.delete().where(corrections.c.part_ref == part_ref))
+
+
+def examples(tx: Connection) -> Iterator[dict[str, Any]]:
+    """Streams the corrected parts in the shape that training reads."""
+    query = (
+        select(*ticket_state.c["source", "ticket_id"], *part_state.c["part_id", "text"], corrections.c.spans)
+        .join_from(corrections, part_state, part_state.c.id == corrections.c.part_ref)
+        .join(ticket_state, ticket_state.c.id == part_state.c.ticket_ref)
+        .order_by(corrections.c.part_ref)
+    )
+    with tx.execute(query.execution_options(yield_per=100)) as rows:
+        for source, ticket_id, part_id, text, spans in rows:
+            yield {"id": f"{source}:{ticket_id}:{part_id}", "text": text, "spans": spans}
