@@ -57,7 +57,7 @@ class SearchIndex:
         """Adds, replaces and deletes, and counts the documents that this changed. Safe to repeat, in any order.
 
         The highest version wins, and of equal versions a deletion. On return the changes are durable and every
-        process finds them. That costs the same for one change as for hundreds, so write in batches.
+        process finds them. Each call pays for a commit, so write in batches.
         """
         latest: dict[str, Write] = {}
         for write in map(_write_of, changes):
