@@ -1,0 +1,67 @@
+"""Earlier tickets and articles that may answer a ticket, and the event that publishes them."""
+
+from collections.abc import Sequence
+from datetime import datetime
+from typing import Literal
+
+from pydantic import BaseModel, ConfigDict
+
+Kind = Literal["ticket", "article"]
+Section = Literal["text", "replies", "notes"]
+
+_FOUND_IN: dict[Section, list[str]] = {"text": [], "replies": ["in its replies"], "notes": ["in internal text"]}
+
+
+class Suggestion(BaseModel):
+    """An earlier ticket or a knowledge-base article, and why it was found."""
+
+    model_config = ConfigDict(frozen=True, use_attribute_docstrings=True)
+
+    kind: Kind
+    source: str
+    ticket_id: str
+    """Of an article, the article's id."""
+    ticket_key: str | None = None
+    subject: str | None
+    """The first 1,000 characters of the subject, or of an article's title."""
+    status: Literal["open", "resolved"] | None = None
+    url: str | None
+    created_at: datetime | None = None
+    score: float
+    """Higher is more alike. Scores order one ticket's suggestions, and have no fixed scale."""
+    reason: str
+    """For people, such as `same error; shared terms: lease, NameNode`."""
+
+
+class Result(Suggestion):
+    """A suggestion as it is shown to people."""
+
+    answer: str | None = None
+    """The first 1,000 characters of an article, or of the last public reply to a resolved ticket."""
+
+
+class SuggestionsEvent(BaseModel):
+    """A ticket's suggestions. Of the events for a ticket, keep the one with the highest revision."""
+
+    model_config = ConfigDict(frozen=True, use_attribute_docstrings=True)
+
+    event_id: str
+    """The same in every delivery of this event."""
+    schema_version: Literal[1]
+    source: str
+    ticket_id: str
+    ticket_key: str | None
+    revision: int
+    cause: Literal["new", "retraction"]
+    """A ticket has one `new` event. A `retraction` takes back text that has since been deleted or replaced."""
+    deleted: bool
+    """The ticket itself was deleted, and has no suggestions any more."""
+    suggestions: list[Suggestion]
+    """The best first. Empty if nothing was found."""
+
+
+def reason(same_error: bool, shared_terms: Sequence[str], section: Section = "text") -> str:
+    reasons = ["same error"] if same_error else []
+    if shared_terms:
+        reasons.append("shared terms: " + ", ".join(shared_terms))
+    return "; ".join(reasons + _FOUND_IN[section]) or "shared terms"
