@@ -12,7 +12,7 @@ from dataclasses import dataclass, replace
 from functools import reduce
 from itertools import islice
 
-from .headers import read_record
+from .headers import Record, read_record
 from .masking import tokenise
 from .similarity import MIN_SIMILARITY, generalise, letters, similarity
 
@@ -42,7 +42,15 @@ class Template:
 
 def read_message(line: str) -> Message:
     """Prepares one raw line. Only its first `MAX_LINE_CHARS` count."""
-    tokens = tokenise(read_record(_COLOUR.sub("", line[:MAX_LINE_CHARS])).message)
+    return message_of(read_line(line))
+
+
+def read_line(line: str) -> Record:
+    return read_record(_COLOUR.sub("", line[:MAX_LINE_CHARS]))
+
+
+def message_of(record: Record) -> Message:
+    tokens = tokenise(record.message)
     first_word = next((letters(token) for token in tokens if letters(token)), "")
     return Message(_digest(str(len(tokens)), first_word), tokens)
 

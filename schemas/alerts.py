@@ -1,0 +1,35 @@
+"""The alert: an error group is new, or is spiking."""
+
+from datetime import datetime
+from typing import Literal
+
+from pydantic import BaseModel, ConfigDict
+
+
+class Alert(BaseModel):
+    """A live ticket showed an error for the first time, or far more often than its history explains."""
+
+    model_config = ConfigDict(frozen=True, use_attribute_docstrings=True)
+
+    event_id: str
+    """The same in every delivery of this alert."""
+    schema_version: Literal[1]
+    kind: Literal["new", "spiking"]
+    raised_at: datetime
+    fingerprint: str
+    """The group's, and the record's key."""
+    title: str
+    """The group's name if an analyst gave it one, and otherwise the error as this ticket shows it."""
+    reason: str
+    """A sentence on why the alert was raised."""
+    ticket_count: int
+    """The group's distinct tickets of all time."""
+    tickets_last_hour: int
+    tickets_last_day: int
+    first_seen: datetime
+    last_seen: datetime
+    source: str
+    """With the next three, the ticket that raised the alert."""
+    ticket_id: str
+    ticket_key: str | None
+    url: str | None

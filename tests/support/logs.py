@@ -1,0 +1,99 @@
+"""The pipeline with log analysis behind it, called step by step, and a model that is sure of its answers."""
+
+import re
+from datetime import UTC, datetime, timedelta
+
+from pydantic_core import from_json
+
+from support.pipeline import rows, update
+from ticketseg.model.logs import is_log
+from ticketseg.schemas.routed import Cause, Stream
+from ticketseg.schemas.spans import Label, Span
+from ticketseg.storage import error_groups
+from ticketseg.workers.lifetime import Context
+from ticketseg.workers.settings import Settings
+from ticketseg.workers.stages.dispatch import Dispatch
+from ticketseg.workers.stages.ingest import Incoming, Ingest
+from ticketseg.workers.stages.logs import LogAnalysis
+from ticketseg.workers.stages.relay import relay
+from ticketseg.workers.stages.segment import Segment
+
+NOW = datetime(2026, 3, 30, 12, tzinfo=UTC)
+DISK_FULL = "java.io.IOException: disk is full\n\tat shop.Cart.save(Cart.java:12)"
+NO_USER = "java.lang.NullPointerException\n\tat shop.Login.check(Login.java:7)"
+NO_PACKAGE = "E: Unable to locate package nginx"
+
+
+class ParagraphModel:
+    """A paragraph of log lines is output, and one that starts with `E:` or `java.` is an error."""
+
+    version = "paragraphs-1"
+
+    def segment(self, texts, code_blocks=None):
+        return [list(self._spans(text)) for text in texts]
+
+    def _spans(self, text):
+        for found in re.finditer(r".+(?:\n.+)*", text):
+            is_error = found[0].startswith(("E:", "java."))
+            if is_error or is_log(found[0]):
+                yield Span(*found.span(), Label.ERROR if is_error else Label.OUTPUT, 0.9, not is_error, found[0])
+
+
+def ticket(ticket_id, body, hours_ago=1000, **fields):
+    return update(str(ticket_id), body=body, created_at=NOW - timedelta(hours=hours_ago), **fields)
+
+
+class Desk:
+    def __init__(self, database):
+        self.database = database
+        self.settings = Settings()
+        self.model = ParagraphModel()
+        self.now = NOW
+        self.analysis = LogAnalysis(database, lambda: self.now)
+        self.ingest = Ingest(database, self.settings)
+        self.sent = []
+
+    def store(self, *updates, cause=Cause.LIVE):
+        self.ingest.store([Incoming(one, datetime.now(UTC), cause) for one in updates])
+
+    def route(self, *updates, cause=Cause.LIVE):
+        """Stores and segments, and returns the messages that leave, which log analysis has not seen yet."""
+        self.store(*updates, cause=cause)
+        while leases := Dispatch(self.database, self.settings).offer():
+            for lease_id in leases:
+                Segment(Context(self.settings, self.database), self.model).process(lease_id)
+        messages = []
+        while relay(self.database, messages.extend):
+            pass
+        self.sent += messages
+        return messages
+
+    def feed(self, *updates, cause=Cause.LIVE):
+        self.analysis.receive(self.route(*updates, cause=cause))
+
+    def alerts(self):
+        self.route()
+        return [from_json(message.payload) for message in self.sent if message.stream is Stream.ALERTS]
+
+    def groups(self, **wanted):
+        with self.database.read() as tx:
+            return error_groups.list_groups(tx, error_groups.GroupFilter(**wanted), now=self.now).items
+
+    def counts(self, **wanted):
+        """Ticket counts by the first word of the title."""
+        return {re.match(r"\w+", group.title)[0]: group.ticket_count for group in self.groups(**wanted)}
+
+    def fingerprint(self, word):
+        (group,) = self.groups(words=[word], muted=None)
+        return group.fingerprint
+
+    def ask(self, question, *arguments, **options):
+        with self.database.read() as tx:
+            return question(tx, *arguments, **options)
+
+    def decide(self, choice, *arguments, **options):
+        with self.database.write() as tx:
+            return choice(tx, *arguments, **options)
+
+    def view(self, name):
+        return sorted(rows(self.database, f"SELECT * FROM {name}"), key=repr)
