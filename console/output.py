@@ -1,21 +1,16 @@
 """Data on standard output, everything else on standard error. Ticket text stays text in each format."""
 
-import codecs
-import csv
 import re
 import sys
 from collections.abc import Callable, Generator, Iterable, Mapping, Sequence
 from contextlib import contextmanager
-from datetime import datetime
 from typing import Any
 
-from pydantic_core import to_json
-
 from ..schemas.updates import Refusal
+from . import exports
 
 # Escapes could take over a terminal, and the direction marks could make it show something else than is there.
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
-_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 
 def for_people(chosen: str | None) -> bool:
@@ -38,24 +33,16 @@ def report_refusal(refusal: Refusal) -> None:
 
 
 def write_json_lines(rows: Iterable[Mapping[str, Any]]) -> None:
-    for row in rows:
-        sys.stdout.buffer.write(to_json(dict(row)) + b"\n")
-    sys.stdout.buffer.flush()
+    write_bytes(exports.json_lines(rows))
 
 
 def write_csv(fields: Sequence[str], rows: Iterable[Mapping[str, Any]]) -> None:
-    writer = csv.writer(codecs.getwriter("utf-8")(sys.stdout.buffer))
-    writer.writerow(fields)
-    writer.writerows([_cell(row[name]) for name in fields] for row in rows)
+    write_bytes(exports.csv_lines(fields, rows))
+
+
+def write_bytes(pieces: Iterable[bytes]) -> None:
+    sys.stdout.buffer.writelines(pieces)
     sys.stdout.buffer.flush()
-
-
-def _cell(value: object) -> object:
-    if isinstance(value, str) and value.startswith(_FORMULA_STARTS):
-        return f"'{value}"  # or a spreadsheet would run it
-    if isinstance(value, bool):
-        return str(value).lower()
-    return value.isoformat() if isinstance(value, datetime) else value
 
 
 def counted(number: int, noun: str) -> str:

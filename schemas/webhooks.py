@@ -1,8 +1,21 @@
 """How one helpdesk account's webhook proves itself."""
 
-from pydantic import BaseModel, SecretStr
+from typing import Literal
+
+from pydantic import BaseModel, ConfigDict, SecretStr, field_validator
 
 
 class Webhook(BaseModel):
-    kind: str
+    """`kind` chooses the check of the signature. The payload's shape is recognised by itself."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", hide_input_in_errors=True, coerce_numbers_to_str=True)
+
+    kind: Literal["zendesk", "jira", "github", "zammad", "freshdesk", "servicenow", "token"]
     secret: SecretStr
+
+    @field_validator("secret")
+    @classmethod
+    def _not_blank(cls, secret: SecretStr) -> SecretStr:
+        if not secret.get_secret_value().strip():
+            raise ValueError("a webhook needs a secret")
+        return secret

@@ -4,11 +4,11 @@ from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime
 from typing import Any
 
-from sqlalchemy import BigInteger, Column, Connection, Table, select
+from sqlalchemy import BigInteger, Column, Connection, RowMapping, Table, select
 
 from .tables import Json, UtcTime, metadata, part_state, ticket_state
 
-# A row states all the spans of one part, and is deleted with the text that it was made for.
+# A row states all the spans of one part, and a trigger deletes it when that part's text changes or goes.
 corrections = Table(
     "corrections",
     metadata,
@@ -16,6 +16,17 @@ corrections = Table(
     Column("spans", Json, nullable=False),  # [{"start", "end", "label"}]
     Column("corrected_at", UtcTime, nullable=False),
 )
+
+
+def lock_part(tx: Connection, source: str, ticket_id: str, part_id: str) -> RowMapping | None:
+    """The part's `id`, `text` and `text_digest`, which no event can change until the transaction ends."""
+    ticket = select(ticket_state.c.id).where(ticket_state.c.source == source, ticket_state.c.ticket_id == ticket_id)
+    query = select(*part_state.c["id", "text", "text_digest"]).where(
+        part_state.c.ticket_ref == ticket.scalar_subquery(),
+        part_state.c.part_id == part_id,
+        part_state.c.text.is_not(None),
+    )
+    return tx.execute(query.with_for_update()).mappings().first()
 
 
 def save(tx: Connection, part_ref: int, spans: Sequence[dict[str, Any]]) -> None:

@@ -1,67 +1,36 @@
 """What people ask of the database."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping
 from datetime import UTC, datetime
 from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, func, select
 
 from ..schemas.spans import Label
+from .filters import SegmentFilter
 from .tables import dead_letters, inbox, outbox, part_spans, part_state, ticket_state
 
-_SEGMENT_COLUMNS = (
-    *ticket_state.c["source", "ticket_id", "ticket_key"],
-    part_state.c.part_id,
-    part_spans.c.start_offset.label("start"),
-    part_spans.c.end_offset.label("end"),
-    *part_spans.c["label", "confidence", "is_log", "quoted"],
-    *part_state.c["internal", "created_at", "model_version"],
-    part_spans.c.text,
+__all__ = ["SEGMENTS", "SegmentFilter", "contents", "queues", "segments"]
+
+SEGMENTS = (
+    select(
+        *ticket_state.c["source", "ticket_id", "ticket_key"],
+        part_state.c.part_id,
+        part_spans.c.start_offset.label("start"),
+        part_spans.c.end_offset.label("end"),
+        *part_spans.c["label", "confidence", "is_log", "quoted"],
+        *part_state.c["internal", "created_at", "model_version"],
+        part_spans.c.text,
+    )
+    .join_from(part_spans, part_state, part_state.c.id == part_spans.c.part_ref)
+    .join(ticket_state, ticket_state.c.id == part_state.c.ticket_ref)
 )
-SEGMENT_FIELDS = [column.name for column in _SEGMENT_COLUMNS]
-
-
-@dataclass(frozen=True, slots=True, kw_only=True)
-class SegmentFilter:
-    """A span has to meet every field that is given, and one of a field's values."""
-
-    labels: Sequence[Label] = ()
-    sources: Sequence[str] = ()
-    tickets: Sequence[str] = ()
-    """Ids or keys."""
-    since: datetime | None = None
-    """By the part's `created_at`."""
-    until: datetime | None = None
-    words: Sequence[str] = ()
-    """All of these occur in the span, in any case."""
-
-    def conditions(self) -> Iterator[ColumnElement[bool]]:
-        if self.labels:
-            yield part_spans.c.label.in_([label.value for label in self.labels])
-        if self.sources:
-            yield ticket_state.c.source.in_(self.sources)
-        if self.tickets:
-            yield ticket_state.c.ticket_id.in_(self.tickets) | ticket_state.c.ticket_key.in_(self.tickets)
-        if self.since:
-            yield part_state.c.created_at >= self.since
-        if self.until:
-            yield part_state.c.created_at < self.until
-        for word in self.words:
-            yield part_spans.c.text.icontains(word, autoescape=True)
 
 
 def segments(tx: Connection, wanted: SegmentFilter, limit: int | None = None) -> Iterator[Mapping[Any, Any]]:
-    """Streams spans with `SEGMENT_FIELDS`, in the order in which their parts were first stored."""
-    query = (
-        select(*_SEGMENT_COLUMNS)
-        .join_from(part_spans, part_state, part_state.c.id == part_spans.c.part_ref)
-        .join(ticket_state, ticket_state.c.id == part_state.c.ticket_ref)
-        .where(*wanted.conditions())
-        .order_by(part_spans.c.part_ref, part_spans.c.start_offset)
-        .limit(limit)
-    )
-    with tx.execute(query.execution_options(yield_per=1000)) as rows:
+    """Streams spans, in the order in which their parts were first stored."""
+    query = SEGMENTS.where(*wanted.conditions(tx)).order_by(part_spans.c.part_ref, part_spans.c.start_offset)
+    with tx.execute(query.limit(limit).execution_options(yield_per=1000)) as rows:
         yield from rows.mappings()
 
 

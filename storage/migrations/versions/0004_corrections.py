@@ -16,6 +16,30 @@ def upgrade() -> None:
         sa.Column("corrected_at", sa.DateTime(timezone=True), nullable=False),
     )
     _drop_corrections_with_their_text()
+    op.create_index("part_spans_label", "part_spans", ["label", "confidence"])
+    op.create_index("ticket_state_created", "ticket_state", ["created_at"])
+    op.create_index(
+        "ticket_state_fields",
+        "ticket_state",
+        ["tags", "attributes"],
+        postgresql_using="gin",
+        postgresql_ops={"tags": "jsonb_path_ops", "attributes": "jsonb_path_ops"},
+        sqlite_where=sa.false(),  # empty: SQLite could not search it
+    )
+    if op.get_bind().dialect.name == "postgresql":
+        _index_words()
+
+
+def _index_words() -> None:
+    """Runs of ASCII letters and digits, so that no locale or extension matters. PostgreSQL's own parser would keep a
+    path or a dotted name whole. The cuts keep any text within what a tsvector can hold."""
+    op.execute(
+        """CREATE FUNCTION span_words(text) RETURNS tsvector LANGUAGE sql IMMUTABLE PARALLEL SAFE AS $$
+        SELECT array_to_tsvector(array_remove(
+            regexp_split_to_array(lower(left($1, 1000000) COLLATE "C"), '[^a-z0-9]+')::varchar(24)[]::text[], ''))
+        $$"""
+    )
+    op.create_index("part_spans_words", "part_spans", [sa.text("span_words(text)")], postgresql_using="gin")
 
 
 def _drop_corrections_with_their_text() -> None:
