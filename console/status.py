@@ -12,20 +12,32 @@ from .output import complain, counted, for_people, write_json_lines
 
 
 def status(db: DatabaseFlag = None, model: ModelFlag = None, output: FormatFlag = None) -> None:
-    """Show what is stored and what waits, and the model with its terms."""
+    """Show what is stored, what waits and how fast it goes, and the model with its terms."""
     from ..model.catalog import describe
-    from ..storage import queries, schema
+    from ..storage import backlog, queries, schema
     from ..workers.lifetime import open_database
 
     settings = load_settings({"database_url": db, "model": model})
     with open_database(settings) as database:
         schema.check(database)
         with database.read() as tx:
-            report = {"database": str(database), **queries.contents(tx), **queries.queues(tx)}
-    report |= {"lag": None, "model": asdict(describe(settings.model))}
+            stored, waiting = queries.contents(tx), backlog.measure(tx)
+    report: dict[str, Any] = {
+        "database": str(database),
+        **stored,
+        "lag": None,
+        "lag_by_role": None,
+        "backlog": sum(waiting.parts.values()),
+        "backlog_by_cause": waiting.parts,
+        "oldest_waiting_seconds": max(waiting.oldest_seconds.values(), default=None),
+        "parts_per_second": waiting.parts_per_second,
+        "outbox": waiting.outbox,
+        "dead_letters": waiting.dead_letters,
+        "model": asdict(describe(settings.model)),
+    }
     failure = None
     try:
-        report["lag"] = _lag(settings)
+        report |= _lag(settings)
     except TicketsegError as error:  # the rest is most wanted during an outage
         failure = str(error)
     if for_people(output):
@@ -37,13 +49,13 @@ def status(db: DatabaseFlag = None, model: ModelFlag = None, output: FormatFlag 
         raise typer.Exit(2)
 
 
-def _lag(settings: Settings) -> int | None:
+def _lag(settings: Settings) -> dict[str, Any]:
     if not settings.kafka_bootstrap_servers:
-        return None
-    from ..workers.kafka import Admin
+        return {}
+    from ..workers.overview import lags
 
-    with Admin(settings) as admin:
-        return admin.lag(settings.group("ingest"), settings.ingest_topics)
+    by_role = lags(settings)
+    return {"lag": by_role["ingest"], "lag_by_role": by_role}
 
 
 def _show(report: dict[str, Any]) -> None:
@@ -53,14 +65,17 @@ def _show(report: dict[str, Any]) -> None:
     if report["backlog"]:
         causes = ", ".join(f"{count:,} {cause}" for cause, count in report["backlog_by_cause"].items())
         backlog += f" ({causes}), the oldest for {report['oldest_waiting_seconds']:,.0f} s"
+    lags: dict[str, int] = report["lag_by_role"] or {}
+    lag = ", ".join(f"{role}: {counted(events, 'event')}" for role, events in lags.items())
     versions = [f"{version}: {counted(count, 'part')}" for version, count in report["model_versions"].items()]
     show_facts(
         [
             ("Database", report["database"]),
             ("Stored", ", ".join(counted(report[f"{noun}s"], noun) for noun in ("ticket", "part", "span"))),
             ("Spans", label_bars(report["spans_by_label"])),
-            *([] if report["lag"] is None else [("Lag in Kafka", counted(report["lag"], "event"))]),
+            *([("Lag in Kafka", lag)] if lag else []),
             ("Backlog", backlog),
+            ("Rate", f"{report['parts_per_second']:,.1f} parts a second, over the last minute"),
             ("Outbox", counted(report["outbox"], "event")),
             ("Dead letters", f"{report['dead_letters']:,}"),
             ("Segmented by", "\n".join(versions) or "nothing yet"),

@@ -12,6 +12,8 @@ from ..workers.settings import load_settings
 from .options import DatabaseFlag, DeviceFlag, ModelFlag
 
 _HELP = " ".join(f"{name} {purpose}." for name, purpose in ROLES.items())
+# -P: a file in the working directory must not stand in for a library.
+_ONE_ROLE = [sys.executable, "-P", "-m", "ticketseg.console", "worker"]
 
 
 def worker(
@@ -22,7 +24,8 @@ def worker(
 ) -> None:
     """Work on the tickets from Kafka until stopped. Logs are JSON lines on standard error."""
     from ..workers.logs import configure_logging
-    from ..workers.supervisor import end_with_supervisor, supervise
+    from ..workers.monitoring import monitored
+    from ..workers.supervisor import end_with_supervisor, is_supervised, supervise
 
     names = [name for role in roles for name in (ROLES if role == "all" else [role])]
     if unknown := [name for name in names if name not in ROLES]:
@@ -31,11 +34,11 @@ def worker(
     flags = {"DATABASE_URL": db, "MODEL": model, "DEVICE": device}
     os.environ.update({f"TICKETSEG_{name}": value for name, value in flags.items() if value})
     settings = load_settings()
-    if len(names) == 1:
+    if is_supervised():
         end_with_supervisor()
         raise typer.Exit(run_role(names[0], settings))
-    configure_logging(settings.log_level, "supervisor")
-    # -P: a file in the working directory must not stand in for a library.
-    raise typer.Exit(
-        supervise([sys.executable, "-P", "-m", "ticketseg.console", "worker"], names, settings.grace_seconds)
-    )
+    with monitored(settings):
+        if len(names) == 1:
+            raise typer.Exit(run_role(names[0], settings))
+        configure_logging(settings.log_level, "supervisor")
+        raise typer.Exit(supervise(_ONE_ROLE, names, settings.grace_seconds))

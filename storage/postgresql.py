@@ -1,5 +1,6 @@
 """What is particular to PostgreSQL connections: their settings, their timeouts, and listening."""
 
+import time
 from typing import Any, TypeVar, cast
 
 import psycopg
@@ -10,6 +11,7 @@ from sqlalchemy import URL, Connection, Engine, create_engine, event, exc
 T = TypeVar("T")
 
 _SILENCE_SECONDS = 30.0
+_PING_SECONDS = 3.0
 _SOCKET = {
     "application_name": "ticketseg",
     "client_encoding": "utf8",
@@ -27,14 +29,32 @@ _UNATTENDED_SESSION = {"statement_timeout": "25s", "idle_in_transaction_session_
 class _ImpatientConnection(psycopg.Connection):
     """Gives up on a peer that keeps the socket alive and says nothing, which no TCP timeout notices."""
 
+    _patience_seconds = _SILENCE_SECONDS
+    _last_used = 0.0
+
     def wait(self, gen: PQGen[T], interval: float = 0.1, timeout: float | None = None) -> T:
         if timeout is not None:
             return super().wait(gen, interval, timeout)
         try:
-            return super().wait(gen, interval, _SILENCE_SECONDS)
+            return super().wait(gen, interval, self._patience_seconds)
         except _WaitTimeout:
             self.pgconn.finish()
-            raise psycopg.OperationalError(f"no answer for {_SILENCE_SECONDS:.0f} seconds") from None
+            raise psycopg.OperationalError(f"no answer for {self._patience_seconds:.0f} seconds") from None
+        finally:
+            self._last_used = time.monotonic()
+
+    def check_after_idling(self) -> None:
+        """A connection that went silent while idle is replaced in seconds, or each role in turn would wait it out."""
+        if time.monotonic() - self._last_used < _PING_SECONDS:
+            return
+        self._patience_seconds = _PING_SECONDS
+        try:
+            self.execute("SELECT 1")
+            self.rollback()
+        except psycopg.Error:
+            raise exc.InvalidatePoolError from None
+        finally:
+            self._patience_seconds = _SILENCE_SECONDS
 
 
 def create(url: URL, schema: str | None, *, unattended: bool, **options: Any) -> Engine:
@@ -52,7 +72,12 @@ def create(url: URL, schema: str | None, *, unattended: bool, **options: Any) ->
         connection.autocommit = False
         return connection
 
+    def check(connection: _ImpatientConnection, _record: object, _proxy: object) -> None:
+        connection.check_after_idling()
+
     event.listen(engine, "do_connect", connect)
+    if unattended:
+        event.listen(engine, "checkout", check)
     return engine
 
 

@@ -7,7 +7,7 @@ from sqlalchemy import Connection, case, select
 
 from ..schemas.routed import Cause, span_json
 from ..schemas.spans import Span
-from . import bulk, dead_letters, inbox, outbox, routing, tables
+from . import backlog, bulk, dead_letters, inbox, outbox, routing, tables
 from .inbox import Job
 from .tables import part_spans, part_state, ticket_state
 
@@ -42,6 +42,7 @@ def commit(
         state = {**tickets[job.ticket_ref], **part}
         messages += routing.messages(state, job.text.text, found[job.part_ref], causes[job.part_ref])
     outbox.add(tx, messages)
+    backlog.note_finished(tx, lease_id, len(current))
     return list(current.values())
 
 

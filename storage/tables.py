@@ -156,6 +156,15 @@ leases = Table(
     Column("expires_at", Double, nullable=False),  # seconds since 1970, by the database's clock
 )
 
+# The last minute's, for the rate that `status` shows.
+finished_leases = Table(
+    "finished_leases",
+    metadata,
+    Column("id", BigInteger, primary_key=True, autoincrement=False),
+    Column("finished_at", Double, nullable=False),
+    Column("parts", Integer, nullable=False),
+)
+
 # A row is an event that Kafka has not acknowledged yet, and goes when it has.
 outbox = Table(
     "outbox",

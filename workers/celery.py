@@ -3,21 +3,31 @@
 # pyright: reportUnknownMemberType=false, reportUnknownVariableType=false, reportUnknownArgumentType=false
 
 import os
+import signal
 import socket
+import ssl
+import sys
+import threading
 from collections.abc import Callable, Generator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any
 from urllib.parse import urlsplit
 
 import redis
 from celery import Celery, shared_task, signals
+from celery.exceptions import WorkerShutdown
+from celery.worker.consumer import Consumer
+from celery.worker.state import maybe_shutdown
 from kombu.exceptions import OperationalError
 
 from ..schemas.errors import SettingError, UnavailableError
+from . import metrics
+from .lifetime import Context, StoppedError
 from .settings import Settings
 
 _TASK = "ticketseg.segment"
 _SOCKET = {"socket_timeout": 10, "socket_connect_timeout": 5, "socket_keepalive": True}
+_SHARE_OF_GRACE_FOR_A_BATCH = 0.7
 
 
 class Hints:
@@ -30,34 +40,72 @@ class Hints:
         self._redis: Any = redis.Redis.from_url(self._url, retry=None, **_SOCKET)
 
     def send(self, lease_id: int) -> None:
-        with self._explained():
+        with _explained(self._address):
             self._app.send_task(_TASK, (lease_id,), ignore_result=True, retry=False)
 
     def queue_length(self) -> int:
-        with self._explained():
+        with _explained(self._address):
             return self._redis.llen(self._queue)
 
-    @contextmanager
-    def _explained(self) -> Generator[None]:
-        try:
-            yield
-        except (redis.RedisError, OperationalError, OSError) as error:
-            raise UnavailableError(f"Redis at {self._address} is unavailable: {type(error).__name__}") from None
+
+@contextmanager
+def _explained(address: str) -> Generator[None]:
+    try:
+        yield
+    except (redis.RedisError, OperationalError, OSError) as error:
+        reason = "its certificate is not trusted" if "CERTIFICATE_VERIFY_FAILED" in str(error) else type(error).__name__
+        raise UnavailableError(f"Redis at {address} is unavailable: {reason}") from None
 
 
-def serve(settings: Settings, child_module: str) -> None:
+def serve(context: Context, child_module: str) -> None:
     """Takes tasks until SIGTERM, in a child process that imports `child_module` and is replaced if it dies."""
-    app = _app(settings)
+    app = _app(context.settings)
     app.conf.imports = [child_module]
     _keep_our_logging()
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # Celery announces its shutdown there, in prose
     worker = app.Worker(
         hostname=f"segment-{os.getpid()}@{socket.gethostname()}",
+        consumer_cls=_patient_consumer(context),
         quiet=True,
         without_gossip=True,
         without_mingle=True,
         without_heartbeat=True,
     )
+
+    def interrupt_the_batch() -> None:
+        for pid in worker.pool.info["processes"]:
+            with suppress(ProcessLookupError):
+                os.kill(pid, signal.SIGTERM)
+
+    def stop(**_: object) -> None:
+        """Celery would wait for a batch however long it takes. An interrupted one is handed back at no cost."""
+        context.stop()
+        timer = threading.Timer(_SHARE_OF_GRACE_FOR_A_BATCH * context.settings.grace_seconds, interrupt_the_batch)
+        timer.daemon = True
+        timer.start()
+
+    signals.worker_shutting_down.connect(stop, weak=False)
+    worker.timer.call_repeatedly(1, metrics.beat)
     worker.start()
+
+
+def _patient_consumer(context: Context) -> type:
+    """Waits for Redis as every role waits for a server. Celery's own pauses grow to half a minute, without a beat."""
+
+    class PatientConsumer(Consumer):
+        def ensure_connected(self, conn: Any) -> Any:
+            def connect() -> None:
+                maybe_shutdown()
+                with _explained(_redis(context.settings)[1]):
+                    conn.ensure_connection(max_retries=0)
+
+            try:
+                context.patiently(connect)
+            except StoppedError:
+                raise WorkerShutdown(0) from None
+            return conn
+
+    return PatientConsumer
 
 
 def register(on_start: Callable[[], None], on_lease: Callable[[int], None]) -> None:
@@ -73,9 +121,12 @@ def _keep_our_logging() -> None:
 
 
 def _app(settings: Settings) -> Any:
-    app: Any = Celery("ticketseg", broker=_redis(settings)[0])
+    url, _ = _redis(settings)
+    app: Any = Celery("ticketseg", broker=url)
     app.conf.update(
         accept_content=["json"],
+        # Without this, Celery checks no certificate for a rediss:// URL that has no parameters.
+        broker_use_ssl=url.lower().startswith("rediss:") and {"ssl_cert_reqs": ssl.CERT_REQUIRED},
         task_default_queue=settings.celery_queue,
         task_ignore_result=True,
         # With these two a worker holds only the task that it works on, and idle workers get the rest.

@@ -1,8 +1,10 @@
 """The loop of every role that consumes from Kafka."""
 
+import time
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 
+from . import metrics
 from .batching import batches
 from .kafka import Consumer, Record
 from .lifetime import Context
@@ -29,12 +31,16 @@ def consume(
     def until_kafka_fails() -> None:
         require_topics(context.settings, topics)
         with Consumer(context.settings, role, topics) as consumer:
+            metrics.CONSUMED.add(0)
             log.info("consuming", topics=topics)
             while not context.stopping.is_set():
                 consumer.pause_only(context.patiently(paused_topics))
                 records = consumer.poll(_POLL_SECONDS)
                 for batch in batches(records, lambda one: len(one.value or b""), max_items=1000, max_size=_BATCH_BYTES):
+                    began = time.monotonic()
                     context.patiently(partial(handle, batch))
                     consumer.commit(batch)
+                    metrics.HANDLING_SECONDS.observe(time.monotonic() - began)
+                    metrics.CONSUMED.add(len(batch))
 
     context.patiently(until_kafka_fails)

@@ -2,6 +2,7 @@
 
 # pyright: reportUnknownMemberType=false, reportUnknownVariableType=false, reportUnknownArgumentType=false
 
+import ssl
 import time
 from collections.abc import Generator, Iterable, Mapping, Sequence
 from contextlib import contextmanager, suppress
@@ -49,13 +50,28 @@ def _record(fetched: Any) -> Record:
     return Record(position, fetched.key, fetched.value, headers, datetime.fromtimestamp(seconds, UTC))
 
 
+def _security(settings: Settings) -> dict[str, Any]:
+    protocol, password = settings.kafka_security_protocol, settings.kafka_sasl_password
+    try:
+        tls = ssl.create_default_context(cafile=settings.kafka_ssl_cafile) if "SSL" in protocol else None
+    except OSError:
+        raise SettingError(f"cannot read a PEM certificate in {settings.kafka_ssl_cafile}") from None
+    return {
+        "security_protocol": protocol,
+        "ssl_context": tls,
+        "sasl_mechanism": settings.kafka_sasl_mechanism if password else None,
+        "sasl_plain_username": settings.kafka_sasl_username,
+        "sasl_plain_password": password and password.get_secret_value(),
+    }
+
+
 class _Client:
     def __init__(self, settings: Settings, kind: Any, **options: Any) -> None:
         if not settings.kafka_bootstrap_servers:
             raise SettingError("no Kafka is set: set TICKETSEG_KAFKA_BOOTSTRAP_SERVERS to HOST:PORT")
         self._servers = settings.kafka_bootstrap_servers
         self._kind = kind
-        self._options = options
+        self._options = options | _security(settings)
         self._client = self._connect()
 
     def _connect(self) -> Any:
@@ -87,8 +103,15 @@ class _Client:
         try:
             yield
         except errors.KafkaError as error:
-            reason = "no answer" if isinstance(error, errors.KafkaTimeoutError) else type(error).__name__
-            raise UnavailableError(f"Kafka at {self._servers} is unavailable: {reason}") from None
+            raise UnavailableError(f"Kafka at {self._servers} is unavailable: {self._reason(error)}") from None
+
+    def _reason(self, error: Exception) -> str:
+        if isinstance(error, errors.SaslAuthenticationFailedError):
+            return "it refuses the login"
+        if not isinstance(error, errors.KafkaTimeoutError):
+            return type(error).__name__
+        # The client tries a failed handshake again until its time is up, and does not tell the two apart.
+        return "no answer, or its certificate is not trusted" if self._options["ssl_context"] else "no answer"
 
 
 class Producer(_Client):

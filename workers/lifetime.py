@@ -1,5 +1,6 @@
 """What every role has around it: its settings, its database, a way to stop, and patience with outages."""
 
+import os
 import signal
 import threading
 import time
@@ -9,6 +10,7 @@ from typing import TypeVar
 
 from ..schemas.errors import UnavailableError
 from ..storage.database import ConflictError, Database
+from . import metrics
 from .logs import log
 from .settings import Settings
 
@@ -36,19 +38,31 @@ class Context:
     def stop_on_signals(self) -> None:
         """SIGTERM and Ctrl-C let the batch in hand finish."""
         for number in (signal.SIGTERM, signal.SIGINT):
-            # From a thread, as the interrupted code may hold the event's lock.
-            signal.signal(number, lambda _number, _frame: threading.Thread(target=self.stopping.set).start())
+            signal.signal(number, lambda _number, _frame: self.stop())
+
+    def stop(self) -> None:
+        """Asks the role to stop, and ends the process if it has not within the grace period."""
+
+        def insist() -> None:
+            self.stopping.set()
+            time.sleep(self.settings.grace_seconds)
+            log.warning("did not stop in time: the batch in hand comes again")
+            os._exit(1)
+
+        threading.Thread(target=insist, daemon=True).start()  # a signal may interrupt the holder of the event's lock
 
     def patiently(self, work: Callable[[], T]) -> T:
         """Calls `work` until no server that it needs is unavailable, however long that takes."""
         pause, reported, reported_at = _FIRST_PAUSE_SECONDS, None, 0.0
         while True:
+            metrics.beat()
             try:
                 return work()
             except ConflictError as conflict:
                 log.info("trying again", reason=str(conflict))
                 continue
             except UnavailableError as outage:
+                metrics.LAST_OUTAGE.set(time.time())
                 if str(outage) != reported or time.monotonic() - reported_at > _REMINDER_SECONDS:
                     reported, reported_at = str(outage), time.monotonic()
                     log.warning("waiting for a server", reason=reported)

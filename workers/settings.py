@@ -1,4 +1,4 @@
-"""Settings: flags win over `TICKETSEG_*` variables, which win over the TOML file."""
+"""Settings: flags win over `TICKETSEG_*` variables, which win over files of secrets and then the TOML file."""
 
 import os
 import tomllib
@@ -6,15 +6,26 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BeforeValidator, Field, PositiveFloat, PositiveInt, SecretStr, ValidationError, model_validator
+from pydantic import (
+    BeforeValidator,
+    Field,
+    FilePath,
+    PositiveFloat,
+    PositiveInt,
+    SecretStr,
+    ValidationError,
+    model_validator,
+)
 from pydantic_settings import BaseSettings, EnvSettingsSource, NoDecode, SettingsConfigDict, SettingsError
 
 from ..intake.options import ReadOptions
 from ..schemas.errors import SettingError
 from ..schemas.events import Identifier
 from ..schemas.routed import Stream
+from ..schemas.webhooks import Webhook
 
 CONFIG_VARIABLE = "TICKETSEG_CONFIG"
+SECRETS_VARIABLE = "TICKETSEG_SECRETS_DIR"
 _DEFAULT_FILE = Path("ticketseg.toml")
 
 
@@ -39,6 +50,11 @@ class Settings(BaseSettings):
     database_url: SecretStr = SecretStr("sqlite:///ticketseg.db")
     database_schema: Annotated[str, Field(pattern=r"^[a-z_][a-z0-9_]{0,49}$")] | None = None
     kafka_bootstrap_servers: str | None = None
+    kafka_security_protocol: Literal["PLAINTEXT", "SSL", "SASL_PLAINTEXT", "SASL_SSL"] = "PLAINTEXT"
+    kafka_sasl_mechanism: Literal["SCRAM-SHA-512", "SCRAM-SHA-256", "PLAIN"] = "SCRAM-SHA-512"
+    kafka_sasl_username: str | None = None
+    kafka_sasl_password: SecretStr | None = None
+    kafka_ssl_cafile: FilePath | None = None
     redis_url: SecretStr | None = None
 
     model: str = "fast"
@@ -74,6 +90,19 @@ class Settings(BaseSettings):
     read_deadline_seconds: PositiveFloat = 30
     grace_seconds: PositiveFloat = 25
 
+    metrics_port: Annotated[int, Field(ge=1, le=65535)] | None = None
+    metrics_host: str = "0.0.0.0"
+    hang_seconds: PositiveFloat = 120
+
+    opensearch_url: SecretStr | None = None
+    opensearch_index: Annotated[str, Field(pattern=r"^[a-z0-9][a-z0-9._-]{0,199}$")] = "ticketseg"
+    index_path: Path | None = None
+    max_suggestions: PositiveInt = 5
+    retention_days: PositiveFloat | None = None
+
+    api_token: SecretStr | None = None
+    webhooks: dict[Identifier, Webhook] = Field(default_factory=dict[str, Webhook])
+
     log_level: Annotated[Literal["debug", "info", "warning", "error"], BeforeValidator(lambda v: str(v).lower())] = (
         "info"
     )
@@ -83,6 +112,19 @@ class Settings(BaseSettings):
         topics = [*self.ingest_topics, *map(self.topic, Stream)]
         if len(set(topics)) < len(topics):
             raise ValueError("each topic must have a name of its own, or the pipeline would read its own output")
+        return self
+
+    @model_validator(mode="after")
+    def _whole_kafka_login(self) -> Self:
+        protocol = self.kafka_security_protocol
+        if "SASL" in protocol and not (self.kafka_sasl_username and self.kafka_sasl_password):
+            raise ValueError(f"{protocol} needs kafka_sasl_username and kafka_sasl_password")
+        if self.kafka_sasl_password and "SASL" not in protocol:
+            raise ValueError(
+                "kafka_sasl_password is used only with the kafka_security_protocol SASL_SSL or SASL_PLAINTEXT"
+            )
+        if self.kafka_ssl_cafile and "SSL" not in protocol:
+            raise ValueError("kafka_ssl_cafile is used only with the kafka_security_protocol SSL or SASL_SSL")
         return self
 
     @property
@@ -104,7 +146,9 @@ class Settings(BaseSettings):
 def load_settings(flags: Mapping[str, Any] | None = None) -> Settings:
     """`flags` has the shape of the TOML file; a None in it was not given."""
     try:
-        return Settings(**_overlay(_overlay(_read_file(), EnvSettingsSource(Settings)()), flags or {}))
+        variables = EnvSettingsSource(Settings)
+        variables.env_vars = {**_read_secrets(), **variables.env_vars}
+        return Settings(**_overlay(_overlay(_read_file(), variables()), flags or {}))
     except SettingsError as error:
         raise SettingError(f"a TICKETSEG_ variable is not valid JSON: {error}") from None
     except ValidationError as error:
@@ -130,11 +174,27 @@ def _read_file() -> dict[str, Any]:
         raise SettingError(f"cannot read the settings in {path}: {error}") from None
 
 
-def _overlay(below: Mapping[str, Any], above: Mapping[str, Any]) -> dict[str, Any]:
+def _read_secrets() -> dict[str, str]:
+    """Files that are named like the variables, as Kubernetes and Compose mount them."""
+    if not (folder := os.environ.get(SECRETS_VARIABLE)):
+        return {}
+    try:
+        files = [path for path in Path(folder).iterdir() if path.name.upper().startswith("TICKETSEG_")]
+        values = {path.name.lower(): path.read_text(encoding="utf-8-sig").rstrip("\n") for path in files}
+    except OSError as error:
+        raise SettingError(f"cannot read the secrets in {error.filename}: {error.strerror}") from None
+    except UnicodeError:
+        raise SettingError(f"cannot read the secrets in {folder}: a file there is not UTF-8") from None
+    return {name: value for name, value in values.items() if value}
+
+
+def _overlay(below: Mapping[str, Any], above: Mapping[str, Any], table: str | None = None) -> dict[str, Any]:
+    """`read` and each webhook merge field by field, so that a secret can be kept apart. Other tables are replaced."""
     merged = dict(below)
     for name, value in above.items():
-        if name == "read" and isinstance(value, dict) and isinstance(merged.get(name, {}), dict):
-            merged[name] = _overlay(merged.get(name, {}), above[name])
+        merges = table == "webhooks" or (table is None and name in {"read", "webhooks"})
+        if merges and isinstance(value, dict) and isinstance(merged.get(name, {}), dict):
+            merged[name] = _overlay(merged.get(name, {}), above[name], name)
         elif value is not None:
             merged[name] = value
     return merged

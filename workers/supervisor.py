@@ -53,10 +53,13 @@ def supervise(command: Sequence[str], roles: Sequence[str], grace_seconds: float
         _stop(children, grace_seconds)
 
 
+def is_supervised() -> bool:
+    return _SUPERVISOR_VARIABLE in os.environ
+
+
 def end_with_supervisor() -> None:
     """In a child: a supervisor that is killed must leave no role running that nobody watches."""
-    if not (supervisor := os.environ.pop(_SUPERVISOR_VARIABLE, None)):
-        return
+    supervisor = os.environ.pop(_SUPERVISOR_VARIABLE)
 
     def watch() -> None:
         while os.getppid() == int(supervisor):
@@ -67,7 +70,7 @@ def end_with_supervisor() -> None:
 
 
 def _stop(children: Sequence[subprocess.Popen[bytes]], grace_seconds: float) -> None:
-    deadline = time.monotonic() + grace_seconds
+    deadline = time.monotonic() + grace_seconds + 1  # a role ends itself when its time is up
     for child in children:
         child.terminate()
     for child in children:

@@ -85,11 +85,11 @@ def ticketseg(*arguments, environment=None, cwd=None, stdin=b""):
     return done
 
 
-def wait_until(condition, seconds=120):
+def wait_until(condition, seconds=120, pause=0.1):
     deadline = time.monotonic() + seconds
     while not (result := condition()):
         assert time.monotonic() < deadline, f"still not true after {seconds} s: {condition}"
-        time.sleep(0.1)
+        time.sleep(pause)
     return result
 
 
@@ -248,9 +248,14 @@ class Fleet(Wiring):
 
     def start(self, *arguments):
         """Starts `ticketseg worker` in a process group of its own."""
-        with self._log.open("ab") as log:
-            environment = os.environ | self.environment
-            worker = subprocess.Popen([*COMMAND, "worker", *arguments], stderr=log, env=environment, process_group=0)
+        return self.spawn([*COMMAND, "worker", *arguments], {})
+
+    def spawn(self, command, variables):
+        environment = os.environ | self.environment | variables
+        with self._log.open("ab") as log:  # standard output too, which must stay empty for the log to be JSON
+            worker = subprocess.Popen(
+                command, stdout=log, stderr=log, env=environment, cwd=self.folder, process_group=0
+            )
         self.workers.append(worker)
         return worker
 

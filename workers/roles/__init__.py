@@ -10,6 +10,7 @@ ROLES = {
     "dispatch": "leases waiting parts in batches, and hands their ids to Celery",
     "segment": "runs the model, and commits spans with their routed events",
     "relay": "sends routed events from the outbox to Kafka",
+    "logs": "groups errors, learns log templates and raises alerts",
 }
 """Each has a module of its name here, with `run(context)`. It is imported only by the process that plays it."""
 
@@ -18,10 +19,12 @@ def run_role(name: str, settings: Settings) -> int:
     """Plays a role until SIGTERM. Returns the exit status."""
     from ...schemas.errors import SettingError
     from ...storage import schema
+    from .. import metrics
     from ..lifetime import Context, StoppedError, open_database
     from ..logs import configure_logging, log
 
     configure_logging(settings.log_level, name)
+    metrics.record_as(name)
     try:
         with open_database(settings, unattended=True) as database:
             context = Context(settings, database)

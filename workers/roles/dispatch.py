@@ -1,9 +1,11 @@
 """The role `dispatch`: the inbox to Celery."""
 
+import threading
 import time
 from functools import partial
 
 from ...storage.wakeups import listening
+from .. import metrics
 from ..celery import Hints
 from ..lifetime import Context
 from ..stages.dispatch import Dispatch
@@ -12,6 +14,10 @@ _TICK_SECONDS = 1.0
 
 
 def run(context: Context) -> None:
+    if metrics.is_recording():
+        from ..overview import keep_gauges_current  # late, as it brings the Kafka client
+
+        threading.Thread(target=keep_gauges_current, args=[context], name="gauges", daemon=True).start()
     context.patiently(partial(_until_a_server_fails, context, Hints(context.settings)))
 
 
@@ -23,6 +29,7 @@ def _until_a_server_fails(context: Context, hints: Hints) -> None:
     next_tick, queue_has_room = 0.0, False
     with listening(context.database, "inbox") as wait:
         while not context.stopping.is_set():
+            metrics.beat()
             leases: list[int] = []
             if time.monotonic() >= next_tick:
                 next_tick = time.monotonic() + _TICK_SECONDS

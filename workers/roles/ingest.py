@@ -20,13 +20,12 @@ _BACKLOG_LOOK_SECONDS = 1.0
 def run(context: Context) -> None:
     settings = context.settings
     ingest = context.patiently(partial(Ingest, context.database, settings))
-    consume(
-        context,
-        "ingest",
-        settings.ingest_topics,
-        lambda records: ingest.store(read_records(records, settings)),
-        _Backpressure(ingest, settings).paused_topics,
-    )
+    backpressure = _Backpressure(ingest, settings)
+
+    def store(records: Sequence[Record]) -> None:
+        backpressure.events_since_look += ingest.store(read_records(records, settings)).taken
+
+    consume(context, "ingest", settings.ingest_topics, store, backpressure.paused_topics)
 
 
 def read_records(records: Sequence[Record], settings: Settings) -> list[Incoming]:
@@ -52,13 +51,16 @@ class _Backpressure:
         self._topics = {Cause.LIVE: settings.input_topics, Cause.HISTORY: (settings.topic_for_history,)}
         self._paused: list[str] = []
         self._looked_at = float("-inf")
+        self._events_between_looks = settings.max_backlog / 20
+        self.events_since_look = 0
 
     def paused_topics(self) -> list[str]:
-        if time.monotonic() - self._looked_at > _BACKLOG_LOOK_SECONDS:
+        is_due = time.monotonic() - self._looked_at > _BACKLOG_LOOK_SECONDS
+        if is_due or self.events_since_look > self._events_between_looks:
             paused = [
                 topic for cause, topics in self._topics.items() if self._ingest.is_full(cause) for topic in topics
             ]
             if paused != self._paused:
                 log.info("paused" if paused else "resumed", topics=paused or self._paused)
-            self._paused, self._looked_at = paused, time.monotonic()
+            self._paused, self._looked_at, self.events_since_look = paused, time.monotonic(), 0
         return self._paused

@@ -7,6 +7,7 @@ from ...schemas.errors import UnavailableError
 from ...schemas.routed import Stream, fit
 from ...storage.outbox import Message
 from ...storage.wakeups import listening
+from .. import metrics
 from ..kafka import Producer
 from ..lifetime import Context
 from ..settings import Settings
@@ -25,6 +26,7 @@ def _until_a_server_fails(context: Context) -> None:
     require_topics(settings, map(settings.topic, Stream))
     with Producer(settings) as producer, listening(context.database, "outbox") as wait:
         while not context.stopping.is_set():
+            metrics.beat()
             sent = relay(context.database, partial(_deliver, producer, settings))
             wait(0 if sent else _TICK_SECONDS)
 

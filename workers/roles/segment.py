@@ -2,6 +2,7 @@
 
 import os
 import signal
+from tempfile import NamedTemporaryFile
 
 from ...model.catalog import describe
 from .. import celery
@@ -10,6 +11,8 @@ from ..logs import log
 
 CANNOT_START = signal.SIGUSR2
 """From the child. Celery would replace it for ever, but a model that does not load stops the worker."""
+LAST_WORDS_VARIABLE = "_TICKETSEG_LAST_WORDS"
+"""Names the file where a child that hangs or crashes leaves its stack, for the next one to log."""
 
 
 def run(context: Context) -> None:
@@ -17,6 +20,8 @@ def run(context: Context) -> None:
     context.patiently(celery.Hints(context.settings).queue_length)
     context.database.engine.dispose()  # the child has connections of its own
     signal.signal(CANNOT_START, lambda _number, _frame: os._exit(2))
-    if not context.stopping.is_set():
-        log.info("taking batches", queue=context.settings.celery_queue)
-        celery.serve(context.settings, f"{__name__}_child")
+    with NamedTemporaryFile(prefix="ticketseg-stack-") as last_words:
+        os.environ[LAST_WORDS_VARIABLE] = last_words.name
+        if not context.stopping.is_set():
+            log.info("taking batches", queue=context.settings.celery_queue)
+            celery.serve(context, f"{__name__}_child")

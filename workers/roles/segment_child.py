@@ -1,24 +1,52 @@
 """The process that holds the model. It starts afresh, so it takes its settings from the environment."""
 
+import faulthandler
 import os
+import threading
+import time
 from functools import cache
+from pathlib import Path
+from typing import TextIO
 
 from ...schemas.errors import SettingError
-from .. import celery
+from .. import celery, metrics
 from ..lifetime import Context, open_database
 from ..logs import configure_logging, log
 from ..settings import load_settings
 from ..stages.segment import Segment, load_model
-from .segment import CANNOT_START
+from .segment import CANNOT_START, LAST_WORDS_VARIABLE
+
+_busy = threading.Lock()
 
 
 @cache
 def _stage() -> Segment:
     settings = load_settings()
     configure_logging(settings.log_level, "segment")
+    metrics.record_as("segment")
+    last_words = _open_last_words()
     segmenter = load_model(settings)
     log.info("model loaded", model_version=segmenter.version)
-    return Segment(Context(settings, open_database(settings, unattended=True)), segmenter)
+    threading.Thread(target=_beat_while_idle, name="heartbeat", daemon=True).start()
+    return Segment(Context(settings, open_database(settings, unattended=True)), segmenter, last_words)
+
+
+def _open_last_words() -> TextIO:
+    """The interpreter writes a stack as plain text, which has no place among JSON lines."""
+    path = Path(os.environ[LAST_WORDS_VARIABLE])
+    if path.exists() and (stack := path.read_text(errors="replace")):
+        log.error("the model's process hung or crashed", stack=stack[-2500:].splitlines())
+    file = path.open("w")
+    faulthandler.enable(file)
+    return file
+
+
+def _beat_while_idle() -> None:
+    """During a batch the stage beats, so that a batch that hangs is not covered up."""
+    while True:
+        with _busy:
+            metrics.beat()
+        time.sleep(1)
 
 
 def _start() -> None:
@@ -35,7 +63,8 @@ def _start() -> None:
 
 def _process(lease_id: int) -> None:
     try:
-        _stage().process(lease_id)
+        with _busy:
+            _stage().process(lease_id)
     except Exception:  # noqa: BLE001 - Celery would log its message; the lease expires by itself
         log.exception("a batch failed", lease=lease_id)
 

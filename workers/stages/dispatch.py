@@ -3,8 +3,9 @@
 import logging
 import time
 
-from ...storage import inbox, outbox
+from ...storage import backlog, inbox, outbox
 from ...storage.database import Database
+from .. import metrics
 from ..logs import log_tickets
 from ..settings import Settings
 
@@ -18,6 +19,7 @@ class Dispatch:
         self._settings = settings
         self._outbox_size = 0
         self._outbox_looked_at = float("-inf")
+        self._parts_since_look = 0
 
     def offer(self) -> list[int]:
         """Leases new batches, and returns their ids.
@@ -28,9 +30,10 @@ class Dispatch:
         settings = self._settings
         offers: list[inbox.Offer] = []
         with self._database.write() as tx:
-            if time.monotonic() - self._outbox_looked_at > _OUTBOX_LOOK_SECONDS:
+            is_due = time.monotonic() - self._outbox_looked_at > _OUTBOX_LOOK_SECONDS
+            if is_due or self._parts_since_look > settings.max_outbox / 40:
                 self._outbox_size = outbox.size(tx, up_to=settings.max_outbox)
-                self._outbox_looked_at = time.monotonic()
+                self._outbox_looked_at, self._parts_since_look = time.monotonic(), 0
             offered, started = inbox.count_leases(tx)
             room = min(settings.max_offered_batches, settings.max_batches_in_flight - started) - offered
             while len(offers) < room and self._outbox_size < settings.max_outbox:
@@ -44,6 +47,8 @@ class Dispatch:
                 if offer is None:
                     break
                 offers.append(offer)
+                self._parts_since_look += len(offer.ticket_names)
+        metrics.DISPATCHED.add(len(offers))
         for offer in offers:
             log_tickets("dispatched", offer.ticket_names, lease=offer.lease_id)
         return [offer.lease_id for offer in offers]
@@ -54,7 +59,9 @@ class Dispatch:
             return list(inbox.offer_again(tx, seconds=_RESEND_SECONDS))
 
     def reclaim(self) -> None:
-        """Lets the parts of expired leases wait again."""
+        """Lets the parts of expired leases wait again, and forgets old finished ones."""
         with self._database.write() as tx:
             names = inbox.release_expired(tx)
+            backlog.prune_finished(tx)
+        metrics.EXPIRED.add(len(names))
         log_tickets("lease expired", names, level=logging.WARNING)

@@ -12,6 +12,7 @@ from ...storage import dead_letters, inbox, outbox, tickets
 from ...storage.database import Database
 from ...storage.dead_letters import KafkaPosition, Unreadable
 from ...storage.merge import Arrival
+from .. import metrics
 from ..logs import log, log_tickets
 from ..settings import Settings
 
@@ -81,7 +82,10 @@ class Ingest:
         for refusal in refusals:
             names = [ticket_name(refusal.source, refusal.ticket_id)] if refusal.source and refusal.ticket_id else []
             log.warning("dead letter", position=refusal.position, reason=refusal.reason, tickets=names)
-        return Ingested(len(applied.taken), len(applied.ignored), skips.total(), refusals)
+        counts = {"taken": len(applied.taken), "ignored": len(applied.ignored), "skipped": skips.total()}
+        for outcome, count in (counts | {"refused": len(refusals)}).items():
+            metrics.EVENTS.add(count, outcome)
+        return Ingested(**counts, refusals=refusals)
 
 
 def _refused(incoming: Incoming, error: BadInputError) -> Incoming:

@@ -13,6 +13,7 @@ from ...schemas.errors import BadInputError
 from ...schemas.events import TicketEvent
 from ...schemas.routed import ticket_name
 from ...schemas.updates import Refusal, Skip, Update
+from .. import metrics
 from ..logs import log
 from ..settings import Settings
 
@@ -36,6 +37,7 @@ def read_guarded(
     read: Callable[[], Iterable[TicketEvent | Refusal | Skip]], options: ReadOptions, position: str, settings: Settings
 ) -> list[Read]:
     """Calls `read` and prepares its events, all within the deadline for reading."""
+    metrics.beat()  # a batch may hold many slow events
     try:
         with _cpu_limit(settings.read_deadline_seconds):
             return [_prepare(item, options, position) if isinstance(item, TicketEvent) else item for item in read()]

@@ -1,10 +1,12 @@
 """Relay: events leave the outbox."""
 
+from collections import Counter
 from collections.abc import Callable, Sequence
 
 from ...storage import outbox
 from ...storage.database import Database
 from ...storage.outbox import Message
+from .. import metrics
 from ..logs import log_tickets
 
 Deliver = Callable[[Sequence[Message]], None]
@@ -22,4 +24,6 @@ def relay(database: Database, deliver: Deliver) -> int:
             deliver(list(messages.values()))
             outbox.mark_sent(tx, messages)
     log_tickets("routed", (message.key for message in messages.values()))
+    for stream, count in Counter(message.stream for message in messages.values()).items():
+        metrics.ROUTED.add(count, stream)
     return len(messages)

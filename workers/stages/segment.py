@@ -7,7 +7,7 @@ import threading
 import time
 from collections.abc import Callable, Generator, Sequence
 from contextlib import contextmanager, suppress
-from typing import Protocol, TypeVar
+from typing import Protocol, TextIO, TypeVar
 
 from sqlalchemy import Connection
 
@@ -15,6 +15,7 @@ from ...schemas.errors import BadInputError, UnavailableError
 from ...schemas.spans import Range, Span
 from ...storage import inbox, results
 from ...storage.inbox import Job
+from .. import metrics
 from ..lifetime import Context
 from ..logs import log, log_tickets
 from ..settings import Settings
@@ -40,7 +41,10 @@ def load_model(settings: Settings) -> Model:
 
 
 class Segment:
-    def __init__(self, context: Context, model: Model) -> None:
+    """If the model passes its deadline, the process ends and leaves its stack in `last_words` or on standard error."""
+
+    def __init__(self, context: Context, model: Model, last_words: TextIO | None = None) -> None:
+        self._last_words = last_words or sys.__stderr__ or sys.stderr
         self._context = context
         self._settings = context.settings
         self._model = model
@@ -70,6 +74,8 @@ class Segment:
         except (KeyboardInterrupt, SystemExit):
             self._hand_back(lease_id, jobs)
             raise
+        metrics.SEGMENTED.add(len(done), self._model.version)
+        metrics.SEGMENTED_CHARS.add(sum(len(job.text.text) for job in done))
         names = (job.ticket_name for job in done)
         log_tickets("segmented", names, lease=lease_id, parts=len(done), seconds=round(time.monotonic() - began, 3))
         return len(done)
@@ -78,15 +84,20 @@ class Segment:
         """None if the model failed; the lease is released then."""
         texts = [job.text.text for job in jobs]
         seconds = self._settings.deadline_seconds + sum(map(len, texts)) / self._settings.deadline_chars_per_second
+        metrics.beat(seconds)
+        began = time.monotonic()
         try:
-            with _exit_after(seconds):
-                return self._model.segment(texts, [job.text.code_blocks for job in jobs])
+            with _exit_after(seconds, self._last_words):
+                spans = self._model.segment(texts, [job.text.code_blocks for job in jobs])
         except Exception as error:  # noqa: BLE001 - whatever a text makes the model raise
             log.exception("the model failed", lease=lease_id)
             self._fail(lease_id, f"the model raised {type(error).__name__}")
             return None
+        metrics.MODEL_SECONDS.observe(time.monotonic() - began)
+        return spans
 
     def _fail(self, lease_id: int, failure: str) -> None:
+        metrics.FAILED_BATCHES.add()
         names = self._write(lambda tx: inbox.release(tx, lease_id, failure))
         log_tickets("to be tried alone", names, level=logging.WARNING, lease=lease_id, reason=failure)
 
@@ -125,9 +136,9 @@ class Segment:
 
 
 @contextmanager
-def _exit_after(seconds: float) -> Generator[None]:
+def _exit_after(seconds: float, last_words: TextIO) -> Generator[None]:
     """Ends the process, with the stack of what hung. Only this watchdog works while native code holds the GIL."""
-    faulthandler.dump_traceback_later(seconds, exit=True, file=sys.__stderr__ or sys.stderr)
+    faulthandler.dump_traceback_later(seconds, exit=True, file=last_words)
     try:
         yield
     finally:

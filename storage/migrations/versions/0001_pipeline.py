@@ -98,6 +98,11 @@ def _create_queues() -> None:
         *_required(expires_at=sa.Double, started=sa.Boolean),
     )
     op.create_table(
+        "finished_leases",
+        sa.Column("id", sa.BigInteger, primary_key=True, autoincrement=False),
+        *_required(finished_at=sa.Double, parts=sa.Integer),
+    )
+    op.create_table(
         "outbox",
         sa.Column("id", _ID, primary_key=True),
         *_optional(ticket_ref=sa.BigInteger, part_ref=sa.BigInteger),
@@ -114,7 +119,7 @@ def _create_queues() -> None:
     op.create_index("dead_letters_part", "dead_letters", ["part_ref"])
     if op.get_bind().dialect.name == "postgresql":
         # Rows pass through these in seconds: vacuum early, and do not compress what is about to be deleted.
-        for queue in ("inbox", "leases", "outbox"):
+        for queue in ("inbox", "leases", "finished_leases", "outbox"):
             op.execute(
                 f"ALTER TABLE {queue} SET (autovacuum_vacuum_scale_factor = 0, autovacuum_vacuum_threshold = 2000, "
                 "autovacuum_vacuum_cost_delay = 0, toast_tuple_target = 8160)"
