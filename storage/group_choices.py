@@ -1,10 +1,13 @@
-"""What analysts decide about error groups. It is kept by fingerprint, so it outlasts rebuilds and a group's tickets."""
+"""What analysts decide about error groups. It is kept by fingerprint, so it outlasts rebuilds and a group's tickets.
+
+Each change returns the whole fingerprints of the groups that it leaves changed.
+"""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, Row, select
+from sqlalchemy import ColumnElement, Connection, Row, func, select
 
 from ..schemas.errors import BadInputError, SettingError
 from . import bulk, log_parts, sightings
@@ -26,22 +29,20 @@ def group_ref(tx: Connection, fingerprint: str) -> int:
     return found.merged_into or found.id
 
 
-def mute(tx: Connection, fingerprint: str, muted: bool = True) -> None:
+def mute(tx: Connection, fingerprint: str, muted: bool = True) -> str:
     """A muted group goes on counting, but raises no alert and is listed only on request."""
-    log_parts.lock(tx)
-    bulk.update(tx, group_state, [{"id": group_ref(tx, fingerprint), "muted": muted}])
+    return _set(tx, fingerprint, muted=muted)
 
 
-def rename(tx: Connection, fingerprint: str, name: str) -> None:
+def rename(tx: Connection, fingerprint: str, name: str) -> str:
     """An empty name gives the group its own title back."""
     name = " ".join(name.split())
     if len(name) > MAX_NAME_CHARS or _UNPRINTABLE.search(name):
         raise BadInputError(f"a group's name is at most {MAX_NAME_CHARS} printable characters")
-    log_parts.lock(tx)
-    bulk.update(tx, group_state, [{"id": group_ref(tx, fingerprint), "name": name or None}])
+    return _set(tx, fingerprint, name=name or None)
 
 
-def merge(tx: Connection, fingerprints: Sequence[str], into: str) -> None:
+def merge(tx: Connection, fingerprints: Sequence[str], into: str) -> str:
     """The groups' past and future tickets count for `into`, whose name and muting then hold for all."""
     log_parts.lock(tx)
     target = group_ref(tx, into)
@@ -49,6 +50,7 @@ def merge(tx: Connection, fingerprints: Sequence[str], into: str) -> None:
     members = bulk.among(tx, group_state.c.id, others) | bulk.among(tx, group_state.c.merged_into, others)
     tx.execute(group_state.update().where(members).values(merged_into=target))
     _move(tx, bulk.among(tx, fault_sightings.c.group_ref, others), target)
+    return tx.execute(select(group_state.c.fingerprint).where(group_state.c.id == target)).scalar_one()
 
 
 def unmerge(tx: Connection, fingerprint: str) -> list[str]:
@@ -62,6 +64,19 @@ def unmerge(tx: Connection, fingerprint: str) -> list[str]:
     own_group = select(group_state.c.id).where(group_state.c.fingerprint == seen.fingerprint).scalar_subquery()
     _move(tx, (seen.group_ref == (found.merged_into or found.id)) & bulk.among(tx, seen.fingerprint, freed), own_group)
     return freed
+
+
+def states(tx: Connection, fingerprints: Sequence[str]) -> Sequence[Mapping[Any, Any]]:
+    """How the groups stand, also those that have no tickets."""
+    title = func.coalesce(group_state.c.name, group_state.c.title, "").label("title")
+    query = select(group_state.c.fingerprint, title, *group_state.c["ticket_count", "muted"]).order_by(group_state.c.id)
+    return tx.execute(query.where(bulk.among(tx, group_state.c.fingerprint, fingerprints))).mappings().all()
+
+
+def _set(tx: Connection, fingerprint: str, **values: object) -> str:
+    log_parts.lock(tx)
+    setting = group_state.update().where(group_state.c.id == group_ref(tx, fingerprint)).values(values)
+    return tx.execute(setting.returning(group_state.c.fingerprint)).scalar_one()
 
 
 def _move(tx: Connection, which: ColumnElement[bool], group: int | ColumnElement[int]) -> None:

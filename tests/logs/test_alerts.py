@@ -20,7 +20,8 @@ def burst(name, body, hours_ago=0, count=6):
 def test_a_new_group_is_announced_once(desk):
     desk.feed(ticket(1, DISK_FULL, 1, ticket_key="OPS-1"))
     desk.analysis.receive(desk.sent)
-    desk.feed(ticket(2, DISK_FULL, 2), ticket(1, f"Edited:\n\n{DISK_FULL}", 1))
+    desk.feed(ticket(2, DISK_FULL, 2))
+    desk.feed(ticket(2, f"Edited:\n\n{DISK_FULL}", 2))
     desk.analysis.rebuild()
     (alert,) = map(Alert.model_validate, desk.alerts())
     assert (alert.kind, alert.ticket_key, alert.ticket_count) == ("new", "OPS-1", 1)
