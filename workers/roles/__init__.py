@@ -11,6 +11,7 @@ ROLES = {
     "segment": "runs the model, and commits spans with their routed events",
     "relay": "sends routed events from the outbox to Kafka",
     "logs": "groups errors, learns log templates and raises alerts",
+    "retrieval": "keeps the search index, and suggests answers for new tickets",
 }
 """Each has a module of its name here, with `run(context)`. It is imported only by the process that plays it."""
 
