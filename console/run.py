@@ -19,20 +19,28 @@ from ..schemas.spans import Label
 from ..workers.settings import Settings, load_settings
 from .options import DatabaseFlag, DeviceFlag, Files, FormatFlag, ModelFlag, with_read_flags
 from .output import complain, counted, for_people, progress, report_refusal, write_json_lines
+from .results import label, show_results, write_results
 
 if TYPE_CHECKING:
     from ..storage.database import Database
+    from ..storage.names import Named
     from ..storage.outbox import Message
     from ..workers.local import Progress
 
 _SHOWN_ERRORS = 3
+_TICKETS_AT_ONCE = 200
 
 
 @with_read_flags
 def run(
     files: Files,
     db: DatabaseFlag = None,
-    history: Annotated[bool, typer.Option("--history", help="These are old tickets: raise no alerts.")] = False,
+    suggest: Annotated[
+        bool, typer.Option("--suggest", help="Store and show earlier tickets and articles for each new ticket.")
+    ] = False,
+    history: Annotated[
+        bool, typer.Option("--history", help="These are old tickets: they get no suggestions and raise no alerts.")
+    ] = False,
     routed: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Append the events that would go to Kafka to this file.")
     ] = None,
@@ -42,7 +50,7 @@ def run(
     *,
     read: dict[str, Any],
 ) -> None:
-    """Store, segment and route tickets in one process, with no server. Safe to repeat."""
+    """Store, segment, group and index tickets in one process, with no server. Safe to repeat."""
     from ..model.catalog import describe
     from ..storage import dead_letters, queries, schema
     from ..workers.lifetime import Context, open_database
@@ -51,6 +59,8 @@ def run(
     from ..workers.stages.reading import read_files
     from ..workers.stages.segment import load_model
 
+    if suggest and history:
+        raise SettingError("history gets no suggestions: leave out --suggest or --history")
     settings = load_settings({"database_url": db, "model": model, "device": device, "read": read})
     configure_logging(settings.log_level if "log_level" in settings.model_fields_set else "error", "run")
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # either hands back the batch in work
@@ -65,11 +75,13 @@ def run(
         with database.read() as tx:
             failed_before = dead_letters.count_parts(tx)
         with progress(lambda: f"{counted(done.events, 'event')} read, {counted(done.segmented_parts, 'part')} done"):
-            pipeline.run(chain(first, items), Cause.HISTORY if history else Cause.LIVE, report_refusal)
+            cause = Cause.HISTORY if history else Cause.LIVE
+            tickets = pipeline.run(chain(first, items), cause, report_refusal, suggest=suggest)
+        _report_suggestions(database, tickets, for_people(output))
         with database.read() as tx:
             stored, failed = queries.contents(tx), max(0, dead_letters.count_parts(tx) - failed_before)
         if for_people(output):
-            _show(database, done, stored)
+            _show(database, done, stored, with_errors=not suggest)
         else:
             write_json_lines([asdict(done) | stored])
     if failed:
@@ -93,13 +105,28 @@ def _append(file: BinaryIO, settings: Settings, messages: "Sequence[Message]") -
         os.fsync(file.fileno())  # the outbox forgets them next
 
 
-def _show(database: "Database", done: "Progress", stored: dict[str, Any]) -> None:
+def _report_suggestions(database: "Database", tickets: "Sequence[Named]", as_text: bool) -> None:
+    from ..storage import suggestions
+
+    for first in range(0, len(tickets), _TICKETS_AT_ONCE):
+        some = {ticket.ref: ticket for ticket in tickets[first : first + _TICKETS_AT_ONCE]}
+        with database.read() as tx:
+            stored = suggestions.of_tickets(tx, some)
+        for ticket in (some[ref] for ref in sorted(stored)):
+            if as_text:
+                show_results(f"For {label(*ticket.name, ticket.ticket_key)} {ticket.subject or ''}", stored[ticket.ref])
+            else:
+                write_results(*ticket.name, stored[ticket.ref])
+
+
+def _show(database: "Database", done: "Progress", stored: dict[str, Any], *, with_errors: bool) -> None:
     from ..storage import queries
     from .display import console, label_bars, show_facts, show_span
 
-    with database.read() as tx:
-        for span in queries.segments(tx, queries.SegmentFilter(labels=[Label.ERROR]), limit=_SHOWN_ERRORS):
-            show_span(span)
+    if with_errors:
+        with database.read() as tx:
+            for span in queries.segments(tx, queries.SegmentFilter(labels=[Label.ERROR]), limit=_SHOWN_ERRORS):
+                show_span(span)
     outcomes = {"new": done.taken, "ignored as seen or deleted": done.ignored, "skipped": done.skipped}
     outcomes["refused"] = done.refused
     read = ", ".join(f"{number:,} {outcome}" for outcome, number in outcomes.items() if number)
@@ -108,8 +135,9 @@ def _show(database: "Database", done: "Progress", stored: dict[str, Any]) -> Non
         [
             ("Read", f"{counted(done.events, 'event')}{': ' if read else ''}{read}"),
             ("Segmented", f"{counted(done.segmented_parts, 'part')}; {counted(done.routed_events, 'event')} routed"),
+            *([("Erased by age", counted(done.expired_tickets, "ticket"))] if done.expired_tickets else []),
             ("Stored", f"{totals} in {database}"),
             ("Spans", label_bars(stored["spans_by_label"])),
         ]
     )
-    console.print("\nNext: ticketseg segments --label error", style="dim")
+    console.print("\nNext: ticketseg errors, ticketseg similar TEXT, ticketseg segments --label error", style="dim")

@@ -14,6 +14,14 @@ from ..schemas.updates import PartText, Update
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _MICROSECOND = timedelta(microseconds=1)
+_AFTER_ALL_TIMES = 2**62
+
+LAST_ACTIVE = "active"
+"""The entry of a ticket's `field_times` by which it ages: the latest time that any of its events stated."""
+
+
+def microseconds(time: datetime) -> int:
+    return (time - _EPOCH) // _MICROSECOND
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,10 +46,10 @@ class _Record:
 
     def wins(self, name: str, time: datetime) -> bool:
         """Whether an event of this time may set the field. Of two with the same time, the later to arrive does."""
-        microseconds = (time - _EPOCH) // _MICROSECOND
-        if microseconds < self.field_times.get(name, microseconds):
+        stamp = microseconds(time)
+        if stamp < self.field_times.get(name, stamp):
             return False
-        self.field_times[name] = microseconds
+        self.field_times[name] = stamp
         self.dirty = True
         return True
 
@@ -70,7 +78,8 @@ class Part(_Record):
     def purge(self) -> None:
         if self.text_digest is not None:
             self.cause = Cause.DELETION
-        self.text_digest = self.new_text = None
+        self.text_digest = self.new_text = self.author_role = None
+        self.dirty = True
 
 
 @dataclass(slots=True, kw_only=True)
@@ -92,6 +101,10 @@ class Ticket(_Record):
     """Digest -> whether it is a marker's."""
     forgets: bool = False
     """The stored digests other than markers are to go."""
+    purged: bool = False
+    """This transaction has deleted it, even if a later event of the batch restored it."""
+    came_live: bool = False
+    """This transaction has brought its first text, and not as history."""
 
     def routed_state(self) -> tuple[object, ...]:
         return self.ticket_key, self.subject, self.status
@@ -119,7 +132,7 @@ class Merger:
         is_marker = update.deleted or update.restored
         if digest in ticket.new_digests or digest in ticket.seen or digest in ticket.seen_markers:
             return False
-        if ticket.deleted and not is_marker:
+        if ticket.deleted and (not is_marker or ticket.field_times.get("deleted") == _AFTER_ALL_TIMES):
             return False
         time = update.updated_at or arrival.arrived_at
         shared_before = ticket.routed_state()
@@ -132,6 +145,7 @@ class Merger:
             self._change(ticket, arrival, time)
         ticket.new_digests[digest] = is_marker
         ticket.updated_at = max(ticket.updated_at, time)
+        ticket.wins(LAST_ACTIVE, update.updated_at or update.created_at or arrival.arrived_at)
         ticket.dirty = True
 
         shared_changed = ticket.routed_state() != shared_before
@@ -144,6 +158,14 @@ class Merger:
                 part.dirty = True
                 part.cause = part.cause or Cause.FIELDS
         return True
+
+    def erase(self, ticket: Ticket, now: datetime) -> None:
+        """A deletion that outweighs every restore, earlier or later."""
+        deletion = Update(source=ticket.source, ticket_id=ticket.ticket_id, updated_at=now, deleted=True)
+        ticket.field_times.pop("deleted", None)
+        self.apply(ticket, Arrival(deletion, now), self.digest(deletion))
+        ticket.field_times["deleted"] = _AFTER_ALL_TIMES
+        ticket.dirty = True
 
     def _mark(self, ticket: Ticket, update: Update, time: datetime) -> None:
         """Only a later restore outweighs a deletion; a later edit does not."""
@@ -161,6 +183,7 @@ class Merger:
             for part in ticket.parts.values():
                 part.purge()
             ticket.ticket_key = ticket.subject = ticket.url = ticket.tags = ticket.attributes = None
+            ticket.purged = True
             ticket.forget_events()
 
     def _change(self, ticket: Ticket, arrival: Arrival, time: datetime) -> None:
@@ -192,6 +215,8 @@ class Merger:
         part.updated_at = max(part.updated_at, time)
         if text is None or not part.wins("text", time) or (digest := self.digest(text)) == part.text_digest:
             return
+        if not any(other.revision for other in ticket.parts.values()):
+            ticket.came_live = arrival.cause is Cause.LIVE
         part.text_digest, part.new_text, part.cause = digest, text, arrival.cause
         if part.part_id == SUBJECT_PART:
             ticket.subject = text.text

@@ -4,16 +4,20 @@ from collections import defaultdict
 from collections.abc import Collection, Sequence
 from typing import Any, NamedTuple
 
-from sqlalchemy import ColumnElement, Connection, false, or_, select
+from sqlalchemy import ColumnElement, Connection, false, func, or_, select
 
-from ..schemas.routed import ticket_name
+from ..schemas.routed import MAX_SUBJECT_CHARS, ticket_name
 from . import bulk
-from .tables import ticket_state
+from .tables import dead_letters, ticket_state
 
 Name = tuple[str, str]
 """A source, and an id within it."""
 
 TICKET_NAME = ticket_state.c["source", "ticket_id"]
+_NAMED = select(
+    *ticket_state.c["id", "source", "ticket_id", "ticket_key", "deleted"],
+    func.substr(ticket_state.c.subject, 1, MAX_SUBJECT_CHARS),
+).order_by(ticket_state.c.id)
 
 
 class Named(NamedTuple):
@@ -22,6 +26,11 @@ class Named(NamedTuple):
     ticket_id: str
     ticket_key: str | None
     deleted: bool
+    subject: str | None
+
+    @property
+    def name(self) -> Name:
+        return self.source, self.ticket_id
 
 
 def among(
@@ -42,18 +51,30 @@ def refs(tx: Connection, names: Collection[Name]) -> dict[Name, int]:
     return {(source, ticket_id): ref for source, ticket_id, ref in rows}
 
 
+def named(tx: Connection, names: Collection[Name]) -> list[Named]:
+    """Those that are stored, in the order in which they were."""
+    return [Named(*row) for row in tx.execute(_NAMED.where(among(tx, names)))]
+
+
 def look_up(tx: Connection, given: Collection[str], sources: Sequence[str] = ()) -> dict[str, list[Named]]:
     """The tickets that each word can mean: as an id, failing that as a key, and failing that as `SOURCE:ID`."""
     columns = ticket_state.c
-    qualified = [word.partition(":")[2] for word in given if ":" in word]
-    query = select(*columns["id", "source", "ticket_id", "ticket_key", "deleted"]).order_by(columns.id)
-    query = query.where(
+    qualified = [word[place + 1 :] for word in given for place, character in enumerate(word) if character == ":"]
+    query = _NAMED.where(
         bulk.among(tx, columns.ticket_id, [*given, *qualified]) | bulk.among(tx, columns.ticket_key, given)
     )
     meanings: dict[tuple[str, str | None], list[Named]] = defaultdict(list)
     for row in tx.execute(query.where(columns.source.in_(sources)) if sources else query):
-        named = Named(*row)
-        meanings["id", named.ticket_id].append(named)
-        meanings["key", named.ticket_key].append(named)
-        meanings["name", ticket_name(named.source, named.ticket_id)].append(named)
+        ticket = Named(*row)
+        meanings["id", ticket.ticket_id].append(ticket)
+        meanings["key", ticket.ticket_key].append(ticket)
+        meanings["name", ticket_name(*ticket.name)].append(ticket)
     return {word: meanings["id", word] or meanings["key", word] or meanings["name", word] for word in given}
+
+
+def only_refused(tx: Connection, given: Collection[str], sources: Sequence[str] = ()) -> dict[str, list[Name]]:
+    """The same among dead letters: a ticket whose every event was refused has no row of its own."""
+    query = select(*dead_letters.c["source", "ticket_id"]).distinct()
+    rows = tx.execute(query.where(dead_letters.c.source.in_(sources)) if sources else query) if given else ()
+    refused = [(source, ticket_id) for source, ticket_id in rows if source and ticket_id]
+    return {word: [name for name in refused if word in {name[1], ticket_name(*name)}] for word in given}

@@ -59,3 +59,14 @@ purges = Table(
     Column("ticket_ref", BigInteger),  # null for an article
     sqlite_autoincrement=True,  # a purge clears ids that it read earlier, so none may be used twice
 )
+
+# A row is a living worker, which renews it.
+presences = Table(
+    "presences",
+    metadata,
+    Column("id", BigInteger, primary_key=True, autoincrement=False),
+    Column("role", Text, nullable=False),
+    Column("place", Text, nullable=False),
+    Column("since", Double, nullable=False),  # both in seconds since 1970, by the database's clock
+    Column("expires_at", Double, nullable=False),
+)

@@ -1,7 +1,7 @@
 """Whole tickets with their parts and spans, as retrieval reads them."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any
@@ -13,8 +13,6 @@ from ..schemas.spans import Label, Span
 from ..schemas.suggestions import Section
 from . import bulk
 from .tables import part_spans, part_state, ticket_state
-
-TICKETS_AT_ONCE = 200
 
 _part = part_state.c
 # Rises with each revision, and once more when a revision's spans are committed.
@@ -50,34 +48,34 @@ class Thread:
         return not (self.subject or self.sections)
 
 
-def load(tx: Connection, ticket_refs: Sequence[int]) -> Iterator[Thread]:
+def load(tx: Connection, ticket_refs: Collection[int]) -> list[Thread]:
     """A ticket's version and text come from one statement, so that no text is ever older than its version."""
+    if not ticket_refs:
+        return []
     query = (
         select(*ticket_state.c["id", "source", "ticket_id", "created_at", "status"])
-        .add_columns(_part.id, _part.part_id, _PART_VERSION, SECTION, _part.text)
+        .add_columns(_part.id, _part.part_id, _PART_VERSION, SECTION, _part.text, _part.created_at)
         .join_from(ticket_state, part_state, _part.ticket_ref == ticket_state.c.id)
-        .order_by(_part.part_id != DESCRIPTION_PART, _part.created_at, _part.id)
+        .where(bulk.among(tx, ticket_state.c.id, ticket_refs))
     )
-    for first in range(0, len(ticket_refs), TICKETS_AT_ONCE):
-        rows = tx.execute(query.where(bulk.among(tx, ticket_state.c.id, ticket_refs[first : first + TICKETS_AT_ONCE])))
-        threads: dict[int, Thread] = {}
-        parts: dict[int, tuple[Thread, Section, str]] = {}
-        for *ticket, part_ref, part_id, version, section, text in rows:
-            thread = threads.get(ticket[0]) or threads.setdefault(ticket[0], Thread(*ticket))
-            thread.version += version
-            if part_id == SUBJECT_PART:
-                thread.subject = text or ""
-            elif text:
-                parts[part_ref] = thread, section, text
-        spans = _spans(tx, parts)
-        for part_ref, (thread, section, text) in parts.items():
-            thread.sections.setdefault(section, []).append((text, spans_in(text, spans[part_ref])))
-        yield from threads.values()
+    threads: dict[int, Thread] = {}
+    parts: list[tuple[datetime, int, Thread, Section, str]] = []
+    for *ticket, part_ref, part_id, version, section, text, written_at in tx.execute(query):
+        thread = threads.get(ticket[0]) or threads.setdefault(ticket[0], Thread(*ticket))
+        thread.version += version
+        if part_id == SUBJECT_PART:
+            thread.subject = text or ""
+        elif text:
+            parts.append((written_at, part_ref, thread, section, text))
+    spans = _spans(tx, [part[1] for part in parts])
+    for _, part_ref, thread, section, text in sorted(parts, key=lambda part: part[:2]):
+        thread.sections.setdefault(section, []).append((text, spans_in(text, spans[part_ref])))
+    return list(threads.values())
 
 
 def versions(tx: Connection, ticket_refs: Collection[int]) -> dict[int, int]:
     query = select(_part.ticket_ref, func.sum(_PART_VERSION)).group_by(_part.ticket_ref)
-    return {ref: version for ref, version in tx.execute(query.where(bulk.among(tx, _part.ticket_ref, ticket_refs)))}
+    return {row[0]: row[1] for row in tx.execute(query.where(bulk.among(tx, _part.ticket_ref, ticket_refs)))}
 
 
 def refs_after(tx: Connection, ticket_ref: int, limit: int) -> Sequence[int]:

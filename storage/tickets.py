@@ -1,18 +1,18 @@
 """Storing a batch of events: lock and load their tickets, merge in memory, and write back what changed."""
 
-from collections import defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from datetime import UTC, datetime
 from typing import Any
 
-from sqlalchemy import Connection, or_, select
+from sqlalchemy import ColumnElement, Connection, func, select
 
 from ..schemas.routed import Cause, ticket_name
-from . import bulk, inbox, outbox, routing, tables
-from .merge import Arrival, Merger, Part, Ticket
+from . import bulk, inbox, names, purges, retracting, routing, suggestions, tables
+from .merge import LAST_ACTIVE, Arrival, Merger, Part, Ticket, microseconds
+from .names import Name
 from .tables import dead_letters, part_spans, part_state, seen_events, ticket_state
 
-_Name = tuple[str, str]
 _TICKET_COLUMNS = ticket_state.c.keys()
 _PART_COLUMNS = (
     *("id", "part_id", "revision", "internal", "author_role", "created_at", "updated_at"),
@@ -50,22 +50,46 @@ def apply(tx: Connection, merger: Merger, arrivals: Sequence[Arrival]) -> Applie
             )
         taken = merger.apply(tickets[name], arrival, digest)
         (applied.taken if taken else applied.ignored).append(ticket_name(*name))
-    changed = [ticket for ticket in tickets.values() if ticket.dirty]
-    _save_tickets(tx, changed)
-    _save_digests(tx, changed)
-    _save_parts(tx, changed)
+    _save(tx, [ticket for ticket in tickets.values() if ticket.dirty])
     return applied
 
 
-def _load(tx: Connection, names: Collection[_Name], digests: Sequence[int]) -> dict[_Name, Ticket]:
-    if not names:
-        return {}
-    ids_by_source: dict[str, list[str]] = defaultdict(list)
-    for source, ticket_id in names:
-        ids_by_source[source].append(ticket_id)
+def erase(tx: Connection, erased: Collection[Name]) -> None:
+    """Deletes tickets so that no restore brings them back. One that is not stored gets the marker all the same."""
+    merger, now = load_merger(tx), datetime.now(UTC)
+    tickets = _load(tx, erased, [])
+    for source, ticket_id in erased:
+        blank = Ticket(source=source, ticket_id=ticket_id, created_at=now, updated_at=now)
+        merger.erase(tickets.setdefault((source, ticket_id), blank), now)
+    _save(tx, list(tickets.values()))
+    # Those that were deleted before: a refused event may have come since, and their files may not be purged yet.
+    again = [ticket for ticket in tickets.values() if not ticket.purged]
+    retracting.drop_dead_letters(tx, again)
+    purges.add(tx, [ticket.id for ticket in again])
+
+
+def inactive(tx: Connection, since: datetime, *, after_ref: int, limit: int) -> dict[int, Name]:
+    """Locks the next tickets of which no event states a later time."""
+    ids = ticket_state.c.id
+    query = select(ids, *names.TICKET_NAME).where(ids > after_ref, _inactive(since))
+    rows = tx.execute(query.order_by(ids).limit(limit).with_for_update())
+    return {ref: (source, ticket_id) for ref, source, ticket_id in rows}
+
+
+def count_inactive(tx: Connection, since: datetime) -> int:
+    return tx.execute(select(func.count()).where(_inactive(since))).scalar_one()
+
+
+def _inactive(since: datetime) -> ColumnElement[bool]:
     columns = ticket_state.c
-    named = [(columns.source == key) & bulk.among(tx, columns.ticket_id, ids) for key, ids in ids_by_source.items()]
-    locking = select(ticket_state).where(or_(*named)).order_by(columns.id).with_for_update()
+    last_active = columns.field_times[LAST_ACTIVE].as_numeric(20, 0, asdecimal=False)
+    return ~columns.deleted & (columns.created_at < since) & (last_active < float(microseconds(since)))
+
+
+def _load(tx: Connection, wanted: Collection[Name], digests: Sequence[int]) -> dict[Name, Ticket]:
+    if not wanted:
+        return {}
+    locking = select(ticket_state).where(names.among(tx, wanted)).order_by(ticket_state.c.id).with_for_update()
     known = {row["id"]: Ticket(**row) for row in tx.execute(locking).mappings()}
     if known:
         parts = select(part_state.c.ticket_ref, part_state.c.model_version, *part_state.c[*_PART_COLUMNS])
@@ -82,6 +106,13 @@ def _load(tx: Connection, names: Collection[_Name], digests: Sequence[int]) -> d
 
 def _row(record: object, columns: Sequence[str]) -> dict[str, Any]:
     return {name: getattr(record, name) for name in columns}
+
+
+def _save(tx: Connection, tickets: Sequence[Ticket]) -> None:
+    _save_tickets(tx, tickets)
+    _save_digests(tx, tickets)
+    _save_parts(tx, tickets)
+    suggestions.expect(tx, [ticket.id for ticket in tickets if ticket.came_live])
 
 
 def _save_tickets(tx: Connection, tickets: Sequence[Ticket]) -> None:
@@ -130,9 +161,8 @@ def _save_parts(tx: Connection, tickets: Sequence[Ticket]) -> None:
             if part.cause and (text := part.new_text)
         ],
     )
-    retracted = [part.id for _, part in changed if part.cause is Cause.DELETION]
-    outbox.withdraw(tx, part_refs=retracted, ticket_refs=[ticket.id for ticket in tickets if ticket.deleted])
-    routing.route_stored(tx, retracted, Cause.DELETION)
+    retracting.take_back(tx, tickets, {part.id for part in rewritten if part.revision > 1})
+    routing.route_stored(tx, [part.id for _, part in changed if part.cause is Cause.DELETION], Cause.DELETION)
     # A part that still waits for the model is routed when its spans are committed, with the fields of that moment.
     routing.route_stored(tx, [part.id for part in kept if part.cause and part.model_version], Cause.FIELDS)
 

@@ -50,7 +50,7 @@ class Searcher:
     ) -> list[list[Result]]:
         """For each source and ticket id, what was created before it. Nothing for one that is unknown or deleted."""
         with self._database.read() as tx:
-            stored = list(threads.load(tx, list(names.refs(tx, tickets).values())))
+            stored = threads.load(tx, names.refs(tx, tickets).values())
         found = {(one.source, one.ticket_id): search_for(self._index, one, scope, limit) for one in stored}
         with self._database.read() as tx:
             results = matches.describe(tx, found, Result)
@@ -61,9 +61,8 @@ def open_index(database: Database, settings: Settings, *, create: bool = False, 
     with database.read() as tx:
         owner = index_state.installation_id(tx)
     location = settings.opensearch_url.get_secret_value() if settings.opensearch_url else settings.index_path
-    return SearchIndex.open(
-        location or _default_folder(database, owner), name=settings.opensearch_index, create=create, reset=reset
-    )
+    location = location or _default_folder(database, owner)
+    return SearchIndex.open(location, name=settings.opensearch_index, owner=owner, create=create, reset=reset)
 
 
 def _default_folder(database: Database, installation_id: str) -> Path:

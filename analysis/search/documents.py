@@ -3,12 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Literal, Self
+from typing import Self
 
 from ...schemas.spans import Span
-
-Kind = Literal["ticket", "article"]
-Section = Literal["text", "replies", "notes"]
+from ...schemas.suggestions import Kind, Section, reason
 
 _LONGEST_SUBJECT_CHARS = 200
 
@@ -41,7 +39,7 @@ class Document:
     text: Sequence[Passage] = ()
     """A ticket's description and further public parts, or an article's body."""
     replies: Sequence[Passage] = ()
-    """The public replies that resolved a ticket."""
+    """The public replies to a ticket, among them any that resolved it."""
     notes: Sequence[Passage] = ()
     """Internal parts, searched only on request."""
     created_at: datetime | None = None
@@ -116,7 +114,4 @@ class Hit:
     @property
     def reason(self) -> str:
         """One line for people, such as `same error; shared terms: lease, NameNode`."""
-        reasons = ["same error"] if self.same_errors else []
-        if self.shared_terms:
-            reasons.append("shared terms: " + ", ".join(self.shared_terms))
-        return "; ".join(reasons)
+        return reason(bool(self.same_errors), self.shared_terms, self.section)

@@ -53,6 +53,10 @@ class Lookup:
 class Engine(Protocol):
     """Any method may block, and raises `UnavailableError` when trying again later can help."""
 
+    def identity(self) -> str:
+        """What it was given when it was created, or last reset by any process."""
+        ...
+
     def write(self, writes: Sequence[Write]) -> int:
         """Applies those that are not older than what is stored, and counts them. Their ids differ.
 

@@ -1,6 +1,7 @@
 """The search index, the same on either engine."""
 
 import re
+import secrets
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Self
@@ -8,7 +9,7 @@ from typing import Self
 from ...schemas.errors import SettingError
 from .candidates import Candidates, find_candidates
 from .documents import Deletion, Document, Hit, Query, Scope
-from .engine import Engine, Write
+from .engine import Engine, NoIndexError, Write
 from .ranking import rank
 from .records import Record, id_of
 
@@ -32,26 +33,41 @@ class SearchIndex:
         *,
         name: str = "ticketseg",
         ca_file: str | None = None,
+        owner: str = "",
         create: bool = False,
         reset: bool = False,
     ) -> Self:
         """Opens the embedded index in a folder, or the index `name` at the http(s) URL of OpenSearch.
 
         `create` makes one that is missing, and `reset` replaces any with an empty one. Failing that, an index that
-        is missing or has another format raises `NoIndexError`.
+        is missing, has another format or was made for another `owner` raises `NoIndexError`.
         """
+        identity = f"{owner}/{secrets.token_hex(8)}"
         # Each engine's library is imported only by those who use it.
         if isinstance(location, Path) or "://" not in location:
             from .tantivy_engine import TantivyEngine
 
-            return cls(TantivyEngine(Path(location), create=create, reset=reset))
-        if not location.startswith(("http://", "https://")):
+            engine, place = TantivyEngine(Path(location), identity, create=create, reset=reset), location
+        elif not location.startswith(("http://", "https://")):
             raise SettingError("The search index must be a folder, or the http or https URL of OpenSearch.")
-        if not re.fullmatch(r"[a-z0-9][a-z0-9_.-]{0,199}", name):
+        elif not re.fullmatch(r"[a-z0-9][a-z0-9_.-]{0,199}", name):
             raise SettingError("The name of the search index takes lower-case letters, digits, `_`, `.` and `-`.")
-        from .opensearch_engine import OpenSearchEngine
+        else:
+            from .opensearch_engine import OpenSearchEngine
 
-        return cls(OpenSearchEngine(location, name, ca_file, create=create, reset=reset))
+            engine = OpenSearchEngine(location, name, ca_file, identity, create=create, reset=reset)
+            place = f"`{name}` in OpenSearch"
+        if engine.identity().rpartition("/")[0] != owner:
+            engine.close()
+            raise NoIndexError(
+                f"The search index at {place} belongs to another database. "
+                "Give this one an index of its own, or replace that one with `ticketseg reindex`."
+            )
+        return cls(engine)
+
+    def identity(self) -> str:
+        """Differs between any two indexes, and changes with a reset."""
+        return self._engine.identity()
 
     def write(self, changes: Iterable[Document | Deletion]) -> int:
         """Adds, replaces and deletes, and counts the documents that this changed. Safe to repeat, in any order.

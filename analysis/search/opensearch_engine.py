@@ -37,7 +37,7 @@ _MAPPINGS = {
 class OpenSearchEngine:
     """Goes through an alias, so that a write to a removed index fails and does not make one without mappings."""
 
-    def __init__(self, url: str, name: str, ca_file: str | None, *, create: bool, reset: bool) -> None:
+    def __init__(self, url: str, name: str, ca_file: str | None, identity: str, *, create: bool, reset: bool) -> None:
         # The client logs request bodies, and a traceback for each failure that is reported here anyway.
         logging.getLogger("opensearch").setLevel(logging.ERROR)
         try:
@@ -52,11 +52,15 @@ class OpenSearchEngine:
         if reset and found is not None:
             self._request("DELETE", f"/{name}-data", tolerate="index_not_found_exception")
         if reset or (create and found is None):
-            mappings = {**_MAPPINGS, "_meta": {"ticketseg_format": engine.FORMAT}}
+            mappings = {**_MAPPINGS, "_meta": {"ticketseg_format": engine.FORMAT, "ticketseg_identity": identity}}
             definition: dict[str, Any] = {"settings": _SETTINGS, "mappings": mappings, "aliases": {name: {}}}
             self._request("PUT", f"/{name}-data", definition, tolerate="resource_already_exists_exception")
             found = self._format()
         check_format(found, f"`{name}` in OpenSearch")
+
+    def identity(self) -> str:
+        (index,) = self._request("GET", f"/{self._name}/_mapping").values()
+        return index["mappings"]["_meta"]["ticketseg_identity"]
 
     def write(self, writes: Sequence[Write]) -> int:
         applied = 0

@@ -19,6 +19,7 @@ from .records import Record
 WRITER_WAIT_S = 60.0
 _WRITER_HEAP_BYTES = 30_000_000
 _FORMAT_FILE = "ticketseg-format"
+_IDENTITY_FILE = "ticketseg-identity"
 _LOCK_FILE = "ticketseg-writer.lock"
 _TANTIVY_FILE = re.compile(r"meta\.json|\.managed\.json|[0-9a-f]{32}\..+")
 
@@ -40,15 +41,21 @@ _SCHEMA = _schema()
 class TantivyEngine:
     """Holds the writer only during a write, so that a command can erase or import beside a running worker."""
 
-    def __init__(self, folder: Path, *, create: bool, reset: bool) -> None:
+    def __init__(self, folder: Path, identity: str, *, create: bool, reset: bool) -> None:
         self._folder = folder
         self._view: tuple[bytes, tantivy.Searcher] | None = None
         try:
             if reset or (create and self._format() is None):
-                self._create(reset)
+                self._create(identity, reset)
             check_format(self._format(), str(folder))
         except OSError as error:
             raise SettingError(f"Cannot use {folder} for the search index: {error.strerror}.") from None
+
+    def identity(self) -> str:
+        try:
+            return (self._folder / _IDENTITY_FILE).read_text()
+        except OSError:
+            raise self._unreadable() from None
 
     def write(self, writes: Sequence[Write]) -> int:
         applied = 0
@@ -96,7 +103,7 @@ class TantivyEngine:
         marker = self._folder / _FORMAT_FILE
         return marker.read_text().strip() if marker.exists() and (self._folder / "meta.json").exists() else None
 
-    def _create(self, reset: bool) -> None:
+    def _create(self, identity: str, reset: bool) -> None:
         self._folder.mkdir(parents=True, exist_ok=True)
         names = {path.name for path in self._folder.iterdir()}
         if names and not names & {_FORMAT_FILE, _LOCK_FILE}:
@@ -106,6 +113,7 @@ class TantivyEngine:
                 for path in self._folder.iterdir():
                     if _TANTIVY_FILE.fullmatch(path.name):
                         path.unlink()
+                (self._folder / _IDENTITY_FILE).write_text(identity)
                 (self._folder / _FORMAT_FILE).write_text(engine.FORMAT)
                 tantivy.Index(_SCHEMA, str(self._folder))
 
@@ -114,10 +122,11 @@ class TantivyEngine:
             index = tantivy.Index.open(str(self._folder))
             index.config_reader("manual")
         except ValueError:
-            raise NoIndexError(
-                f"The search index at {self._folder} cannot be read. `ticketseg reindex` rebuilds it."
-            ) from None
+            raise self._unreadable() from None
         return index
+
+    def _unreadable(self) -> NoIndexError:
+        return NoIndexError(f"The search index at {self._folder} cannot be read. `ticketseg reindex` rebuilds it.")
 
     def _searcher(self) -> tantivy.Searcher:
         """The latest commit of any process. Each commit replaces meta.json."""

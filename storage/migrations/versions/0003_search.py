@@ -53,5 +53,10 @@ def upgrade() -> None:
         sa.Column("ticket_ref", sa.BigInteger),
         sqlite_autoincrement=True,
     )
+    op.create_table(
+        "presences",
+        sa.Column("id", sa.BigInteger, primary_key=True, autoincrement=False),
+        *_not_null(since=sa.Double, expires_at=sa.Double, role=sa.Text, place=sa.Text),
+    )
     for name, query in _VIEWS.items():
         op.execute(f"CREATE VIEW {name} AS {query}")

@@ -1,0 +1,90 @@
+"""An installation in this process, with the quick stand-in for the model, and ways to look for text in it."""
+
+import json
+from datetime import UTC, datetime, timedelta
+
+from sqlalchemy import inspect
+
+from support.pipeline import LineModel, rows, update
+from ticketseg.schemas.routed import Cause
+from ticketseg.storage import suggestions
+from ticketseg.workers.importing import ArticleImport
+from ticketseg.workers.lifetime import Context
+from ticketseg.workers.local import LocalPipeline
+from ticketseg.workers.searching import Scope, Searcher
+from ticketseg.workers.stages.dispatch import Dispatch
+from ticketseg.workers.stages.ingest import Incoming, Ingest
+from ticketseg.workers.stages.retrieval import Retrieval
+from ticketseg.workers.stages.segment import Segment
+
+START = datetime(2026, 3, 1, tzinfo=UTC)
+
+
+def ticket(number, subject, body="", **fields):
+    """A ticket that is newer than those with lower numbers."""
+    fields.setdefault("created_at", START + timedelta(minutes=number))
+    return update(str(number), subject=subject, body=body, **{"minute": 0} | fields)
+
+
+class Desk:
+    def __init__(self, database, settings):
+        self.database = database
+        self.settings = settings
+        self.sent = []
+
+    def configured(self, **settings):
+        return Desk(self.database, self.settings.model_copy(update=settings))
+
+    def run(self, *updates, cause=Cause.LIVE, suggest=True):
+        pipeline = LocalPipeline(Context(self.settings, self.database), LineModel, [self.sent.extend])
+        pipeline.run(updates, cause, self._refused, suggest=suggest)
+
+    def store(self, *items):
+        Ingest(self.database, self.settings).store([Incoming(one, datetime.now(UTC)) for one in items])
+
+    def segment(self):
+        """Leaves the routed events in the outbox."""
+        while leases := Dispatch(self.database, self.settings).offer():
+            for lease_id in leases:
+                Segment(Context(self.settings, self.database), LineModel()).process(lease_id)
+
+    def import_articles(self, *updates):
+        importing = ArticleImport(self.database, LineModel)
+        importing.run(updates, self._refused)
+        with self.stage() as stage:
+            stage.follow_articles(importing.article_ids)
+        return importing.done
+
+    def stage(self, **options):
+        return Retrieval.open(self.database, self.settings, **options)
+
+    def refs(self):
+        return [row["id"] for row in rows(self.database, "SELECT id FROM ticket_state")]
+
+    def similar(self, text, **scope):
+        with Searcher(self.database, self.settings) as searcher:
+            return searcher.similar_to_text(text, scope=Scope(**scope))
+
+    def found(self, text, **scope):
+        return [result.ticket_id for result in self.similar(text, **scope)]
+
+    def suggestions(self, number):
+        with self.database.read() as tx:
+            return suggestions.of_ticket(tx, "default", str(number))
+
+    def events(self, stream, number=None):
+        events = [json.loads(message.payload) for message in self.sent if message.stream == stream]
+        return [event for event in events if number is None or event["ticket_id"] == str(number)]
+
+    def tables_holding(self, word):
+        with self.database.read() as tx:
+            tables = inspect(tx).get_table_names()
+        return {name for name in tables if word.lower() in str(rows(self.database, f"SELECT * FROM {name}")).lower()}
+
+    def _refused(self, refusal):
+        raise AssertionError(refusal)
+
+
+def files_holding(folder, word):
+    files = [path for path in folder.rglob("*") if path.is_file()]
+    return {path.name for path in files if word.lower().encode() in path.read_bytes().lower()}

@@ -1,0 +1,151 @@
+"""The role `retrieval`: routed events to the search index, and suggestions to the outbox. It also forgets."""
+
+import os
+import secrets
+import socket
+import threading
+import time
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from dataclasses import replace
+from functools import partial
+
+from pydantic import BaseModel, ValidationError
+
+from ...analysis.search import NoIndexError
+from ...schemas.errors import UnavailableError
+from ...schemas.events import Identifier
+from ...schemas.routed import ticket_name
+from ...storage import articles, names, presences
+from ...storage.presences import Presence
+from .. import forgetting, metrics
+from ..consuming import consume
+from ..kafka import Record
+from ..lifetime import Context, StoppedError
+from ..logs import log, log_tickets
+from ..stages.retrieval import Retrieval
+
+_TICK_SECONDS = 2.0
+_PRESENCE_SECONDS = 15.0
+_EXPIRY_SECONDS = 600.0
+# A write costs the same for one ticket as for hundreds, and a purge rewrites the index. Each is followed by a rest
+# in proportion, which bounds its share of a core that the model needs.
+_REST_PER_WRITE = 4
+_LONGEST_REST_SECONDS = 0.5
+_FULL_BATCH_RECORDS = 500
+_REST_PER_PURGE = 20
+
+
+class _Subject(BaseModel):
+    """The ticket that a routed event is about."""
+
+    source: Identifier
+    ticket_id: Identifier
+
+
+def run(context: Context) -> None:
+    me = Presence(secrets.randbits(53), "retrieval", f"process {os.getpid()} on {socket.gethostname()}")
+    try:
+        while not context.stopping.is_set():
+            _stand_by(context, me)
+            _serve(context, me)
+    finally:
+        with suppress(UnavailableError), context.database.write() as tx:
+            presences.end(tx, me)
+
+
+def _eldest(context: Context, me: Presence) -> Presence:
+    with context.database.write() as tx:
+        return presences.renew(tx, me, seconds=_PRESENCE_SECONDS)
+
+
+def _stand_by(context: Context, me: Presence) -> None:
+    """Replicas share the topic's partitions, so two embedded indexes would each miss half of the tickets."""
+    reported = None
+    while (eldest := context.patiently(partial(_eldest, context, me))) != me and not context.settings.opensearch_url:
+        if eldest != reported:
+            log.warning(
+                "standing by",
+                reason=f"the embedded index takes one writer, which is {eldest.place}: "
+                "for several retrieval replicas, set TICKETSEG_OPENSEARCH_URL",
+            )
+            reported = eldest
+        if context.stopping.wait(_TICK_SECONDS):
+            raise StoppedError
+
+
+def _serve(context: Context, me: Presence) -> None:
+    """Until the role is stopped or loses its turn. Only this thread is never busy for long, so it keeps the turn."""
+    term = replace(context, stopping=threading.Event())
+    with ThreadPoolExecutor(1, "retrieval") as pool:
+        work = pool.submit(_work, term)
+        try:
+            while not work.done() and not context.stopping.wait(_TICK_SECONDS):
+                with suppress(UnavailableError):  # the work reports an outage, and waits for it
+                    if _eldest(context, me) != me and not context.settings.opensearch_url:
+                        break
+        finally:
+            term.stopping.set()
+    with suppress(StoppedError):
+        work.result()
+
+
+def _work(context: Context) -> None:
+    def go_on(_tickets: int) -> None:
+        metrics.beat()
+        if context.stopping.is_set():
+            raise StoppedError
+
+    opening = partial(Retrieval.open, context.database, context.settings, on_tickets=go_on)
+    with context.patiently(opening) as stage, ThreadPoolExecutor(1, "upkeep") as pool:
+        upkeep = pool.submit(_keep_up, context, stage)
+        upkeep.add_done_callback(lambda _: context.stopping.set())
+        try:
+            consume(context, "retrieval", [context.settings.retrieval_topic], partial(_handle, context, stage))
+        except NoIndexError as error:
+            log.warning("the search index is opened again", reason=str(error))
+        finally:
+            context.stopping.set()
+            upkeep.result()
+
+
+def _handle(context: Context, stage: Retrieval, records: Sequence[Record]) -> None:
+    began = time.monotonic()
+    tickets: set[names.Name] = set()
+    for record in records:
+        try:
+            subject = _Subject.model_validate_json(record.value or b"")
+            tickets.add((subject.source, subject.ticket_id))
+        except ValidationError:
+            log.warning("passed over a record that is no routed event", position=str(record.position))
+    with context.database.read() as tx:
+        refs = names.refs(tx, tickets)
+    stage.follow(refs.values())
+    log_tickets("indexed", (ticket_name(*name) for name in refs))
+    writing_seconds = time.monotonic() - began
+    stage.suggest(refs.values())
+    if len(records) < _FULL_BATCH_RECORDS:
+        context.stopping.wait(min(_REST_PER_WRITE * writing_seconds, _LONGEST_REST_SECONDS))
+
+
+def _keep_up(context: Context, stage: Retrieval) -> None:
+    """Retention, purges, and articles that were imported where the index is not."""
+    indexed: dict[int, int] = {}
+    next_expiry = rest = 0.0
+    while not context.stopping.wait(rest):
+        began = time.monotonic()
+        try:
+            if (days := context.settings.retention_days) and began >= next_expiry:
+                forgetting.expire(context.database, forgetting.days_ago(days))
+                next_expiry = began + min(_EXPIRY_SECONDS, days * 86_400 / 10)
+            with context.database.read() as tx:
+                stored = articles.versions(tx)
+            stage.follow_articles([ref for ref, version in stored.items() if indexed.get(ref) != version])
+            indexed = stored
+            forgetting.purge(context.database, stage)
+        except (UnavailableError, NoIndexError) as outage:
+            log.warning("upkeep is put off", reason=str(outage))
+            rest = _PRESENCE_SECONDS
+        else:
+            rest = max(_TICK_SECONDS, _REST_PER_PURGE * (time.monotonic() - began))
