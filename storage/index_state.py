@@ -1,12 +1,18 @@
 """Which search index belongs to this database."""
 
 import hashlib
+from typing import NamedTuple
 
 from sqlalchemy import Connection, select, text
 
 from .database import is_postgresql
 from .search_tables import search_index
 from .tables import installation
+
+
+class IndexState(NamedTuple):
+    identity: str
+    filled: bool
 
 
 def installation_id(tx: Connection) -> str:
@@ -17,13 +23,13 @@ def installation_id(tx: Connection) -> str:
     return hashlib.blake2b(identity.encode(), digest_size=8).hexdigest()
 
 
-def filled_index(tx: Connection) -> str | None:
-    """The identity of the index that holds everything. None before the first is filled, and while one is."""
-    return tx.scalar(select(search_index.c.identity))
+def in_use(tx: Connection) -> IndexState | None:
+    """None before the first index is made."""
+    row = tx.execute(select(*search_index.c[*IndexState._fields])).first()
+    return None if row is None else IndexState(*row)
 
 
-def set_filled_index(tx: Connection, identity: str | None) -> None:
+def use(tx: Connection, index: IndexState) -> None:
     tx.execute(select(installation).with_for_update())  # replicas that start together take turns
     tx.execute(search_index.delete())
-    if identity:
-        tx.execute(search_index.insert().values(identity=identity))
+    tx.execute(search_index.insert().values(**index._asdict()))

@@ -44,11 +44,12 @@ suggestion_matches = Table(
     Index("suggestion_matches_cited", "cited_id"),
 )
 
-# At most one row: the index that was last filled from this database, and is fed since.
+# At most one row: the index that is fed from this database.
 search_index = Table(
     "search_index",
     metadata,
     Column("identity", Text, primary_key=True),
+    Column("filled", Boolean, nullable=False),  # it has had everything that was stored before it came into use
 )
 
 # A row says that text was removed or replaced, and may still lie in the bytes of files.

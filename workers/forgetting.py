@@ -59,7 +59,7 @@ def purge(database: Database, retrieval: Retrieval | None) -> bool:
     """
     with database.read() as tx:
         due = purges.due(tx)
-        complete = not due or index_state.filled_index(tx) is None
+        complete = index_state.in_use(tx) is None
         article_ids = articles.versions(tx) if None in due.values() else {}
     if not due:
         return True
@@ -69,7 +69,7 @@ def purge(database: Database, retrieval: Retrieval | None) -> bool:
         retrieval.follow(ticket_refs)
         retrieval.follow_articles(article_ids)
         retrieval.index.purge()
-        complete = complete or retrieval.has_the_filled_index()
+        complete = retrieval.has_the_index_in_use()
     purges.scrub(database)
     if complete:
         with database.write() as tx:

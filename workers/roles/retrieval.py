@@ -103,7 +103,7 @@ def _work(context: Context) -> None:
         upkeep.add_done_callback(lambda _: context.stopping.set())
         try:
             consume(context, "retrieval", [context.settings.retrieval_topic], partial(_handle, context, stage))
-        except NoIndexError as error:
+        except NoIndexError as error:  # its folder was removed
             log.warning("the search index is opened again", reason=str(error))
         finally:
             context.stopping.set()
@@ -130,12 +130,17 @@ def _handle(context: Context, stage: Retrieval, records: Sequence[Record]) -> No
 
 
 def _keep_up(context: Context, stage: Retrieval) -> None:
-    """Retention, purges, and articles that were imported where the index is not."""
+    """Retention, purges, and articles that were imported where the index is not.
+
+    Returns once another index has come into use, so that the role opens and fills its own again.
+    """
     indexed: dict[int, int] = {}
     next_expiry = rest = 0.0
     while not context.stopping.wait(rest):
         began = time.monotonic()
         try:
+            if not stage.has_the_index_in_use():
+                return
             if (days := context.settings.retention_days) and began >= next_expiry:
                 forgetting.expire(context.database, forgetting.days_ago(days))
                 next_expiry = began + min(_EXPIRY_SECONDS, days * 86_400 / 10)
@@ -144,7 +149,9 @@ def _keep_up(context: Context, stage: Retrieval) -> None:
             stage.follow_articles([ref for ref, version in stored.items() if indexed.get(ref) != version])
             indexed = stored
             forgetting.purge(context.database, stage)
-        except (UnavailableError, NoIndexError) as outage:
+        except NoIndexError:
+            return
+        except UnavailableError as outage:
             log.warning("upkeep is put off", reason=str(outage))
             rest = _PRESENCE_SECONDS
         else:

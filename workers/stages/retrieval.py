@@ -12,6 +12,7 @@ from sqlalchemy import Connection
 from ...analysis.search import Deletion, Document, Key, NoIndexError, Passage, Scope, SearchIndex
 from ...storage import articles, index_state, suggestions, threads
 from ...storage.database import Database
+from ...storage.index_state import IndexState
 from ..logs import log, log_tickets
 from ..searching import document_of, open_index, search_for
 from ..settings import Settings
@@ -40,7 +41,9 @@ class Retrieval:
                 raise
             index = open_index(database, settings, reset=True)
         stage = cls(database, settings, index)
-        if not stage.has_the_filled_index():
+        with database.read() as tx:
+            in_use = index_state.in_use(tx)
+        if in_use != IndexState(index.identity(), filled=True):
             stage._fill(on_tickets)
         return stage
 
@@ -50,9 +53,11 @@ class Retrieval:
     def __exit__(self, *_: object) -> None:
         self.index.close()
 
-    def has_the_filled_index(self) -> bool:
+    def has_the_index_in_use(self) -> bool:
+        """Not after `run`, `reindex` or a role has filled another, such as on another host."""
         with self._database.read() as tx:
-            return index_state.filled_index(tx) == self.index.identity()
+            in_use = index_state.in_use(tx)
+        return in_use is None or in_use.identity == self.index.identity()
 
     def follow(self, ticket_refs: Collection[int]) -> None:
         """Brings these tickets up to date in the index. Safe to repeat."""
@@ -85,7 +90,7 @@ class Retrieval:
         log.info("filling the search index from the database")
         identity, last_ref = self.index.identity(), 0
         with self._database.write() as tx:
-            index_state.set_filled_index(tx, None)
+            index_state.use(tx, IndexState(identity, filled=False))
             stored_articles = articles.versions(tx)
         self.follow_articles(stored_articles)
         while True:
@@ -97,7 +102,7 @@ class Retrieval:
             on_tickets(len(refs))
             last_ref = refs[-1]
         with self._database.write() as tx:
-            index_state.set_filled_index(tx, identity)
+            index_state.use(tx, IndexState(identity, filled=True))
 
 
 def _cut(ids: Sequence[int], size: int) -> Iterator[Sequence[int]]:

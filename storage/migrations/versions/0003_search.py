@@ -46,7 +46,7 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("ticket_ref", "rank"),
     )
     op.create_index("suggestion_matches_cited", "suggestion_matches", ["cited_id"])
-    op.create_table("search_index", sa.Column("identity", sa.Text, primary_key=True))
+    op.create_table("search_index", sa.Column("identity", sa.Text, primary_key=True), *_not_null(filled=sa.Boolean))
     op.create_table(
         "purges",
         sa.Column("id", _ID, primary_key=True),
