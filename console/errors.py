@@ -212,9 +212,14 @@ def _filter(
     search: Search,
 ) -> dict[str, Any]:
     return {
-        "tickets": ticket or (), "sources": source or (), "tags": tag or (), "words": search.split(),
-        "attributes": parse_attributes(attribute or []), "status": status and status.value,
-        "since": since, "until": until,
+        "tickets": ticket or (),
+        "sources": source or (),
+        "tags": tag or (),
+        "words": search.split(),
+        "attributes": parse_attributes(attribute or []),
+        "status": status and status.value,
+        "since": since,
+        "until": until,
     }
 
 

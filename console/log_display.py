@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import datetime
+from textwrap import indent
 from typing import TYPE_CHECKING
 
-from rich.padding import Padding
 from rich.table import Table
 from rich.text import Text
 
@@ -115,10 +115,10 @@ def _show_example(example: Example) -> None:
     name = heading({key: getattr(example, key) for key in ("source", "ticket_id", "ticket_key", "part_id")})
     console.print(name + Text(f" {_time(example.created_at)}{' internal' if example.internal else ''}", "dim"))
     shown = "\n".join(example.text.split("\n")[:_EXAMPLE_LINES])
-    body = Text(printable(shown), "red")
+    body = Text(indent(printable(shown).expandtabs(4), "  "), "red")
     if more := example.end - example.start - len(shown):
-        body.append(f"\n… {counted(more, 'more character')}", "dim")
-    console.print(Padding(body, (0, 0, 1, 2), expand=False))
+        body.append(f"\n  … {counted(more, 'more character')}", "dim")
+    console.print(body, soft_wrap=True, end="\n\n")
 
 
 def _time(time: datetime) -> str:

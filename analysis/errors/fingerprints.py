@@ -9,8 +9,8 @@ from itertools import accumulate
 
 from ...schemas.spans import Label, Span
 from .languages import parse_traces
-from .messages import key_message, reports_failure, split_exception
-from .normalise import comparable, normalise
+from .messages import is_specific, key_message, reports_failure, split_exception
+from .normalise import comparable, normalise, readable
 from .pasted import restore
 from .traces import Frame, Thrown, Trace, file_name
 
@@ -69,7 +69,8 @@ def find_faults(spans: Iterable[Span]) -> list[Sighting]:
     """The distinct faults among the ordered spans of one part, at most `MAX_FAULTS_PER_PART`.
 
     A trace counts under any label and may run over several spans, and the span that ends directly before it belongs
-    to it. Any other span gives one fault if it is an error, or a log with a record at the level of error.
+    to it. Any other span gives one fault if it is an error, or a log with a record at the level of error, and says
+    enough to tell it from others.
     """
     first: dict[str, Sighting] = {}
     for block in _blocks(spans):
@@ -106,7 +107,7 @@ def _sightings(block: list[Span]) -> Iterator[Sighting]:
     for index, (span, text) in enumerate(zip(block, texts, strict=True)):
         if index not in claimed and (span.label == Label.ERROR or (span.is_log and reports_failure(text))):
             message = key_message(text)
-            if comparable(message):
+            if is_specific(message, text):
                 yield Sighting(_message_fault(message), span.start, span.end)
 
 
@@ -122,7 +123,7 @@ def _trace_fault(trace: Trace) -> Fault:
     kind = _kind(trace.language, root)
     words = _telling_words(root, frames)
     name = root.exception.rpartition(".")[2]
-    title = ": ".join(filter(None, [name, normalise(root.message).rstrip(".:")])) or "Stack trace"
+    title = ": ".join(filter(None, [name, readable(root.message).rstrip(".:")])) or "Stack trace"
     place = f" in {_short_name(frames[-1])}" if frames else ""
     return Fault(
         fingerprint=_digest("trace", kind, words, *(frame.identity for frame in frames)),
@@ -180,7 +181,7 @@ def _message_fault(line: str) -> Fault:
     line = f"{exception}: {message}".removesuffix(": ") if exception else line
     return Fault(
         fingerprint=_digest("message", comparable(line)),
-        title=_shorten(normalise(line), _TITLE_CHARS),
+        title=_shorten(readable(line), _TITLE_CHARS),
         reason="Same message, apart from hosts, paths, times, ids and numbers",
         exception=exception,
         message=message,

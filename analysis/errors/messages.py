@@ -20,6 +20,12 @@ _TROUBLE = re.compile(
 # A command, or the details that PowerShell and traced shells mark with a plus.
 _PROMPT = re.compile(r"[$❯+] |\S+@\S+[$#] |PS [A-Z]:\\|[A-Z]:\\[^>]*>")
 _CONTINUATION = re.compile(r"(?![\w./-]+(?: error| warning)?: |at )[a-z\d'\"(/]")
+_FILLER = re.compile(
+    r"an?|and|are|as|at|be|been|but|by|can|do|does|for|from|has|have|if|in|is|it|may|not?|of|on|or|should|that|the"
+    r"|this|to|was|were|when|while|will|with"
+)
+_ERROR_CODE = re.compile(r"\d\d")  # `comparable` leaves no other numbers
+_UNSPACED_SCRIPT = re.compile(r"[\u0e00-\u0e7f\u3040-\u9fff\uac00-\ud7af]{4}")
 
 
 def key_message(text: str) -> str:
@@ -35,6 +41,20 @@ def key_message(text: str) -> str:
             break
         message += f" {record.message}"
     return message[:MAX_MESSAGE_CHARS]
+
+
+def is_specific(message: str, text: str) -> bool:
+    """Whether the key message of a text can name a fault.
+
+    People also write a word or two of an error into a sentence. `failed` or `does not exist` would gather unrelated
+    tickets into the largest groups of all.
+    """
+    words = [word for word in comparable(message).split() if not _FILLER.fullmatch(word)]
+    if len(words) > 2 or any(_ERROR_CODE.search(word) or _UNSPACED_SCRIPT.search(word) for word in words):
+        return True
+    if len(words) == 2 and (message[0].isupper() or _TROUBLE.search(message)):
+        return True
+    return bool(words) and bool(_DECLARED_ERROR.search(text) or reports_failure(text))
 
 
 def reports_failure(text: str) -> bool:

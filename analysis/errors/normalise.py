@@ -52,15 +52,33 @@ _VARIABLES = {
 }
 _VARIABLE = re.compile("|".join(f"(?P<{name}>{pattern})" for name, pattern in {"code": _CODE, **_VARIABLES}.items()))
 _PLACEHOLDERS = re.compile(rf"""["'`]?<(?:{"|".join(_VARIABLES)})>["'`]?""")
+_NUMBERED_NAME = re.compile(r"(?![a-fA-F]+\d)((?:[A-Za-z]{3,}[-_]?)++)[\d_-]+")
 
 
 def normalise(message: str) -> str:
-    """The message with `<host>`, `<path>`, `<n>` and the like in place of its particulars, to be read by people."""
-    message = " ".join(message[:MAX_MESSAGE_CHARS].split())
-    return _VARIABLE.sub(lambda found: found[0] if found.lastgroup == "code" else f"<{found.lastgroup}>", message)
+    """The message with `<host>`, `<path>`, `<n>` and the like in place of its particulars."""
+    return _VARIABLE.sub(_placeholder, _one_line(message))
+
+
+def readable(message: str) -> str:
+    """The same for a title, in which `HikariPool-<n>` says more than `<n>`."""
+
+    def keep_name(found: re.Match[str]) -> str:
+        named = found.lastgroup == "n" and _NUMBERED_NAME.fullmatch(found[0])
+        return f"{named[1]}<n>" if named else _placeholder(found)
+
+    return _VARIABLE.sub(keep_name, _one_line(message))
 
 
 def comparable(message: str) -> str:
     """Only the words of the normalised message. Placeholders are left out, as a host may look like a number."""
     words = " ".join(re.findall(r"\w+", _PLACEHOLDERS.sub(" ", normalise(message)).casefold()))
     return words.removeprefix("error ")  # `ERROR:` went with the header
+
+
+def _one_line(message: str) -> str:
+    return " ".join(message[:MAX_MESSAGE_CHARS].split())
+
+
+def _placeholder(found: re.Match[str]) -> str:
+    return found[0] if found.lastgroup == "code" else f"<{found.lastgroup}>"

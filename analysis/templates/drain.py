@@ -9,7 +9,6 @@ import re
 import sys
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
-from functools import reduce
 from itertools import islice
 
 from .headers import Record, read_record
@@ -91,12 +90,6 @@ def mine(lines: Iterable[str]) -> Iterator[Template]:
     ids = [sys.intern(miner.add(read_message(line))) for line in lines]
     final = {found.template_id: replace(found, template_id=_digest(found.text)) for found in miner.changed()}
     return (final[template_id] for template_id in ids)
-
-
-def rebuild(template: Template, messages: Iterable[Message]) -> Template | None:
-    """The template as its remaining messages alone would make it, with its id. None when none remains."""
-    remaining = [message.tokens for message in messages if message.bucket == template.bucket]
-    return replace(template, text=" ".join(reduce(generalise, remaining))) if remaining else None
 
 
 def _best_match(bucket: dict[str, tuple[str, ...]], tokens: tuple[str, ...]) -> str | None:

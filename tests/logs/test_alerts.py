@@ -1,6 +1,9 @@
 """Alerts are raised by live tickets alone, and once."""
 
+import json
+import os
 from datetime import timedelta
+from pathlib import Path
 
 from support.logs import DISK_FULL, NO_PACKAGE, NO_USER, NOW, ticket
 from support.pipeline import update
@@ -77,3 +80,12 @@ def test_deleting_a_part_withdraws_its_unsent_alert(desk):
     desk.feed(ticket(1, DISK_FULL, 1, part_id="c1"), ticket(2, NO_USER, 1))
     desk.store(update("1", part_id="c1", deleted=True))
     assert [alert["ticket_id"] for alert in desk.alerts()] == ["2"]
+
+
+def test_the_alert_s_json_schema_is_current():
+    """`TICKETSEG_TEST_REGENERATE=1` writes it anew."""
+    path = Path(__file__).parents[2] / "docs/schemas/alert.json"
+    schema = {"$schema": "https://json-schema.org/draft/2020-12/schema"} | Alert.model_json_schema()
+    if os.environ.get("TICKETSEG_TEST_REGENERATE"):
+        path.write_text(json.dumps(schema, indent=2) + "\n")
+    assert json.loads(path.read_text()) == schema

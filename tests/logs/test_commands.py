@@ -35,7 +35,11 @@ def desk(request, tmp_path, monkeypatch):
     with new_database("sqlite", request, tmp_path) as database:
         monkeypatch.setenv("TICKETSEG_DATABASE_URL", f"sqlite:///{database.file}")
         desk = Desk(database)
-        desk.feed(ticket(1, DISK_FULL, tags=["linux"]), ticket(2, NO_USER), ticket(3, f"{NO_USER}\n\nThe log has these lines:\n\n{LOG}"))
+        desk.feed(
+            ticket(1, DISK_FULL, tags=["linux"]),
+            ticket(2, NO_USER),
+            ticket(3, f"{NO_USER}\n\nThe log has these lines:\n\n{LOG}"),
+        )
         yield desk
 
 

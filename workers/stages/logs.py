@@ -25,7 +25,7 @@ from ..batching import batches
 from ..logs import log, log_tickets
 
 _BATCH_PARTS = 500
-_BATCH_CHARS = 2_000_000
+_BATCH_CHARS = 400_000  # at its worst, mining this much stays within the time that a transaction may be idle
 
 _Name = Annotated[str, Field(max_length=200, pattern=r"^[^\x00]*$")]
 

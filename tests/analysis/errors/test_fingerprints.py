@@ -329,3 +329,32 @@ def test_any_jumble_of_lines_has_a_fingerprint_and_a_short_title(lines):
     text = "\n".join(lines)
     faults = [fingerprint(text), *(found.fault for found in find_faults(spans_of((Label.ERROR, False, text))))]
     assert all(re.fullmatch("v1-[0-9a-f]{20}", fault.fingerprint) and len(fault.title) <= 160 for fault in faults)
+
+
+@pytest.mark.parametrize("text", ["not", "failed", "does not exist", "cannot be", "IOException", "by 12", "commit(s"])
+def test_a_word_or_two_from_a_sentence_names_no_fault(text):
+    assert find_faults(spans_of((Label.ERROR, False, text))) == []
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "permission denied",
+        "Out of memory",
+        "Error 404",
+        "KeyError: 'id'",
+        "ERROR: boom",
+        "Zugriff verweigert",
+        "无法连接",
+    ],
+)
+def test_a_short_error_does(text):
+    assert len(find_faults(spans_of((Label.ERROR, False, text)))) == 1
+
+
+def test_a_title_keeps_the_name_before_a_number():
+    first, second = (
+        fingerprint(f"{pool} - no connection for {key}") for pool, key in [("HikariPool-1", "abc12"), (2, 3)]
+    )
+    assert first.title == "HikariPool-<n> - no connection for <n>"
+    assert first.fingerprint == second.fingerprint

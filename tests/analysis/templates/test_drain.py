@@ -5,7 +5,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from ticketseg.analysis.templates.drain import Miner, Template, mine, read_message, rebuild
+from ticketseg.analysis.templates.drain import Miner, Template, mine, read_message
+from ticketseg.analysis.templates.excerpts import assign, common_text
 
 LINES = [
     "Mar  1 09:00:00 alpha sshd[1]: Invalid user alice from 10.0.0.1",
@@ -73,13 +74,13 @@ def test_a_known_line_changes_nothing():
     assert miner.changed() == []
 
 
-def test_rebuilding_keeps_the_id_and_only_the_remaining_text():
-    erased, kept = read_message("Stored owner=1 (alice) now"), read_message("Stored owner=2 alice, now")
+def test_a_template_is_made_again_from_the_text_that_remains():
     miner = Miner()
-    assert miner.add(erased) == miner.add(kept)
-    [template] = miner.changed()
-    assert rebuild(template, [kept]) == Template(template.template_id, template.bucket, "Stored owner=<*> alice, now")
-    assert rebuild(template, []) is None
+    [(first, _, erased)] = assign(miner, {read_message("Stored owner=1 (alice) now"): 1})
+    [(second, lines, kept)] = assign(miner, {read_message("Stored owner=2 alice, now"): 3})
+    assert (first, lines) == (second, 3)
+    assert [template.text for template in miner.changed()] == [common_text([erased, kept])]
+    assert common_text([kept]) == "Stored owner=<*> alice, now"
 
 
 def test_a_line_of_any_length_has_a_bounded_template():
