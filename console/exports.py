@@ -16,8 +16,16 @@ Rows = Iterable[Mapping[str, Any]]
 _FORMULA_STARTS = ("=", "+", "-", "@", "＝", "＋", "－", "＠")
 _SEGMENT_FIELDS: dict[str, type] = {
     **dict.fromkeys(("source", "ticket_id", "ticket_key", "part_id"), str),
-    **{"start": int, "end": int, "label": str, "confidence": float, "is_log": bool, "quoted": bool},
-    **{"internal": bool, "created_at": datetime, "model_version": str, "text": str},
+    "start": int,
+    "end": int,
+    "label": str,
+    "confidence": float,
+    "is_log": bool,
+    "quoted": bool,
+    "internal": bool,
+    "created_at": datetime,
+    "model_version": str,
+    "text": str,
 }
 
 

@@ -21,7 +21,7 @@ part_spans.append_constraint(Index("part_spans_words", text("span_words(text)"),
 def holding(tx: Connection, words: Sequence[str], *, indexed: bool) -> Iterator[ColumnElement[bool]]:
     """Each word occurs in the span, in any case: where a word starts or, with a leading `*`, anywhere."""
     for word in words:
-        start = "(^|[^A-Za-z0-9])" if _INDEXED_RUN.match(word) else ""
+        start = "(?:^|[^A-Za-z0-9])" if _INDEXED_RUN.match(word) else ""
         found = part_spans.c.text.regexp_match(f"(?i){start}{re.escape(word.strip(_ANYWHERE) or word)}")
         # Wrapped, as the planner would guess that a pattern is rare, and then read the whole table to fill a page.
         yield func.coalesce(found, false())

@@ -1,0 +1,1 @@
+"""What `ticketseg serve` answers: webhooks, the HTTP API and the web page."""

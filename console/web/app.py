@@ -1,0 +1,81 @@
+"""The application: its routes, and the status that each kind of failure gets."""
+
+from importlib.metadata import version
+from pathlib import Path
+
+from fastapi import APIRouter, Depends, FastAPI, Request
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import FileResponse, JSONResponse
+from fastapi.security import HTTPBearer
+from fastapi.staticfiles import StaticFiles
+from sqlalchemy import exc
+from starlette.requests import ClientDisconnect
+
+from ...schemas.errors import BadInputError, TicketsegError, UnavailableError
+from ...storage.group_choices import UnknownGroupError
+from ...workers.logs import log
+from ...workers.searching import NoIndexError
+from . import intake
+from .api import corrections, errors, segments, tickets
+from .guard import Guard
+from .shapes import Shape
+from .site import Site
+
+_STATIC = Path(__file__).with_name("static")
+
+
+class Problem(Shape):
+    detail: str
+
+
+def create_app(site: Site, *, webhooks_only: bool = False) -> FastAPI:
+    app = FastAPI(
+        title="ticketseg",
+        version=version("ticketseg"),
+        openapi_url=None if webhooks_only else "/openapi.json",
+        docs_url=None,  # FastAPI's own pages load their scripts from a CDN
+        redoc_url=None,
+        responses={status: {"model": Problem} for status in ("4XX", "5XX")},
+        generate_unique_id_function=lambda route: route.name,
+    )
+    app.state.site = site
+    app.add_middleware(Guard, settings=site.settings, has_api=not webhooks_only)
+    for failure in (TicketsegError, RequestValidationError, exc.TimeoutError, ClientDisconnect):
+        app.add_exception_handler(failure, _explain)
+    app.add_api_route("/healthz", health, tags=["Operation"])
+    app.include_router(intake.webhooks)
+    if not webhooks_only:
+        # The guard checks the token. This only tells clients that are generated from the description.
+        api = APIRouter(prefix="/v1", dependencies=[Depends(HTTPBearer(auto_error=False))])
+        for router in (segments.router, tickets.router, errors.router, corrections.router, intake.events):
+            api.include_router(router)
+        app.include_router(api)
+        app.add_api_route("/", lambda: FileResponse(_STATIC / "index.html"), include_in_schema=False)
+        app.mount("/static", StaticFiles(directory=_STATIC))
+    return app
+
+
+async def health() -> dict[str, str]:
+    """Whether the server answers. It asks no database, as a restart would not end an outage."""
+    return {"status": "ok"}
+
+
+async def _explain(_request: Request, failure: Exception) -> JSONResponse:
+    match failure:
+        case RequestValidationError():  # without the input, which FastAPI would repeat
+            faults = (f"{'.'.join(map(str, one['loc'][1:] or one['loc']))}: {one['msg']}" for one in failure.errors())
+            status, detail = 422, "; ".join(faults).replace("Value error, ", "").encode(errors="replace").decode()
+        case BadInputError() | ClientDisconnect():
+            status, detail = 422, str(failure)
+        case UnknownGroupError():
+            status, detail = 404, str(failure)
+        case NoIndexError():
+            status, detail = 409, str(failure)
+        case UnavailableError() | exc.TimeoutError():
+            reason = str(failure) if isinstance(failure, UnavailableError) else "all database connections are in use"
+            log.warning("a request met an outage", reason=reason)
+            return JSONResponse({"detail": "a server is unavailable: try again"}, 503, {"Retry-After": "5"})
+        case _:
+            log.error("a request met a wrong setting", reason=str(failure))
+            status, detail = 500, str(failure)
+    return JSONResponse({"detail": detail}, status)

@@ -1,0 +1,118 @@
+"""Events that come over HTTP. Success is answered only after the commit."""
+
+import hashlib
+from contextlib import suppress
+from datetime import UTC, datetime
+from typing import Annotated, Any
+from urllib.parse import unquote_to_bytes
+
+from fastapi import APIRouter, HTTPException, Query, Request, Response
+from fastapi.concurrency import run_in_threadpool
+
+from ...intake.signatures import verify
+from ...schemas.events import Identifier
+from ...schemas.routed import Cause
+from ...schemas.updates import Refusal, Update
+from ...storage.database import ConflictError
+from ...workers.logs import log
+from ...workers.stages.ingest import Incoming
+from ...workers.stages.reading import Read
+from .shapes import Shape
+from .site import Site, TheSite
+
+webhooks = APIRouter(tags=["Intake"])
+events = APIRouter(tags=["Intake"])
+
+_FORM_FIELD = b"payload="
+
+
+class Receipt(Shape):
+    """What became of a request's events."""
+
+    taken: int
+    ignored: int
+    """Seen before, or of a deleted ticket."""
+    skipped: int
+    """Understood, and with nothing for us."""
+    refusals: list[Refusal]
+    """These are dead letters now."""
+
+
+_DOCUMENTED: dict[str, Any] = {
+    "responses": {422: {"model": Receipt, "description": "An event was refused. The others are stored."}},
+    "openapi_extra": {"requestBody": {"required": True, "content": {"application/json": {"schema": {}}}}},
+}
+
+
+@webhooks.post("/webhooks/{source:path}", **_DOCUMENTED)
+async def receive_webhook(source: str, request: Request, response: Response, site: TheSite) -> Receipt:
+    """Takes a helpdesk's webhook, signed with the secret of this source."""
+    if (webhook := site.settings.webhooks.get(source)) is None:
+        raise HTTPException(404, "no webhook with a secret is configured for this source")
+    body = await request.body()
+    if not await run_in_threadpool(verify, webhook.kind, webhook.secret.get_secret_value(), request.headers, body):
+        log.warning("a webhook failed its check", source=source, kind=webhook.kind)
+        raise HTTPException(401, "the signature or token is missing or wrong")
+
+    # No backlog turns a webhook away: some helpdesks never send one twice.
+    def take() -> Receipt:
+        position = _position(f"webhook {source}", body)
+        items = _read(site, request, body, source, position)
+        return _store(site, [_confined(item, source, position) for item in items], Cause.LIVE, response)
+
+    return await run_in_threadpool(take)
+
+
+@events.post("/events", **_DOCUMENTED)
+async def post_events(
+    request: Request,
+    response: Response,
+    site: TheSite,
+    source: Annotated[Identifier | None, Query(description="Of the events that name none.")] = None,
+    history: Annotated[bool, Query(description="These are old tickets: no suggestions, no alerts.")] = False,
+) -> Receipt:
+    """Takes an event, an array or an API page, in any shape that the reader knows. It always needs the token."""
+    if not site.settings.api_token:
+        raise HTTPException(403, "posting events needs a token: set TICKETSEG_API_TOKEN")
+    body = await request.body()
+    cause = Cause.HISTORY if history else Cause.LIVE
+
+    def take() -> Receipt:
+        if site.ingest.is_full(cause):
+            raise HTTPException(429, "the backlog is full: send this again later", {"Retry-After": "5"})
+        items = _read(site, request, body, source or site.settings.read.source, _position("request", body))
+        return _store(site, items, cause, response)
+
+    return await run_in_threadpool(take)
+
+
+def _position(route: str, body: bytes) -> str:
+    """The same for a repeated request, so that it adds no second dead letter."""
+    return f"{route} {hashlib.sha256(body).hexdigest()[:12]}"
+
+
+def _read(site: Site, request: Request, body: bytes, source: str, position: str) -> list[Read]:
+    if request.headers.get("content-encoding", "identity").lower() != "identity":
+        raise HTTPException(415, "a compressed body is not read: send it as it is")
+    if body.startswith(_FORM_FIELD):  # GitHub's default content type
+        body = unquote_to_bytes(body.removeprefix(_FORM_FIELD).replace(b"+", b" "))
+    headers = {name.decode("latin-1"): value for name, value in request.headers.raw}
+    return site.readers.read(body, site.settings.read.model_copy(update={"source": source}), position, headers)
+
+
+def _confined(item: Read, source: str, position: str) -> Read:
+    """One helpdesk's secret must not change or delete another's tickets."""
+    if isinstance(item, Update) and item.source != source:
+        return Refusal(position, "the event names another source than its webhook's", source, item.ticket_id)
+    return item
+
+
+def _store(site: Site, items: list[Read], cause: Cause, response: Response) -> Receipt:
+    now = datetime.now(UTC)
+    stored = None
+    while stored is None:
+        with suppress(ConflictError):  # another request has just created the same ticket
+            stored = site.ingest.store([Incoming(item, now, cause) for item in items])
+    site.arrivals.set()
+    response.status_code = 422 if stored.refusals else 200
+    return Receipt(taken=stored.taken, ignored=stored.ignored, skipped=stored.skipped, refusals=stored.refusals)

@@ -1,0 +1,87 @@
+"""What the requests of one server share."""
+
+import json
+import threading
+from collections.abc import Callable, Sequence
+from functools import cached_property
+from typing import Annotated, Self
+
+from fastapi import Depends, Request
+
+from ...schemas.errors import BadInputError
+from ...schemas.events import BodyFormat
+from ...schemas.spans import Range, Span
+from ...schemas.updates import PartText, Refusal, Update
+from ...workers.lifetime import open_database
+from ...workers.settings import Settings
+from ...workers.stages.ingest import Ingest
+from ...workers.stages.segment import Model
+from .readers import Readers
+
+MAX_TEXT_CHARS = 200_000
+"""Of a text that is segmented on demand, while other requests and the pipeline wait for the model."""
+
+
+class SharedModel:
+    """Loaded on first use, and used by one thread at a time."""
+
+    def __init__(self, load: Callable[[], Model]) -> None:
+        self._load = load
+        self._loaded: Model | None = None
+        self._lock = threading.RLock()
+
+    def loaded(self) -> Model:
+        with self._lock:
+            self._loaded = self._loaded or self._load()
+            return self._loaded
+
+    @property
+    def version(self) -> str:
+        return self.loaded().version
+
+    def segment(self, texts: Sequence[str], code_blocks: Sequence[Sequence[Range]] | None = None) -> list[list[Span]]:
+        with self._lock:
+            return self.loaded().segment(texts, code_blocks)
+
+
+class Site:
+    """Opens nothing until it is used, so that the server starts during an outage too."""
+
+    def __init__(self, settings: Settings, load_model: Callable[[], Model]) -> None:
+        self.settings = settings
+        self.database = open_database(settings, unattended=True)
+        # Pools of their own: analysts must not crowd out webhooks, and an export takes as long as its reader does.
+        self.for_intake = open_database(settings, unattended=True)
+        self.for_long_work = open_database(settings)
+        self.readers = Readers(settings)
+        self.model = SharedModel(load_model)
+        self.arrivals = threading.Event()
+        """Set when events have been stored."""
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.readers.close()
+        for database in (self.database, self.for_intake, self.for_long_work):
+            database.engine.dispose()
+
+    @cached_property
+    def ingest(self) -> Ingest:
+        return Ingest(self.for_intake, self.settings)
+
+    def prepared(self, text: str, body_format: BodyFormat) -> PartText:
+        """A text as a ticket's body would be stored: converted and masked, within the same limits."""
+        event = json.dumps({"ticket_id": "text", "body": text, "body_format": body_format}).encode()
+        options = self.settings.read.model_copy(update={"mapping": {}})
+        [read] = self.readers.read(event, options, "the text", {})
+        if isinstance(read, Refusal):
+            raise BadInputError(read.reason)
+        return read.body if isinstance(read, Update) and read.body else PartText("")
+
+
+async def _site(request: Request) -> Site:
+    return request.app.state.site
+
+
+TheSite = Annotated[Site, Depends(_site)]

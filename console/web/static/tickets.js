@@ -1,0 +1,111 @@
+// The list of tickets, and one ticket with its spans and suggestions.
+
+import { download, get } from "./api.js";
+import { fill, h, link } from "./dom.js";
+import { editor } from "./editor.js";
+import { labelBadges, marked } from "./spans.js";
+import {
+  badge, briefGroupItem, card, empty, facts, filters, heading, input, list, outsideLink, paged, select, sourceBadge, statusBadge,
+  ticketLink, ticketName, when,
+} from "./widgets.js";
+
+const PART_TITLES = new Map([["subject", "Subject"], ["description", "Description"]]);
+
+export async function tickets(fields) {
+  const exporting = () => download("corrections", {}, "corrections.jsonl");
+  return [
+    heading("Tickets", "The newest first, with the spans found in each.", h("button", { onclick: exporting }, "Export corrections")),
+    filters(
+      "tickets",
+      {},
+      input("input.grow", "ticket", "Id or key", fields),
+      input("input", "tag", "Tag", fields),
+      input("input", "attribute", "Attribute: name=value", fields),
+      input("input", "source", "Source", fields),
+      select("status", "Status", [["", "Any status"], ["open", "Open"], ["resolved", "Resolved"]], fields.status),
+    ),
+    h(".card", await paged("tickets", fields, ticketItem, "No ticket matches.")),
+  ];
+}
+
+const title = (ticket) => h("a.title.clip", { href: ticketLink(ticket) }, ticket.subject || "(no subject)");
+
+export const ticketItem = (ticket) =>
+  h(
+    "li.entry",
+    h("div", title(ticket), h(".row.soft.small", h("span", ticketName(ticket)), "·", when(ticket.created_at), statusBadge(ticket.status), sourceBadge(ticket))),
+    h(".row", labelBadges(ticket.spans_by_label)),
+  );
+
+export function suggestionItem(found) {
+  const subject = found.subject || "(no subject)";
+  const isArticle = found.kind === "article";
+  return h(
+    "li",
+    isArticle ? (outsideLink("a.title", found.url, subject) ?? h("b", subject)) : h("a.title", { href: ticketLink(found) }, subject),
+    h(".row.soft.small", h("span", ticketName(found)), isArticle ? badge("article") : statusBadge(found.status), sourceBadge(found)),
+    h("p.soft.small", found.reason),
+    found.answer && h("p.answer.lines.small", found.answer),
+  );
+}
+
+export async function ticket(name) {
+  const one = await get("ticket", name);
+  const tags = one.tags?.map((tag) => h("a.badge", { href: link("tickets", { tag }) }, tag));
+  const attributes = Object.entries(one.attributes ?? {}).map(([key, value]) => [key, typeof value === "string" ? value : JSON.stringify(value)]);
+  const parts = one.parts.filter((part) => part.text.trim() && (part.part_id !== "subject" || part.spans.length || part.correction));
+  return [
+    heading(
+      one.subject || ticketName(one),
+      [h("b", ticketName(one)), "·", when(one.created_at), statusBadge(one.status), sourceBadge(one), tags],
+      outsideLink("a.button", one.url, "Open in the helpdesk"),
+    ),
+    h(
+      ".columns",
+      h(".stack", parts.length ? parts.map((part) => partCard(one, part)) : h(".card", empty("This ticket has no further text."))),
+      h(
+        "aside.stack",
+        one.errors.length > 0 && card("Errors", list(one.errors.map((group) => briefGroupItem(group)))),
+        card("Suggestions", await suggestions(one)),
+        attributes.length > 0 && card("Attributes", facts(attributes)),
+      ),
+    ),
+  ];
+}
+
+/** Those stored when the ticket came in or, for one that got none, what a search finds now. */
+async function suggestions({ source, ticket_id, suggestions: stored }) {
+  try {
+    const found = stored ?? (await get("similar", { source, ticket_id, limit: 5 }));
+    return list(found.map(suggestionItem), "Nothing earlier is like this ticket.");
+  } catch (error) {
+    return empty(error.message);
+  }
+}
+
+function partCard(ticket, part) {
+  const body = h("div");
+  const state = h("span.row");
+  const correct = h("button.quiet.end", { onclick: edit }, "Correct spans");
+
+  function show() {
+    fill(state, part.correction ? badge("corrected", "green") : !part.model_version && badge("not segmented yet", "amber"));
+    fill(body, h(".text", marked(part.text, part.correction ?? part.spans)));
+    correct.hidden = false;
+  }
+
+  function edit() {
+    correct.hidden = true;
+    const done = (correction) => {
+      part.correction = correction;
+      show();
+      correct.focus();
+    };
+    fill(body, editor(ticket, part, done)).querySelector(".text").focus({ preventScroll: true });
+  }
+
+  show();
+  const about = h("span.soft.small", part.author_role && `${part.author_role} · `, when(part.created_at));
+  const name = h("h2", { title: part.part_id }, PART_TITLES.get(part.part_id) ?? "Comment");
+  return card([name, about, part.internal && badge("internal", "amber"), state, correct], body);
+}

@@ -1,0 +1,159 @@
+"""The web page in Chromium."""
+
+import json
+import os
+import shutil
+import socket
+import threading
+
+import pytest
+import uvicorn
+from playwright.sync_api import expect, sync_playwright
+
+from support.web import TOKEN, new_desk
+
+MARKUP = '<img src=x onerror="document.title=1"><b>bold</b>'
+expect.set_options(timeout=30_000)
+
+
+@pytest.fixture(scope="module")
+def desk(request, tmp_path_factory):
+    with (
+        new_desk("sqlite", request, tmp_path_factory.mktemp("page")) as desk,
+        socket.create_server(("127.0.0.1", 0)) as listener,
+    ):
+        desk.url = f"http://127.0.0.1:{listener.getsockname()[1]}/"
+        server = uvicorn.Server(uvicorn.Config(desk.app, log_config=None, ws="none"))
+        thread = threading.Thread(target=server.run, args=([listener],))
+        thread.start()
+        yield desk
+        server.should_exit = True
+        thread.join()
+
+
+@pytest.fixture(scope="module")
+def browser():
+    if not (chromium := shutil.which("chromium")):
+        (pytest.fail if os.environ.get("CI") else pytest.skip)("chromium is not on the PATH")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium)
+
+
+@pytest.fixture
+def page(desk, browser):
+    """Signed in. It fails the test on a script error, a breach of the policy, or a request to anywhere else."""
+    page, faults = browser.new_page(), []
+    page.on("pageerror", lambda error: faults.append(error))
+    page.on("console", lambda message: "Content Security" in message.text and faults.append(message.text))
+    page.on("request", lambda request: desk.url not in request.url and faults.append(request.url))
+    page.goto(desk.url)
+    sign_in(page, TOKEN)
+    expect(page.get_by_role("heading", name="Top errors")).to_be_visible()
+    yield page
+    page.close()
+    assert faults == []
+
+
+def sign_in(page, token):
+    page.get_by_label("API token").fill(token)
+    page.keyboard.press("Enter")
+
+
+def test_a_wrong_token_is_said_to_be_so(desk, browser):
+    page = browser.new_page()
+    page.goto(desk.url)
+    sign_in(page, "wrong é")
+    expect(page.get_by_role("alert")).to_have_text("That token was not accepted.")
+    page.close()
+
+
+def test_ticket_text_stays_text_in_every_view(desk, page):
+    body = f"{MARKUP}\nE: zebra {MARKUP}\nMar  1 09:12:01 web1 app[7]: zebra {MARKUP}"
+    fields = {"subject": MARKUP, "body": body, "tags": [MARKUP], "attributes": {MARKUP: MARKUP}, "url": "javascript:1"}
+    source = desk.feed({"ticket_id": MARKUP, **fields}, {"ticket_id": "2", **fields})
+    [group] = desk.items("errors", "fingerprint", source=source)
+    views = [f"ticket?source={source}&ticket_id=2", "errors", f"error?fingerprint={group}", "tickets", "templates"]
+    for view in [*views, "search?search=zebra"]:
+        page.goto(f"{desk.url}#/{view}")
+        page.reload()
+        expect(page.locator("main")).to_contain_text("<img")
+        assert page.locator("main img, main [href^=javascript]").count() == 0, view
+
+
+def test_a_lead_sees_a_spike_and_renames_merges_and_mutes_it(desk, page):
+    desk.feed(
+        *({"ticket_id": n, "subject": f"Heron {n}", "body": "E: The heron queue is stuck"} for n in range(30)),
+        {"ticket_id": "other", "body": "E: The egret queue has vanished"},
+    )
+    page.reload()
+    page.locator("section", has=page.get_by_role("heading", name="Spiking")).get_by_role("link", name="heron").click()
+    expect(page.get_by_role("img", name="30 tickets in 60 days")).to_be_visible()
+    page.get_by_role("button", name="Show more").click()
+    expect(page.get_by_role("link", name="Heron ")).to_have_count(30)
+
+    page.get_by_role("button", name="Rename").click()
+    page.get_by_label("Name", exact=True).fill("Queue outage")
+    page.keyboard.press("Enter")
+    expect(page.locator("h1")).to_have_text("Queue outage")
+
+    page.get_by_role("link", name="Errors", exact=True).click()
+    page.get_by_role("link", name="egret").first.click()
+    page.get_by_role("button", name="Merge into").click()
+    page.get_by_role("radio", name="Queue outage").check()
+    page.get_by_role("button", name="Merge", exact=True).click()
+    expect(page.get_by_role("img", name="31 tickets in 60 days")).to_be_visible()
+    page.get_by_role("button", name="Unmerge").click()
+    expect(page.get_by_role("img", name="30 tickets in 60 days")).to_be_visible()
+
+    page.get_by_role("button", name="Mute").click()
+    expect(page.get_by_role("button", name="Unmute")).to_be_visible()
+    assert desk.items("errors", "title", muted=True) == ["Queue outage"]
+
+
+def test_a_span_is_corrected_by_keyboard_after_emoji_and_windows_line_ends(desk, page):
+    text = "😀𝒳 ok\r\nE: 😀 failed\r\nrun make"
+    source = desk.feed({"ticket_id": "1", "body": text})
+    page.goto(f"{desk.url}#/ticket?source={source}&ticket_id=1")
+    assert page.locator("mark[data-label=error]").text_content().strip() == "E: 😀 failed"
+    page.get_by_role("button", name="Correct spans").press("Enter")
+    for key in ["Control+End", *["Shift+ArrowLeft"] * 5, "2", "x", "Backspace", "Control+Home", "ArrowDown", "3"]:
+        page.keyboard.press(key)
+    assert page.get_by_role("textbox", name="Text to label").text_content() == text
+    page.keyboard.press("Shift+Tab")
+    page.keyboard.press("Enter")
+    expect(page.get_by_text("corrected", exact=True)).to_be_visible()
+
+    page.get_by_role("link", name="Tickets", exact=True).click()
+    with page.expect_download() as download:
+        page.get_by_role("button", name="Export corrections").click()
+    spans = json.loads(download.value.path().read_bytes())["spans"]
+    assert [(text[one["start"] : one["end"]], one["label"]) for one in spans] == [
+        ("E: 😀 failed", "output"),
+        ("make", "code"),
+    ]
+
+
+def test_search_and_paste(desk, page):
+    desk.feed({"ticket_id": "7", "ticket_key": "OPS-7", "subject": "Ibis trouble", "body": "E: The ibis cannot land"})
+    page.keyboard.press("/")
+    page.keyboard.type("IBIS land\n")
+    expect(page.locator("mark b")).to_have_text(["ibis", "land"])
+    with page.expect_download() as download:
+        page.get_by_role("button", name="Export CSV").click()
+    assert download.value.path().read_text(encoding="utf-8-sig").splitlines()[1].endswith("E: The ibis cannot land")
+
+    page.get_by_role("link", name="Paste").click()
+    page.get_by_label("Text", exact=True).fill("😀 Look:\nE: The ibis cannot land\npassword = hunter2secret")
+    page.keyboard.press("Control+Enter")
+    expect(page.locator("mark")).to_have_text("E: The ibis cannot land")
+    expect(page.locator(".text")).not_to_contain_text("hunter2")
+    page.get_by_role("link", name="Ibis trouble").click()
+    expect(page.locator("h1")).to_have_text("Ibis trouble")
+
+
+def test_the_theme_follows_the_system_until_it_is_switched(page):
+    page.emulate_media(color_scheme="dark")
+    expect(page.locator("body")).to_have_css("background-color", "rgb(15, 17, 24)")
+    page.get_by_role("button", name="light and dark").click()
+    page.reload()
+    expect(page.locator("body")).to_have_css("background-color", "rgb(245, 246, 249)")
