@@ -20,6 +20,9 @@ from .tables import inbox, leases, part_state
 _PRIORITY = {Cause.LIVE: 0, Cause.HISTORY: 1, Cause.RESEGMENT: 2}
 _WAITING = inbox.c.lease_ref.is_(None)
 _IN_TURN = (inbox.c.priority, inbox.c.queued_at, inbox.c.part_ref)
+# Most batches fail because their worker was lost, and trying 512 parts alone would hold up those behind them.
+# With this many pieces, a full batch is down to lone parts after its second failure.
+_PIECES_OF_A_FAILED_BATCH = 24
 
 
 class Entry(NamedTuple):
@@ -45,9 +48,9 @@ class Job:
     ticket_name: str
     text: PartText
     failure: str | None
-    """Why its last batch failed. Such a part is leased alone."""
+    """Why its last batch failed."""
     attempts: int
-    """How often it was started alone, this time included."""
+    """How often it was started alone after a failure, this time included. Zero in company."""
 
 
 def add(tx: Connection, entries: Sequence[Entry]) -> None:
@@ -83,7 +86,7 @@ def count_leases(tx: Connection) -> tuple[int, int]:
 
 def offer(tx: Connection, *, max_parts: int, max_chars: int, seconds: float, live_only: bool = False) -> Offer | None:
     """Leases the next batch, however few parts wait. A batch has one priority, so history never slows a live part."""
-    query = select(*inbox.c["part_ref", "ticket_name", "chars", "priority", "failure"]).where(_WAITING)
+    query = select(*inbox.c["part_ref", "ticket_name", "chars", "priority", "batch_limit"]).where(_WAITING)
     if live_only:
         query = query.where(inbox.c.priority == _PRIORITY[Cause.LIVE])
     waiting = tx.execute(query.order_by(*_IN_TURN).limit(max_parts).with_for_update(skip_locked=True)).all()
@@ -91,9 +94,9 @@ def offer(tx: Connection, *, max_parts: int, max_chars: int, seconds: float, liv
         return None
     first, *others = waiting
     batch, chars = {first.part_ref: first.ticket_name}, first.chars
-    for part in others if first.failure is None else ():
+    for part in others[: (first.batch_limit or max_parts) - 1]:
         chars += part.chars
-        if chars > max_chars or part.failure is not None or part.priority != first.priority:
+        if chars > max_chars or (part.batch_limit, part.priority) != (first.batch_limit, first.priority):
             break
         batch[part.part_ref] = part.ticket_name
     lease_id = secrets.randbits(53)  # random, so that no old hint can name a new lease, even after a restore
@@ -118,6 +121,8 @@ def start(tx: Connection, lease_id: int, *, seconds: float) -> list[Job]:
     query = select(
         *inbox.c["part_ref", "ticket_ref", "ticket_name", "failure", "attempts"], *part_state.c["text", "markup"]
     ).join_from(inbox, part_state, part_state.c.id == inbox.c.part_ref)
+    rows = tx.execute(query.where(inbox.c.lease_ref == lease_id)).all()
+    is_attempt = len(rows) == 1 and rows[0].failure is not None
     jobs = [
         Job(
             row.part_ref,
@@ -125,13 +130,13 @@ def start(tx: Connection, lease_id: int, *, seconds: float) -> list[Job]:
             row.ticket_name,
             part_text(row.text, row.markup),
             row.failure,
-            row.attempts + (row.failure is not None),
+            row.attempts + 1 if is_attempt else 0,
         )
-        for row in tx.execute(query.where(inbox.c.lease_ref == lease_id))
+        for row in rows
     ]
     if not jobs:  # all were edited or deleted meanwhile
         end(tx, lease_id)
-    elif jobs[0].failure is not None:
+    elif is_attempt:
         tx.execute(inbox.update().where(inbox.c.lease_ref == lease_id).values(attempts=inbox.c.attempts + 1))
     return jobs
 
@@ -152,17 +157,20 @@ def end(tx: Connection, lease_id: int) -> bool:
 
 
 def release(tx: Connection, lease_id: int, failure: str | None = None) -> Sequence[str]:
-    """Lets the lease's parts wait again, after a `failure` to be tried alone. Returns their tickets' names."""
+    """Lets the lease's parts wait again, after a `failure` in smaller batches. Returns their tickets' names."""
     end(tx, lease_id)
     wakeups.notify(tx, "inbox")
-    freeing = inbox.update().where(inbox.c.lease_ref == lease_id)
-    freeing = freeing.values(lease_ref=None, failure=func.coalesce(failure, inbox.c.failure))
+    leased = inbox.c.lease_ref == lease_id
+    freeing = inbox.update().where(leased).values(lease_ref=None)
+    if failure:
+        parts = tx.execute(select(func.count()).where(leased)).scalar_one()
+        freeing = freeing.values(failure=failure, batch_limit=max(1, parts // _PIECES_OF_A_FAILED_BATCH))
     return tx.scalars(freeing.returning(inbox.c.ticket_name)).all()
 
 
 def refund(tx: Connection, jobs: Sequence[Job]) -> None:
     """Takes back the attempt of jobs that were cut short through no fault of theirs."""
-    if counted := [job.part_ref for job in jobs if job.failure is not None]:
+    if counted := [job.part_ref for job in jobs if job.attempts]:
         refunding = inbox.update().where(bulk.among(tx, inbox.c.part_ref, counted), inbox.c.attempts > 0)
         tx.execute(refunding.values(attempts=inbox.c.attempts - 1))
 

@@ -130,7 +130,8 @@ inbox = Table(
     Column("queued_at", UtcTime, nullable=False),
     Column("chars", Integer, nullable=False),
     Column("lease_ref", BigInteger),
-    Column("failure", Text),  # why its last batch failed; from then on it is tried alone
+    Column("failure", Text),  # why its last batch failed
+    Column("batch_limit", Integer),  # after a failure, the most parts that its batch may have
     Column("attempts", SmallInteger, nullable=False),
     Index(
         "inbox_waiting",

@@ -36,6 +36,13 @@ def test_a_ticket_that_raises_is_dead_lettered_alone(stages):
     assert stages.rows("SELECT * FROM dead_letters") == []
 
 
+def test_a_large_batch_that_failed_is_cut_into_pieces_before_parts_are_tried_alone(stages):
+    stages.model.before = raise_on_poison
+    stages.finish(*tickets("poison", *map(str, range(95))))
+    assert sorted(map(len, stages.model.batches)) == [1] * (3 + 3) + [4] * 24 + [96]
+    assert stages.column("SELECT ticket_id FROM dead_letters") == ["poison"]
+
+
 def test_a_ticket_that_kills_its_worker_is_dead_lettered(stages):
     stages.store(*tickets("poison"))
     for _ in range(1 + 3):

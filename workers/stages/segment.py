@@ -99,7 +99,7 @@ class Segment:
     def _fail(self, lease_id: int, failure: str) -> None:
         metrics.FAILED_BATCHES.add()
         names = self._write(lambda tx: inbox.release(tx, lease_id, failure))
-        log_tickets("to be tried alone", names, level=logging.WARNING, lease=lease_id, reason=failure)
+        log_tickets("to be tried again", names, level=logging.WARNING, lease=lease_id, reason=failure)
 
     def _give_up(self, lease_id: int, job: Job, reason: str) -> None:
         if self._write(lambda tx: results.give_up(tx, lease_id, job, reason)):

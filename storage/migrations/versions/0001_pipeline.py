@@ -88,7 +88,7 @@ def _create_queues() -> None:
         sa.Column("part_ref", sa.BigInteger, primary_key=True, autoincrement=False),
         *_required(ticket_ref=sa.BigInteger, queued_at=_TIME, chars=sa.Integer, priority=sa.SmallInteger),
         *_required(attempts=sa.SmallInteger, cause=sa.Text, ticket_name=sa.Text),
-        *_optional(lease_ref=sa.BigInteger, failure=sa.Text),
+        *_optional(lease_ref=sa.BigInteger, failure=sa.Text, batch_limit=sa.Integer),
     )
     _partial_index("inbox_waiting", "inbox", ["priority", "queued_at", "part_ref"], "lease_ref IS NULL")
     _partial_index("inbox_leased", "inbox", ["lease_ref"], "lease_ref IS NOT NULL")
