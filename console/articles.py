@@ -68,8 +68,8 @@ def _index(database: "Database", settings: Settings, article_ids: set[int]) -> N
     from ..workers.stages.retrieval import Retrieval
 
     with database.read() as tx:
-        if presences.living(tx):  # the role takes them up within seconds, and its index may be on another host
-            return
+        if any(worker.role == "retrieval" for worker in presences.living(tx)):
+            return  # it takes them up within seconds, and its index may be on another host
     with Retrieval.open(database, settings) as retrieval:
         retrieval.follow_articles(article_ids)
         forgetting.purge(database, retrieval)

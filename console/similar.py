@@ -1,5 +1,7 @@
 """`ticketseg similar`: earlier tickets and articles that are like a text, or like stored tickets."""
 
+import io
+import os
 import sys
 from collections.abc import Sequence
 from enum import StrEnum
@@ -76,14 +78,15 @@ def _read(words: Sequence[str], settings: Settings) -> str:
     longest = settings.read.max_body_chars
     if list(words) == ["-"]:
         try:
-            with open(sys.stdin.fileno(), encoding=settings.read.encoding, closefd=False) as piped:
-                text = piped.read(longest + 1).removeprefix("\ufeff")
+            text = io.TextIOWrapper(sys.stdin.buffer, settings.read.encoding).read(longest + 2).removeprefix("\ufeff")
         except UnicodeError:
             raise BadInputError(
                 f"standard input is not {settings.read.encoding}: set TICKETSEG_READ__ENCODING"
             ) from None
     else:
         text = " ".join(words)
+        if os.path.isfile(text):  # noqa: PTH113 - `Path` raises for a text that is too long to be a name
+            complain(f"searching for this name: for the file's text, use `ticketseg similar - < {text}`")
     if len(text) > longest:
         raise BadInputError(f"the text is longer than {longest:,} characters")
     if not text.strip():

@@ -111,19 +111,26 @@ def span_json(span: Span, quotes: tuple[Range, ...] = ()) -> dict[str, Any]:
 
 
 def fit(payload: bytes, max_bytes: int) -> bytes:
-    """The event within `max_bytes`: without its text and, if need be, with only the spans that have room."""
+    """The event within `max_bytes`: without its text and, if need be, with only the spans that have room.
+
+    Likewise, a suggestions event keeps the suggestions that have room.
+    """
     if len(payload) <= max_bytes:
         return payload
     event: dict[str, Any] = from_json(payload)
-    if "spans" not in event:
-        return payload
-    spans = event["spans"]
     kept: list[Any] = []
-    event |= {"truncated": True, "text": None, "spans": kept}
+    if "spans" in event:
+        items = event["spans"]
+        event |= {"truncated": True, "text": None, "spans": kept}
+    elif "suggestions" in event:
+        items = event["suggestions"]
+        event |= {"truncated": True, "suggestions": kept}
+    else:
+        return payload
     room = max_bytes - len(to_json(event))
-    for span in spans:
-        size = len(to_json(span)) + len(",")
+    for item in items:
+        size = len(to_json(item)) + len(",")
         if size <= room:
-            kept.append(span)
+            kept.append(item)
             room -= size
     return to_json(event)

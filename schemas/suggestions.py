@@ -56,6 +56,8 @@ class SuggestionsEvent(BaseModel):
     """A ticket has one `new` event. A `retraction` takes back text that has since been deleted or replaced."""
     deleted: bool
     """The ticket itself was deleted, and has no suggestions any more."""
+    truncated: bool = False
+    """Suggestions were left out to fit the broker. The database has them all."""
     suggestions: list[Suggestion]
     """The best first. Empty if nothing was found."""
 

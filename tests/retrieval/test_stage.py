@@ -3,6 +3,7 @@
 import json
 import shutil
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -11,7 +12,7 @@ from support.pipeline import new_database, rows, update
 from support.retrieval import Desk, ticket
 from ticketseg.analysis.search import NoIndexError, Query
 from ticketseg.schemas.errors import SettingError
-from ticketseg.schemas.routed import Cause
+from ticketseg.schemas.routed import Cause, fit
 from ticketseg.schemas.suggestions import SuggestionsEvent
 from ticketseg.storage import presences, threads
 from ticketseg.workers.searching import Searcher, document_of
@@ -192,6 +193,13 @@ def test_run_leaves_the_outbox_of_living_workers_alone(desk):
         presences.renew(tx, worker, seconds=-1)
     desk.run()
     assert desk.found("printer") == ["1"]
+
+
+def test_suggestions_that_are_too_large_for_the_broker_are_left_out(local_desk):
+    huge = replace(ticket(1, "Printer jams"), ticket_fields={"url": "https://desk.example/" + "a" * 20_000})
+    local_desk.run(huge, ticket(2, "Printer burns"), ticket(3, "Printer jams"))
+    event = SuggestionsEvent.model_validate_json(fit(local_desk.sent[-1].payload, 16_384))
+    assert (event.truncated, [one.ticket_id for one in event.suggestions]) == (True, ["2"])
 
 
 def test_the_published_schema_is_the_codes():
