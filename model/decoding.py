@@ -56,8 +56,12 @@ def decode(members: Sequence[tuple[Network, Encoding]], features: Features, hint
     chance, labels = (by_span + _without_prose(by_parts)).div(2).max(1)
     block, size = is_block.float(), (ends - starts).clamp(max=256).log()
     typed, found = chance.logit(1e-3), (1 - by_tokens[:, PROSE]).logit(1e-3)
-    evidence = torch.stack([typed * block, typed * (1 - block), found * block, found * (1 - block), block, size * block, size], 1)
-    return Candidates(starts, ends, labels, is_block, torch.cat([evidence, torch.eye(len(LABELS), device=labels.device)[labels]], 1))
+    evidence = torch.stack(
+        [typed * block, typed * (1 - block), found * block, found * (1 - block), block, size * block, size], 1
+    )
+    return Candidates(
+        starts, ends, labels, is_block, torch.cat([evidence, torch.eye(len(LABELS), device=labels.device)[labels]], 1)
+    )
 
 
 def _without_prose(chances: Tensor) -> Tensor:

@@ -1,14 +1,24 @@
-"""Picks the device, and how much work it takes at once."""
+"""Picks the device, and keeps it busy."""
+
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import TypeVar
 
 import torch
 
 from ..schemas.errors import SettingError
 
+Work = TypeVar("Work")
+Result = TypeVar("Result")
+
+# More would only wait for Python's lock.
+_MAX_BATCHES_AT_ONCE = 4
 # Small enough for the activations to stay in a CPU's cache.
 _CPU_BATCH_CHARS = 48_000
-# A character costs at most about 4 kB while it is in the network, when each is a token of its own.
-_GPU_BYTES_PER_CHAR = 8_000
-_MAX_GPU_BATCH_CHARS = 2_000_000
+# Enough for a text in which each character is a token; if it is not, the batch is split.
+_GPU_BYTES_PER_CHAR = 4_000
+_MAX_GPU_BATCH_CHARS = 1_000_000
 
 
 def pick_device(name: str) -> torch.device:
@@ -22,11 +32,14 @@ def pick_device(name: str) -> torch.device:
     return torch.device(name)
 
 
-def batch_chars(device: torch.device) -> int:
+def batch_chars(device: torch.device, *, has_encoder: bool) -> int:
+    """On a GPU it grows with the free memory."""
     if device.type == "cpu":
-        return _CPU_BATCH_CHARS
+        # An encoder's batch takes seconds, so smaller ones share the cores more evenly.
+        return _CPU_BATCH_CHARS // (6 if has_encoder else 1)
     free_bytes, _ = torch.cuda.mem_get_info(device)
-    return max(_CPU_BATCH_CHARS, min(_MAX_GPU_BATCH_CHARS, free_bytes // _GPU_BYTES_PER_CHAR))
+    fitting = free_bytes // (_GPU_BYTES_PER_CHAR * _MAX_BATCHES_AT_ONCE * (4 if has_encoder else 1))
+    return max(_CPU_BATCH_CHARS, min(_MAX_GPU_BATCH_CHARS, fitting))
 
 
 def has_fast_bfloat16(device: torch.device) -> bool:
@@ -35,3 +48,29 @@ def has_fast_bfloat16(device: torch.device) -> bool:
         return torch.cuda.get_device_capability(device) >= (8, 0)
     capabilities = torch.cpu.get_capabilities()
     return bool(capabilities.get("avx512_bf16") or capabilities.get("amx_bf16"))
+
+
+def overlapped(run: Callable[[Work], Result], batches: Iterable[Work]) -> Iterator[Result]:
+    """Runs a few batches at once, and gives their results in order.
+
+    On a GPU, one batch is prepared while another runs. On a CPU, a batch for each core is faster than all cores on one
+    batch, above all when other processes want them too.
+    """
+    cores = torch.get_num_threads()
+    workers = min(cores, _MAX_BATCHES_AT_ONCE)
+    running: deque[Future[Result]] = deque()
+    try:
+        with ThreadPoolExecutor(workers, initializer=_use_cores, initargs=(cores // workers,)) as pool:
+            for batch in batches:
+                running.append(pool.submit(run, batch))
+                if len(running) > workers:
+                    yield running.popleft().result()
+            while running:
+                yield running.popleft().result()
+    finally:
+        torch.set_num_threads(cores)  # the count that a thread sets is also that of all later threads
+
+
+def _use_cores(count: int) -> None:
+    torch.get_num_threads()  # a thread's first call resets its count, so that comes first
+    torch.set_num_threads(count)

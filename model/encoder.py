@@ -45,11 +45,16 @@ class Encoder(nn.Module):
         super().__init__()
         self.config = config
         self.tokenizer, self.base = _load_base(config)
-        self._frozen_layers = [m for m in self.base.modules() if type(m) is nn.Linear and not m.weight.requires_grad]
         self.projection = nn.Linear(self.base.config.hidden_size, width)
         # Small at first, so that it does not drown what a trained network already reads.
         nn.init.normal_(self.projection.weight, std=0.005)
         self.dropout = nn.Dropout(0.1)
+
+    def reduce_precision(self) -> None:
+        """Converts the frozen matrices once, where autocast would in every call."""
+        for layer in self.base.modules():
+            if isinstance(layer, nn.Linear) and not layer.weight.requires_grad:
+                layer.bfloat16()
 
     def split(self, texts: Sequence[str], tokens: Tokens, device: torch.device) -> Subwords:
         # The tokenizer cannot take a lone surrogate, and one character in its place keeps the offsets.
@@ -70,12 +75,7 @@ class Encoder(nn.Module):
     def forward(self, subwords: Subwords) -> Tensor:
         """[tokens, width]"""
         device = subwords.places.device
-        reduced = has_fast_bfloat16(device)
-        if reduced:
-            # Once, where autocast would convert the frozen matrices again in every call.
-            for layer in self._frozen_layers:
-                layer.bfloat16()
-        with torch.autocast(device.type, torch.bfloat16, enabled=reduced):
+        with torch.autocast(device.type, torch.bfloat16, enabled=has_fast_bfloat16(device)):
             states = [self.base(input_ids=ids, attention_mask=mask).last_hidden_state for ids, mask in subwords.groups]
         rows = torch.cat([self.projection(self.dropout(state.float())).flatten(0, 1) for state in states])
         members, runs = members_of(subwords.starts, subwords.ends)

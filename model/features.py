@@ -97,7 +97,7 @@ def _token_columns(tokens: Tokens, shapes: Indices, breaks: Indices) -> Indices:
     following = np.roll(gaps, -1)
     following[tokens.first_tokens[breaks == 0] - 1] = 12 * 4
     words = buckets(hash_ranges(tokens.folded, tokens.starts, tokens.ends), _WORD_BITS)
-    first, last = tokens.folded[tokens.starts], tokens.folded[tokens.ends - 1]
+    first, last = tokens.folded[np.stack([tokens.starts, tokens.ends - 1])].astype(np.int64)
     columns = (shapes, words, gaps, following, first, last, _length_kinds(tokens.ends - tokens.starts))
     return np.stack(columns, axis=1) + np.cumsum((0, *_TOKEN_COLUMN_SIZES[:-1]))
 

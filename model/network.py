@@ -72,7 +72,7 @@ class Network(nn.Module):
         lines = self._encode_lines(tokens, features)
         hidden = self.token_hidden(tokens) + take(self.token_hidden_from_line(lines), features.token_lines)
         scores = self.token_head(hidden.relu_()), self.line_head(lines), self.tag_head(lines)
-        return Encoding(tokens, lines, *(score.float() for score in scores))
+        return Encoding(*(tensor.float() for tensor in (tokens, lines, *scores)))
 
     def type_spans(self, encoding: Encoding, features: Features, starts: Tensor, ends: Tensor) -> Tensor:
         """Scores the labels of the token ranges, each from all of it and from its lead-in: [spans, labels]."""

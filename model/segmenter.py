@@ -1,6 +1,7 @@
 """The model's public face."""
 
 from collections.abc import Iterator, Sequence
+from itertools import groupby
 from pathlib import Path
 from typing import NamedTuple, Self
 
@@ -8,10 +9,12 @@ import torch
 
 from ..schemas.spans import Range, Span
 from .catalog import describe, locate
-from .devices import batch_chars, pick_device
+from .devices import batch_chars, overlapped, pick_device
 from .folders import load_tagger
-from .tagger import Batch, Found, Tagger
+from .tagger import Found, Tagger
 from .windows import Window, cut_windows, join_spans
+
+_OVERHEAD_CHARS = 16  # for the rows that keep a text apart from the next
 
 
 class _Job(NamedTuple):
@@ -26,9 +29,9 @@ class Segmenter:
 
     def __init__(self, tagger: Tagger, version: str, device: torch.device) -> None:
         self.version = version
-        self._tagger = tagger.to(device).eval()
-        self._device = device
-        self._batch_chars = batch_chars(device)
+        self._tagger = tagger.eval()
+        tagger.place(device)
+        self._batch_chars = batch_chars(device, has_encoder=tagger.encoder is not None)
 
     @classmethod
     def load(cls, model: str | Path = "fast", device: str = "auto") -> Self:
@@ -37,33 +40,43 @@ class Segmenter:
         return cls(load_tagger(locate(model)), describe(model).version, picked)
 
     def segment(self, texts: Sequence[str], code_blocks: Sequence[Sequence[Range]] | None = None) -> list[list[Span]]:
-        """The spans of each text. Give many texts at once: they are batched here."""
+        """The spans of each text. Give many texts at once: they are batched here.
+
+        `code_blocks` has, for each text, the ranges of whole lines that its author marked as code. They are not prose,
+        and their edges are edges of spans.
+        """
         if isinstance(texts, str):
             raise TypeError("segment takes a list of texts, not one text")
         texts = list(texts)
         blocks = [()] * len(texts) if code_blocks is None else code_blocks
-        found: list[list[tuple[Window, list[Found]]]] = [[] for _ in texts]
-        for jobs in self._batches(texts, blocks):
-            for job, spans in zip(jobs, self._find(self._prepare(jobs)), strict=True):
-                found[job.owner].append((job.window, spans))
-        return list(map(join_spans, texts, found, blocks))
+        batches = overlapped(self._find, self._batches(texts, blocks))
+        spans: list[list[Span]] = [[] for _ in texts]
+        for owner, done in groupby((result for batch in batches for result in batch), lambda result: result[0].owner):
+            spans[owner] = join_spans(texts[owner], ((job.window, found) for job, found in done), blocks[owner])
+        return spans
 
     def _batches(self, texts: Sequence[str], blocks: Sequence[Sequence[Range]]) -> Iterator[list[_Job]]:
         jobs: list[_Job] = []
         size = 0
         for owner, (text, own_blocks) in enumerate(zip(texts, blocks, strict=True)):
             for window in cut_windows(text):
-                if jobs and size + window.end - window.start > self._batch_chars:
+                cost = window.end - window.start + _OVERHEAD_CHARS
+                if jobs and size + cost > self._batch_chars:
                     yield jobs
                     jobs, size = [], 0
                 jobs.append(_Job(owner, window, text[window.start : window.end], window.code_blocks(own_blocks)))
-                size += window.end - window.start
+                size += cost
         if jobs:
             yield jobs
 
-    def _prepare(self, jobs: Sequence[_Job]) -> Batch:
-        return self._tagger.prepare([job.text for job in jobs], [job.code_blocks for job in jobs])
-
-    def _find(self, batch: Batch) -> list[list[Found]]:
-        with torch.inference_mode():
-            return self._tagger.find(batch)
+    def _find(self, jobs: Sequence[_Job]) -> list[tuple[_Job, list[Found]]]:
+        try:
+            with torch.inference_mode():
+                batch = self._tagger.prepare([job.text for job in jobs], [job.code_blocks for job in jobs])
+                return list(zip(jobs, self._tagger.find(batch), strict=True))
+        except torch.OutOfMemoryError:
+            if len(jobs) == 1:
+                raise
+        # Outside the handler, as the exception's frames hold the failed batch's memory.
+        self._batch_chars = min(self._batch_chars, sum(len(job.text) + _OVERHEAD_CHARS for job in jobs) // 2)
+        return self._find(jobs[: len(jobs) // 2]) + self._find(jobs[len(jobs) // 2 :])

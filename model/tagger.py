@@ -11,6 +11,7 @@ from torch import Tensor, nn
 
 from ..schemas.spans import Range
 from .decoding import EVIDENCE_WIDTH, Candidates, decode
+from .devices import has_fast_bfloat16
 from .encoder import Encoder, Subwords
 from .features import Features, extract_features
 from .network import Encoding, Network
@@ -57,6 +58,11 @@ class Tagger(nn.Module):
     def device(self) -> torch.device:
         return self.calibration.weight.device
 
+    def place(self, device: torch.device) -> None:
+        self.to(device)
+        if self.encoder and has_fast_bfloat16(device):
+            self.encoder.reduce_precision()
+
     def prepare(self, texts: Sequence[str], code_blocks: Sequence[Sequence[Range]] = ()) -> Batch:
         """The work that needs no network. No text may be blank."""
         tokens = tokenize(texts)
@@ -73,7 +79,10 @@ class Tagger(nn.Module):
 
     def encode(self, network: Network, batch: Batch) -> Encoding:
         context = self.encoder(batch.subwords) if self.encoder and network is self.networks[-1] else None
-        return network(batch.features, context)
+        if self.training or self.device.type == "cpu":
+            return network(batch.features, context)
+        with torch.autocast(self.device.type, torch.float16):
+            return network(batch.features, context)
 
     def candidates(self, batch: Batch) -> Candidates:
         return decode([(each, self.encode(each, batch)) for each in self.networks], batch.features, batch.hints)
@@ -83,9 +92,10 @@ class Tagger(nn.Module):
         candidates = self.candidates(batch)
         confidences = self.calibration(candidates.evidence).sigmoid()[:, 0]
         texts, starts, ends = character_ranges(candidates, batch.tokens)
-        columns = starts, ends, candidates.labels, confidences, candidates.is_block
+        on_host = (tensor.cpu().numpy() for tensor in (candidates.labels, confidences, candidates.is_block))
+        columns = (column.tolist() for column in (starts, ends, *on_host))
         found: list[list[Found]] = [[] for _ in batch.texts]
-        for text, span in zip(texts.tolist(), map(Found, *(column.tolist() for column in columns)), strict=True):
+        for text, span in zip(map(int, texts), map(Found, *columns), strict=True):
             found[text].append(span)
         return found
 

@@ -90,4 +90,4 @@ def _continues(text: str, before: Found, after: Found, edges: list[int], crosses
 def _as_span(text: str, found: Found) -> Span:
     inner = text[found.start : found.end]
     label = LABELS[found.label]
-    return Span(found.start, found.end, label, round(found.confidence, 3), is_log(inner), inner)
+    return Span(found.start, found.end, label, round(found.confidence, 2), is_log(inner), inner)

@@ -20,7 +20,17 @@ from ticketseg.model.training.loop import Schedule, Source, fit
 from ticketseg.model.training.vectors import train_vectors
 from ticketseg.model.vocabulary import Vocabulary
 
-from .data import ALL_CORPORA, FREE_CORPORA, corpus, invented, mail_frames, model_labelled, paper_examples
+from .data import (
+    ALL_CORPORA,
+    FREE_CORPORA,
+    corpus,
+    invented,
+    mail_frames,
+    mails,
+    model_labelled,
+    paper_examples,
+    with_forms_as_prose,
+)
 
 NON_COMMERCIAL = "CC BY-NC-SA 4.0 (non-commercial use only)"
 COMMERCIAL = "CC BY-SA 4.0 (commercial use allowed)"
@@ -39,6 +49,14 @@ def build_fast(folders: Folders) -> None:
     tagger = _untrained(folders.work / "all-vectors.safetensors", lambda: _all_texts(folders.data), seed=0)
     sources = [Source(paper, 0.27, augmented=0.3), Source(labelled, 0.46), Source(invented(), 0.27)]
     _fit(tagger, sources, Schedule(steps=4000), folders.work / "fast.safetensors")
+    # Last, the prose that looks most like an artifact: signatures, mail headers and issue templates.
+    sources = [
+        Source(paper, 0.27, augmented=0.3),
+        Source(with_forms_as_prose(labelled), 0.42),
+        Source(invented(), 0.17),
+        Source(mails(), 0.14, augmented=0.2),
+    ]
+    _fit(tagger, sources, Schedule(steps=700, learning_rate=1e-3, seed=2), folders.work / "fast-prose.safetensors")
     calibrate(tagger, paper_held_out + labelled_held_out)
     save_tagger(tagger, folders.out, name="fast", terms=NON_COMMERCIAL)
 
@@ -47,8 +65,8 @@ def build_open(folders: Folders) -> None:
     """Reads neither the paper's data nor a corpus without a stated licence."""
     labelled, labelled_held_out = hold_out(model_labelled(folders.data, FREE_CORPORA), 20)
     tagger = _untrained(folders.work / "free-vectors.safetensors", lambda: _free_texts(folders.data), seed=0)
-    sources = [Source(labelled, 0.6), Source(invented(), 0.4)]
-    _fit(tagger, sources, Schedule(steps=2600), folders.work / "open.safetensors")
+    sources = [Source(labelled, 0.6), Source(invented(), 0.36), Source(mails(), 0.04, augmented=0.2)]
+    _fit(tagger, sources, Schedule(steps=2400), folders.work / "open.safetensors")
     calibrate(tagger, labelled_held_out)
     save_tagger(tagger, folders.out, name="open", terms=COMMERCIAL)
 
@@ -64,6 +82,7 @@ def build_accurate(folders: Folders) -> None:
 
     torch.manual_seed(1)
     reader.encoder = Encoder(EncoderConfig(), NetworkConfig().token_width)
+    reader.place(reader.device)
     sources = [Source(paper, 0.62, augmented=0.25), Source(labelled, 0.26), Source(invented(), 0.12)]
     schedule = Schedule(steps=1000, texts_per_step=4, max_chars=1500, learning_rate=8e-4, seed=1)
     _fit(reader, sources, schedule, folders.work / "accurate.safetensors")
@@ -98,7 +117,9 @@ def _untrained(vectors_path: Path, texts: Callable[[], list[str]], seed: int) ->
     if not vectors_path.exists():
         print("training fastText vectors", file=sys.stderr)
         vocabulary, vectors = train_vectors(texts(), width=96, epochs=4)
-        vectors_path.write_bytes(save({"hashes": torch.as_tensor(vocabulary.hashes.view(np.int64)), "vectors": vectors}))
+        vectors_path.write_bytes(
+            save({"hashes": torch.as_tensor(vocabulary.hashes.view(np.int64)), "vectors": vectors})
+        )
     stored = load_file(vectors_path)
     torch.manual_seed(seed)
     return Tagger(Vocabulary(stored["hashes"].numpy().view(np.uint64)), [Network(NetworkConfig(), stored["vectors"])])

@@ -4,6 +4,7 @@ import json
 import re
 import zlib
 from collections.abc import Iterable
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
@@ -19,6 +20,7 @@ ALL_CORPORA = (*FREE_CORPORA, "github-issues", "jira-apache", "redash-forum")
 
 _HERE = Path(__file__).parent
 _FRAMES = _HERE / "invented" / "mail-frames.txt"
+_FORM_LINE = re.compile(r" *(?:[-*+] |\*\*|#+ |[^:|]{28,}:)")
 _LABEL_OF_LETTER = {label[0]: label for label in Label}
 
 
@@ -47,15 +49,39 @@ def model_labelled(data: Path, names: Iterable[str]) -> list[Example]:
     return examples
 
 
+def with_forms_as_prose(examples: Iterable[Example]) -> list[Example]:
+    """Settles a case that the labels waver on: what a person typed into an issue template's list is prose."""
+
+    def is_form(text: str) -> bool:
+        lines = [line for line in text.splitlines() if line.strip()]
+        return 2 * sum(bool(_FORM_LINE.match(line)) for line in lines) > len(lines)
+
+    return [
+        replace(
+            e,
+            spans=tuple(s for s in e.spans if s.label != Label.SEMI_STRUCTURED or not is_form(e.text[s.start : s.end])),
+        )
+        if e.id.startswith("github-issues/")
+        else e
+        for e in examples
+    ]
+
+
 def invented() -> list[Example]:
-    return [example for path in sorted(_FRAMES.parent.glob("*.txt")) if path != _FRAMES for example in _read(path)]
+    return [
+        example for path in sorted(_FRAMES.parent.glob("*.txt")) if path != _FRAMES for example in read_invented(path)
+    ]
+
+
+def mails() -> list[Example]:
+    return read_invented(_HERE / "invented" / "mails" / "lists.txt")
 
 
 def mail_frames() -> list[Example]:
-    return _read(_FRAMES)
+    return read_invented(_FRAMES)
 
 
-def _read(path: Path) -> list[Example]:
+def read_invented(path: Path) -> list[Example]:
     """Tickets between lines of five equals signs, with a span as ⟦c|ls -l⟧: its label's first letter, and its text."""
     examples: list[Example] = []
     for number, ticket in enumerate(re.split(r"(?m)^=====$", path.read_text(encoding="utf-8"))):

@@ -116,7 +116,12 @@ def _pasted_mid_sentence(stretches: Stretches, random: Random) -> Stretches:
     for place in range(1, len(changed) - 1, 2):
         before, span, after = changed[place - 1 : place + 2]
         short = "\n" not in span.text and len(span.text) < 140 and span.label in (Label.CODE, Label.ERROR)
-        if short and before.text.strip() and "\n" in before.text[-4:] and (after.text.strip() or place + 2 == len(changed)):
+        if (
+            short
+            and before.text.strip()
+            and "\n" in before.text[-4:]
+            and (after.text.strip() or place + 2 == len(changed))
+        ):
             opening, closing = random.choice([("", ""), ("", ""), ('"', '"'), ("'", "'"), ("“", "”"), ("`", "`")])
             lead_in = before.text.rstrip().rstrip(random.choice((":", "")))
             rest = after.text.lstrip()

@@ -49,7 +49,8 @@ def train_model(
         seed=seed,
     )
     sources = [Source(training, augmented=0.3)]
-    fit(tagger.to(picked), sources, schedule, checkpoint=out / CHECKPOINT_FILE, progress=progress)
+    tagger.place(picked)
+    fit(tagger, sources, schedule, checkpoint=out / CHECKPOINT_FILE, progress=progress)
     calibrate(tagger, held_out)
     terms = f"{describe(base).terms}; and {_OWN_TERMS}" if base else _OWN_TERMS
     save_tagger(tagger, out, name=re.sub(r"[^\w.]+", "-", out.resolve().name)[:40], terms=terms)

@@ -56,8 +56,10 @@ def _read_csv(content: str, name: str) -> Iterator[Example | Refusal]:
     """One row for each stretch of a ticket, prose (`O`) included. A ticket's text is its rows' texts joined."""
     csv.field_size_limit(min(sys.maxsize, 2**31 - 1))
     tables = (csv.reader(io.StringIO(content, newline=""), delimiter=mark, strict=True) for mark in ",;\t")
-    table, columns = next(((table, columns) for table in tables if (columns := _find_columns(table))), (None, []))
-    if table is None:
+    for table in tables:
+        if columns := _find_columns(table):
+            break
+    else:
         yield Refusal(name, "neither JSON nor a CSV with the columns TicketId, Text and Label")
         return
     tickets: dict[str, Example] = {}

@@ -44,7 +44,7 @@ def make_targets(examples: Sequence[Example], tokens: Tokens, device: torch.devi
     for start, end, label in spans.tolist():
         # Every span counts alike in the score, so a long one must not drown the short ones.
         token_classes[start:end], token_weights[start:end] = label, min(1, 4 / (end - start))
-        lines = np.arange(tokens.lines[start], tokens.lines[end - 1] + 1)
+        lines = np.unique(tokens.lines[start:end])
         inside = np.minimum(line_ends[lines], end) - np.maximum(line_starts[lines], start)
         whole = lines[inside >= (0.9 if len(lines) == 1 else 0.7) * (line_ends - line_starts)[lines]]
         line_classes[whole], line_weights[whole] = label, len(lines) ** -0.7

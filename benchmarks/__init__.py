@@ -1,0 +1,1 @@
+"""Measurements. `python -m benchmarks DATA` runs those of speed and memory."""
