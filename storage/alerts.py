@@ -1,10 +1,10 @@
 """Raising the alerts for new and spiking error groups, each once."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Sequence
 from datetime import datetime
 from typing import Any, Literal
 
-from sqlalchemy import Connection, Row, func, select
+from sqlalchemy import Connection, Row, Select, func, select
 
 from ..schemas.alerts import Alert
 from ..schemas.routed import Stream, event_id
@@ -33,7 +33,7 @@ def activity(tx: Connection, group_refs: Collection[int], now: datetime) -> dict
 def raise_for(tx: Connection, live: Sequence[log_parts.Part], now: datetime) -> list[Alert]:
     """Puts into the outbox what the faults of these live parts give cause for.
 
-    An alert takes its words from one part and is tied to it, so that deleting the part withdraws it.
+    An alert takes its words from one part and is tied to it, so that deleting or editing the part withdraws it.
     """
     log_parts.lock(tx, {part.ticket_ref for part in live})
     witnesses: dict[int, Row[Any]] = {}
@@ -65,10 +65,10 @@ def raise_for(tx: Connection, live: Sequence[log_parts.Part], now: datetime) -> 
     return [alert for alert, _ in raised]
 
 
-def _witnesses(tx: Connection, parts: Sequence[log_parts.Part], now: datetime) -> Iterator[Row[Any]]:
+def _witnesses(tx: Connection, parts: Sequence[log_parts.Part], now: datetime) -> Sequence[Row[Any]]:
     """The parts' sightings of the last day whose text is still there, earliest first, with group and ticket."""
     seen = fault_sightings.c
-    query = (
+    query: Select[Any] = (
         select(
             *seen["group_ref", "ticket_ref", "part_ref", "created_at"],
             func.coalesce(group_state.c.name, seen.title).label("title"),
@@ -81,7 +81,7 @@ def _witnesses(tx: Connection, parts: Sequence[log_parts.Part], now: datetime) -
         .join(part_state, (part_state.c.id == seen.part_ref) & (part_state.c.text_digest == seen.text_digest))
         .where(log_parts.among_parts(tx, fault_sightings, parts), seen.created_at > now - DAY)
     )
-    return iter(tx.execute(query.order_by(seen.created_at, seen.part_ref)))
+    return tx.execute(query.order_by(seen.created_at, seen.part_ref)).all()
 
 
 def _alert(kind: Literal["new", "spiking"], reason: str, seen: Row[Any], recent: Activity, now: datetime) -> Alert:

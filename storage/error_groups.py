@@ -3,9 +3,10 @@
 Any fingerprint that was merged into a group stands for that group. Unknown ones raise `UnknownGroupError`.
 """
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import UTC, date, datetime, time, timedelta
+from functools import partial
 from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, Select, func, select
@@ -13,7 +14,7 @@ from sqlalchemy import ColumnElement, Connection, Select, func, select
 from ..schemas.trends import DAY, MIN_SPIKE_TICKETS, Spike, find_spike, is_new
 from . import alerts, bulk
 from .group_choices import UnknownGroupError, group_ref
-from .log_filters import LogFilter, Order, Page, page
+from .log_filters import LogFilter, Order, Page, at_least, counted_page, page
 from .log_tables import fault_sightings, group_state, group_tickets
 from .tables import part_state, ticket_state
 
@@ -85,23 +86,18 @@ def list_groups(
     after: str | None = None,
 ) -> Page[Group]:
     """Without an order: the latest first if `wanted.new`, and otherwise the largest."""
-    group, spikes = group_state.c, _spikes(tx, now)
-    if counting := _counting(tx, wanted):
-        counts = select(group_tickets.c.group_ref, func.count().label("ticket_count")).where(*counting)
-        counts = counts.group_by(group_tickets.c.group_ref).subquery()
-        query = _groups(counts.c.ticket_count).join_from(group_state, counts, counts.c.group_ref == group.id)
-    else:
-        query = _groups(group.ticket_count)
-    query = query.where(*wanted.of_words(_TITLE + " " + group.reason))
-    if wanted.new:
-        query = query.where(group.first_seen >= wanted.since if wanted.since else group.first_seen > now - DAY)
-    if wanted.spiking:
-        query = query.where(bulk.among(tx, group.id, spikes))
-    if wanted.muted is not None:
-        query = query.where(group.muted == wanted.muted)
-    order = order or (Order.FIRST_SEEN if wanted.new else Order.TICKETS)
-    keys = (order.field, "fingerprint")
-    return page(tx, query, keys, lambda **row: _group(spikes, now, **row), limit=limit, after=after)
+    spikes, counting = _spikes(tx, now), _counting(tx, wanted)
+    chosen = list(_choosing(tx, wanted, spikes, now))
+    by = order or (Order.FIRST_SEEN if wanted.new else Order.TICKETS)
+    # A search reads the table faster in its own order than by the index on the count, which the + hides.
+    total = (group_state.c.ticket_count + 0).label("ticket_count") if wanted.words else group_state.c.ticket_count
+
+    def listing(min_tickets: int) -> Page[Group]:
+        query = _counted_groups(counting, min_tickets) if counting else _groups(total)
+        make = partial(_group, spikes, now)
+        return page(tx, query.where(*chosen), (by.field, "fingerprint"), make, limit=limit, after=after)
+
+    return counted_page(listing, by, limit) if counting else listing(1)
 
 
 def get_group(tx: Connection, fingerprint: str, *, now: datetime) -> Group:
@@ -184,6 +180,27 @@ def examples(tx: Connection, fingerprint: str, *, limit: int = 3) -> list[Exampl
 
 def _counting(tx: Connection, wanted: LogFilter) -> list[ColumnElement[bool]]:
     return [*wanted.of_tickets(tx, group_tickets), *wanted.of_times(*group_tickets.c["first_seen", "last_seen"])]
+
+
+def _choosing(
+    tx: Connection, wanted: GroupFilter, spiking: Collection[int], now: datetime
+) -> Iterator[ColumnElement[bool]]:
+    group = group_state.c
+    yield from wanted.of_words(tx, _TITLE + " " + group.reason)
+    if wanted.new:
+        yield group.first_seen >= wanted.since if wanted.since else group.first_seen > now - DAY
+    if wanted.spiking:
+        yield bulk.among(tx, group.id, spiking)
+    if wanted.muted is not None:
+        yield group.muted == wanted.muted
+
+
+def _counted_groups(counting: Sequence[ColumnElement[bool]], min_tickets: int) -> Select[Any]:
+    ref = group_tickets.c.group_ref
+    counts = select(ref, func.count().label("ticket_count")).where(*counting, *at_least(min_tickets, ref, group_state))
+    # Sorted, so that only the groups of the page are fetched.
+    counts = counts.group_by(ref).having(func.count() >= min_tickets).order_by(func.count().desc()).subquery()
+    return _groups(counts.c.ticket_count).join_from(group_state, counts, counts.c.group_ref == group_state.c.id)
 
 
 def _groups(ticket_count: ColumnElement[int]) -> Select[Any]:

@@ -7,9 +7,10 @@ from datetime import UTC, datetime, timedelta
 from enum import StrEnum
 from typing import Any, Generic, TypeVar
 
-from sqlalchemy import BigInteger, ColumnElement, Connection, Integer, Select, Table, literal, select, tuple_
+from sqlalchemy import BigInteger, ColumnElement, Connection, Integer, Select, Table, func, literal, select, tuple_
 
 from ..schemas.errors import BadInputError
+from .database import is_postgresql
 from .filters import TicketFilter
 from .tables import UtcTime, ticket_state
 
@@ -17,6 +18,7 @@ T = TypeVar("T")
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _MICROSECOND = timedelta(microseconds=1)
+_MANY_TICKETS = 5
 _CURSOR = re.compile(r"-?[0-9]{1,18}_(?:[0-9]{1,18}|(?=.*[a-z])[a-z0-9-]{1,40})")
 
 
@@ -54,9 +56,18 @@ class LogFilter(TicketFilter):
         if self.until:
             yield first < self.until
 
-    def of_words(self, text: ColumnElement[Any]) -> Iterator[ColumnElement[bool]]:
+    def of_words(self, tx: Connection, text: ColumnElement[Any]) -> Iterator[ColumnElement[bool]]:
         for word in self.words:
-            yield text.icontains(word.strip("*") or word, autoescape=True)
+            # Folding the case of ASCII alone is several times as fast.
+            searched = text.collate("C") if is_postgresql(tx) and word.isascii() else text
+            yield func.lower(searched).contains(word.strip("*").lower() or word, autoescape=True)
+
+
+def at_least(tickets: int, ref: ColumnElement[int], state: Table) -> Iterator[ColumnElement[bool]]:
+    """Whether `ref` is a group or template that has so many tickets in all."""
+    if tickets > 1:
+        # Wrapped, as the planner would join on it and guess that so few groups have few rows.
+        yield ref.in_(select(state.c.id).where(state.c.ticket_count >= tickets).correlate(None)).is_(True)
 
 
 @dataclass(frozen=True, slots=True)
@@ -86,6 +97,16 @@ def page(
         last, last_name = (rows[limit - 1][key] for key in keys)
         cursor = f"{(last - _EPOCH) // _MICROSECOND if isinstance(last, datetime) else last}_{last_name}"
     return Page([make(**row) for row in rows[:limit]], cursor)
+
+
+def counted_page(listing: Callable[[int], Page[T]], order: Order, limit: int | None) -> Page[T]:
+    """A page of a list whose tickets have to be counted. `listing` leaves out what has fewer than it is given.
+
+    Most groups and templates are very small. Where the others fill the page, they need not be counted at all.
+    """
+    if limit and order is Order.TICKETS and (large := listing(_MANY_TICKETS)).next_cursor:
+        return large
+    return listing(1)
 
 
 def _position(cursor: str, columns: Sequence[ColumnElement[Any]]) -> Iterator[ColumnElement[Any]]:

@@ -73,10 +73,10 @@ def load(tx: Connection, part_refs: Collection[int]) -> list[Part]:
 def own_spans(tx: Connection, part_refs: Collection[int]) -> dict[int, list[Span]]:
     """The ordered spans of each part, less those that only quote an earlier message."""
     spans: dict[int, list[Span]] = {part_ref: [] for part_ref in part_refs}
-    query = select(*part_spans.c["part_ref", "start_offset", "end_offset", "label", "confidence", "is_log", "text"])
-    query = query.where(bulk.among(tx, part_spans.c.part_ref, part_refs), ~part_spans.c.quoted)
-    for part_ref, start, end, label, *rest in tx.execute(query.order_by(*part_spans.c["part_ref", "start_offset"])):
-        spans[part_ref].append(Span(start, end, Label(label), *rest))
+    query = select(part_spans).where(bulk.among(tx, part_spans.c.part_ref, part_refs), ~part_spans.c.quoted)
+    for row in tx.execute(query.order_by(*part_spans.c["part_ref", "start_offset"])):
+        span = Span(row.start_offset, row.end_offset, Label(row.label), row.confidence, row.is_log, row.text)
+        spans[row.part_ref].append(span)
     return spans
 
 

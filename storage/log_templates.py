@@ -1,11 +1,12 @@
 """What analysts ask about the stored log templates."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
-from sqlalchemy import BigInteger, Connection, func, select
+from sqlalchemy import ColumnElement, Connection, Subquery, func, select
 
-from .log_filters import LogFilter, Order, Page, page
+from .log_filters import LogFilter, Order, Page, at_least, counted_page, page
 from .log_tables import template_state, template_uses
 
 
@@ -28,20 +29,24 @@ def list_templates(
     limit: int | None = None,
     after: str | None = None,
 ) -> Page[LogTemplate]:
-    state, used = template_state.c, template_uses.c
-    query = select(*state["template_id", "first_seen", "last_seen"], state.text.label("template"))
-    if counting := [*wanted.of_tickets(tx, template_uses), *wanted.of_times(used.created_at, used.created_at)]:
-        by_ticket = select(used.template_ref, func.sum(used.line_count).label("lines")).where(*counting)
-        by_ticket = by_ticket.group_by(used.ticket_ref, used.template_ref).subquery()
-        counts = select(
-            by_ticket.c.template_ref,
-            func.count().label("ticket_count"),
-            func.sum(by_ticket.c.lines).cast(BigInteger).label("line_count"),
-        )
-        counts = counts.group_by(by_ticket.c.template_ref).subquery()
-        query = query.add_columns(*counts.c["ticket_count", "line_count"])
-        query = query.join_from(template_state, counts, counts.c.template_ref == state.id)
-    else:
-        query = query.add_columns(*state["ticket_count", "line_count"])
-    query = query.where(*wanted.of_words(state.text))
-    return page(tx, query, (order.field, "template_id"), LogTemplate, limit=limit, after=after)
+    state, time = template_state.c, template_uses.c.created_at
+    counting = [*wanted.of_tickets(tx, template_uses), *wanted.of_times(time, time)]
+    chosen = select(*state["template_id", "first_seen", "last_seen"], state.text.label("template"))
+    chosen = chosen.where(*wanted.of_words(tx, state.text))
+
+    def listing(min_tickets: int) -> Page[LogTemplate]:
+        counts = _counts(counting, min_tickets) if counting else template_state
+        query = chosen.add_columns(*counts.c["ticket_count", "line_count"])
+        if counting:
+            query = query.join_from(template_state, counts, counts.c.template_ref == state.id)
+        return page(tx, query, (order.field, "template_id"), LogTemplate, limit=limit, after=after)
+
+    return counted_page(listing, order, limit) if counting else listing(1)
+
+
+def _counts(counting: Sequence[ColumnElement[bool]], min_tickets: int) -> Subquery:
+    used = template_uses.c
+    tickets = func.count(used.ticket_ref.distinct())
+    counts = select(used.template_ref, tickets.label("ticket_count"), func.sum(used.line_count).label("line_count"))
+    counts = counts.where(*counting, *at_least(min_tickets, used.template_ref, template_state))
+    return counts.group_by(used.template_ref).having(tickets >= min_tickets).order_by(tickets.desc()).subquery()

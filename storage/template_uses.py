@@ -27,7 +27,8 @@ def in_buckets(tx: Connection, buckets: Collection[str]) -> list[Template]:
     """Oldest first."""
     query = select(*template_state.c["template_id", "bucket", "text"]).order_by(template_state.c.id)
     return [
-        (row[0], row[1], row[2]) for row in tx.execute(query.where(bulk.among(tx, template_state.c.bucket, buckets)))
+        (row.template_id, row.bucket, row.text)
+        for row in tx.execute(query.where(bulk.among(tx, template_state.c.bucket, buckets)))
     ]
 
 
@@ -54,7 +55,9 @@ def replace(tx: Connection, uses: Mapping[Part, Sequence[Use]], changed: Sequenc
     if not rows and not lines_before:
         return set()
     old = template_uses.delete().where(among_parts(tx, template_uses, list(uses)))
-    texts = {(row[0], row[1]) for row in tx.execute(old.returning(*template_uses.c["template_ref", "text"]))}
+    texts = {
+        (row.template_ref, row.text) for row in tx.execute(old.returning(*template_uses.c["template_ref", "text"]))
+    }
     bulk.insert(tx, template_uses, rows)
     tickets, lines = _tally(tx, ticket_refs)
     tickets.subtract(tickets_before)
@@ -66,7 +69,7 @@ def replace(tx: Connection, uses: Mapping[Part, Sequence[Use]], changed: Sequenc
 def remaining_texts(tx: Connection, template_refs: Collection[int]) -> dict[int, list[str]]:
     """The distinct texts of each template's uses."""
     texts: dict[int, list[str]] = defaultdict(list)
-    query = select(*template_uses.c["template_ref", "text"]).distinct()
+    query = select(template_uses.c.template_ref, template_uses.c.text).distinct()
     for ref, text in tx.execute(query.where(bulk.among(tx, template_uses.c.template_ref, template_refs))):
         texts[ref].append(text)
     return texts
@@ -93,7 +96,7 @@ def _save(tx: Connection, template_ids: set[str], changed: Sequence[Template]) -
     known = select(*template_state.c["template_id", "id"]).where(
         bulk.among(tx, template_state.c.template_id, template_ids)
     )
-    refs: dict[str, int] = {row[0]: row[1] for row in tx.execute(known)}
+    refs: dict[str, int] = {row.template_id: row.id for row in tx.execute(known)}
     rewrite(tx, {refs[template_id]: text for template_id, _, text in changed if template_id in refs})
     new = [template for template in changed if template[0] not in refs]
     rows: list[bulk.Row] = []

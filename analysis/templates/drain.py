@@ -7,6 +7,7 @@ Here a leaf is a bucket with a key, so a database can hold the templates, and lo
 import hashlib
 import re
 import sys
+import unicodedata
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from itertools import islice
@@ -45,7 +46,8 @@ def read_message(line: str) -> Message:
 
 
 def read_line(line: str) -> Record:
-    return read_record(_COLOUR.sub("", line[:MAX_LINE_CHARS]))
+    line = unicodedata.normalize("NFC", line[:MAX_LINE_CHARS]).replace("\u00a0", " ")  # as in a log pasted into HTML
+    return read_record(_COLOUR.sub("", line))
 
 
 def message_of(record: Record) -> Message:

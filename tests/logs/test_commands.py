@@ -102,11 +102,12 @@ def test_a_wrong_call_changes_nothing(desk):
         (LOG.replace("\n", "\r").encode(), []),
         (LOG.replace("Invalid user", "Invalid\r user").encode(), []),
         (LOG.replace("schritten", "schritten" + " " * 9000).encode(), []),
+        (LOG.replace(" ", "\u00a0").replace("ü", "u\u0308").encode(), []),
         (gzip.compress(LOG.encode()), []),
         (LOG.encode("utf-16"), ["--encoding", "utf-16"]),
         (LOG.encode("windows-1252"), ["--encoding", "windows-1252"]),
     ],
-    ids=["plain", "bom", "crlf", "cr", "redrawn", "long", "gzip", "utf-16", "windows-1252"],
+    ids=["plain", "bom", "crlf", "cr", "redrawn", "long", "nbsp-nfd", "gzip", "utf-16", "windows-1252"],
 )
 def test_templates_gives_a_line_for_each_line(tmp_path, content, flags):
     (tmp_path / "log").write_bytes(content)

@@ -7,7 +7,7 @@ import pytest
 from support.logs import DISK_FULL, NO_PACKAGE, NO_USER, NOW, ticket
 from support.pipeline import update
 from ticketseg.schemas.errors import BadInputError
-from ticketseg.storage import error_groups, group_choices
+from ticketseg.storage import error_groups, group_choices, log_filters
 from ticketseg.storage.error_groups import GroupFilter
 from ticketseg.storage.group_choices import UnknownGroupError
 from ticketseg.storage.log_filters import LogFilter, Order
@@ -56,7 +56,8 @@ def test_filters_choose_the_tickets_that_count(desk):
 
 
 @pytest.mark.parametrize("sources", [(), ("default",)])
-def test_pages_give_the_whole_list_in_every_order(desk, sources):
+def test_pages_give_the_whole_list_in_every_order(desk, sources, monkeypatch):
+    monkeypatch.setattr(log_filters, "_MANY_TICKETS", 2)
     for order in Order:
         for question, wanted, options in [
             (error_groups.list_groups, GroupFilter(sources=sources), {"now": NOW}),
