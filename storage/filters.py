@@ -74,8 +74,9 @@ class SegmentFilter(TicketFilter):
     def conditions(self, tx: Connection) -> Iterator[ColumnElement[bool]]:
         yield from self._of_ticket(tx)
         yield from self._within(part_state.c.created_at)
-        if self.labels:
-            yield part_spans.c.label.in_([label.value for label in self.labels])
+        if self.labels or self.min_confidence is not None or self.max_confidence is not None:
+            # The index on confidence starts with the label.
+            yield part_spans.c.label.in_([label.value for label in self.labels or Label])
         if self.min_confidence is not None:
             yield part_spans.c.confidence >= self.min_confidence
         if self.max_confidence is not None:

@@ -74,7 +74,9 @@ async def _explain(_request: Request, failure: Exception) -> JSONResponse:
         case UnavailableError() | exc.TimeoutError():
             reason = str(failure) if isinstance(failure, UnavailableError) else "all database connections are in use"
             log.warning("a request met an outage", reason=reason)
-            return JSONResponse({"detail": "a server is unavailable: try again"}, 503, {"Retry-After": "5"})
+            return JSONResponse(
+                {"detail": "a server is unavailable, or took too long: try again"}, 503, {"Retry-After": "5"}
+            )
         case _:
             log.error("a request met a wrong setting", reason=str(failure))
             status, detail = 500, str(failure)

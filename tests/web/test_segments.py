@@ -82,7 +82,7 @@ def test_words_are_found_whether_common_or_long(desk, monkeypatch):
     source = desk.feed({"ticket_id": "1", "body": f"$ {long_word * 10} {many}"}, {"ticket_id": "2", "body": "$ w99999"})
     assert desk.items("segments", "ticket_id", source=source, search=long_word) == ["1"]
     for common in (5000, 1):
-        monkeypatch.setattr(words, "_COMMON_SPANS", common)
+        monkeypatch.setattr(words, "_MAX_CANDIDATES", common)
         assert desk.items("segments", "ticket_id", source=source, search="w99999") == ["2", "1"]
 
 

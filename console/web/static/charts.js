@@ -5,6 +5,7 @@ import { counted, number } from "./widgets.js";
 
 const DAY_MS = 86_400_000;
 const AXIS_MARKS = 4;
+const SPARK_DAYS = 30;
 const dayFormat = new Intl.DateTimeFormat("en", { month: "short", day: "numeric", timeZone: "UTC" });
 
 const dayOf = ({ last_day, tickets }, index) => dayFormat.format(Date.parse(last_day) - (tickets.length - 1 - index) * DAY_MS);
@@ -22,7 +23,10 @@ function bars(selector, trend, top, urgent = []) {
   return h(selector, { role: "img", "aria-label": summary }, trend.tickets.map(bar));
 }
 
-export const sparkline = (trend, tone) => bars(`.bars.spark.${tone}`, trend, Math.max(2, ...trend.tickets));
+export function sparkline({ last_day, tickets }, tone) {
+  const recent = tickets.slice(-SPARK_DAYS);
+  return bars(`.bars.spark.${tone}`, { last_day, tickets: recent }, Math.max(2, ...recent));
+}
 
 /** The sum of the groups' trends, with the share of those that are spiking in red. */
 export function chart(groups) {

@@ -20,14 +20,14 @@ const groupItem = (group) =>
     h(
       "div",
       groupLink(group, "a.title.clip"),
-      h(".row.soft.small", marks(group), group.language && badge(group.language), h("span", "last ", when(group.last_seen), " · first ", when(group.first_seen))),
+      h(".row.soft.small", marks(group), group.language && badge(group.language), h("span", "last seen ", when(group.last_seen), " · first ", when(group.first_seen))),
     ),
     sparkline(group.trend, group.spike ? "red" : group.is_new ? "amber" : ""),
     count(group.ticket_count, "ticket"),
   );
 
 export async function errors(fields) {
-  const question = { ...fields, limit: 25 };
+  const question = { ...fields, limit: 25, trend_days: fields.since ? 30 : 60 };
   const [top, spiking, fresh] = await Promise.all([
     get("errors", question),
     get("errors", { spiking: true, limit: SIDE_GROUPS, trend_days: 1 }),
@@ -36,7 +36,7 @@ export async function errors(fields) {
   const nothing = Object.values(fields).some(Boolean)
     ? "No error group matches."
     : ["No errors yet. Import tickets with ", h("span.mono", "ticketseg run FILE"), ", or send them by webhook."];
-  const legend = top.items.some((group) => group.spike) && h("span.end", badge("spiking now", "red"));
+  const legend = top.items.some((group) => group.spike) && h("span.end", badge("of errors that spike now", "red"));
   const period = PERIODS.find(([value]) => value === (fields.since || "7d"))?.[1];
   const trouble = (title, tone, some, note) => [h("h2", title), some.items.length > 0 && badge(`${some.items.length}${some.next_cursor ? "+" : ""}`, tone), note && h("span.soft.small.end", note)];
   return [
@@ -96,7 +96,7 @@ export async function error({ fingerprint }) {
       h(
         "aside.stack",
         card("Tickets", tickets),
-        card("Grouping", facts([["Reason", group.reason], ["Exception", group.exception], ["Language", group.language], ["Fingerprint", h("span.mono", group.fingerprint)]])),
+        card("Grouping", facts([["Reason", group.spike && group.reason], ["Exception", group.exception], ["Language", group.language], ["Fingerprint", h("span.mono", group.fingerprint)]])),
         group.merged.length > 0 && card("Merged into this", list(group.merged.map(mergedItem))),
       ),
     ),

@@ -4,7 +4,7 @@ import { h, link } from "./dom.js";
 import { choices, count, filters, heading, input, paged, when } from "./widgets.js";
 
 const ORDERS = [["tickets", "Most tickets"], ["first-seen", "Newest"], ["last-seen", "Last seen"]];
-const VARIABLE = /(<\*>|<[A-Z]+>)/;
+const VARIABLE = /(<\*>)/;
 const SEARCH_WORDS = 8;
 
 function templateItem({ template, ticket_count, line_count, last_seen }) {
@@ -14,7 +14,7 @@ function templateItem({ template, ticket_count, line_count, last_seen }) {
   const text = pieces.map((piece, index) => (index % 2 ? h("span.wildcard", piece) : piece));
   return h(
     "li.entry",
-    h("div", h("a.title.mono.lines", { href }, text), h("p.soft.small", "last ", when(last_seen))),
+    h("div", h("a.title.mono.lines", { href }, text), h("p.soft.small", "last seen ", when(last_seen))),
     count(line_count, "line"),
     count(ticket_count, "ticket"),
   );

@@ -33,12 +33,12 @@ export const figures = (entries) =>
 export const outsideLink = (selector, url, text) =>
   /^https?:\/\//i.test(url ?? "") ? h(selector, { href: url, target: "_blank", rel: "noreferrer" }, text) : null;
 
-const UNITS = { year: 31_536_000, month: 2_592_000, day: 86_400, hour: 3600, minute: 60 };
+const UNITS = { year: 31_536_000, month: 2_592_000, day: 86_400, hour: 3600, minute: 60 }; // each from two of it on
 const relative = new Intl.RelativeTimeFormat("en");
 
 export function when(time) {
   const seconds = (new Date(time) - Date.now()) / 1000;
-  const [unit, size] = Object.entries(UNITS).find(([, size]) => Math.abs(seconds) >= size) ?? [];
+  const [unit, size] = Object.entries(UNITS).find(([, size]) => Math.abs(seconds) >= 2 * size) ?? [];
   const text = unit ? relative.format(Math.trunc(seconds / size), unit) : "just now";
   return h("time", { datetime: time, title: new Date(time).toLocaleString() }, text);
 }
