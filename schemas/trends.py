@@ -51,7 +51,8 @@ class Spike:
     @property
     def reason(self) -> str:
         period = "hour" if self.window == HOUR else "day"
-        return f"{self.tickets} tickets in the last {period}, where {self.expected:.1f} are usual"
+        usual = f"{self.expected:.1f} are" if self.expected >= 0.1 else "hardly any are"
+        return f"{self.tickets} tickets in the last {period}, where {usual} usual"
 
 
 def is_new(first_seen: datetime, now: datetime) -> bool:
