@@ -11,7 +11,7 @@ from ticketseg.workers.settings import Settings
 @pytest.fixture(autouse=True)
 def data_home(tmp_path, monkeypatch):
     """Where the index of a PostgreSQL database lies by default."""
-    monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path / "data"))
+    monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path))
 
 
 @pytest.fixture

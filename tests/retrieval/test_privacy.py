@@ -10,22 +10,12 @@ import pytest
 from support.pipeline import rows, update
 from support.retrieval import files_holding, ticket
 from ticketseg.analysis.search import Query, Scope
-from ticketseg.schemas.spans import Label, Span
 from ticketseg.schemas.updates import Refusal
 from ticketseg.storage import corrections, purges
 from ticketseg.workers import forgetting
 
 MARKER = "Qzxjvwkpfh"
 NOW = datetime.now(UTC)
-
-
-@pytest.fixture(autouse=True)
-def errors_are_logs_too(monkeypatch):
-    """So that they reach the templates."""
-    monkeypatch.setattr(
-        "support.pipeline.Span",
-        lambda start, end, _label, sure, _, text: Span(start, end, Label.ERROR, sure, True, text),
-    )
 
 
 def plant(desk):

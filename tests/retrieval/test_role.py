@@ -35,7 +35,7 @@ def test_one_replica_writes_the_embedded_index_and_another_stands_by(servers, tm
 
         refused = fleet.command("run", write_events(tmp_path / "more.jsonl", [{"ticket_id": 9, "body": "Hello"}]))
         assert (refused.returncode, "workers are running" in refused.stderr) == (2, True)
-        assert files_holding(tmp_path / "data", MARKER)
+        assert files_holding(tmp_path / "ticketseg", MARKER)
         erased = fleet.command("erase", "1")
         assert (erased.returncode, erased.rows[0]["purged"]) == (0, True)
         assert files_holding(tmp_path, MARKER) == set()

@@ -1,6 +1,7 @@
 """An installation in this process, with the quick stand-in for the model, and ways to look for text in it."""
 
 import json
+from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 
 from sqlalchemy import inspect
@@ -26,6 +27,13 @@ def ticket(number, subject, body="", **fields):
     return update(str(number), subject=subject, body=body, **{"minute": 0} | fields)
 
 
+class LogModel(LineModel):
+    """Its errors are log lines too, so that they reach the templates."""
+
+    def segment(self, texts, code_blocks=None):
+        return [[replace(span, is_log=True) for span in spans] for spans in super().segment(texts, code_blocks)]
+
+
 class Desk:
     def __init__(self, database, settings):
         self.database = database
@@ -36,7 +44,7 @@ class Desk:
         return Desk(self.database, self.settings.model_copy(update=settings))
 
     def run(self, *updates, cause=Cause.LIVE, suggest=True):
-        pipeline = LocalPipeline(Context(self.settings, self.database), LineModel, [self.sent.extend])
+        pipeline = LocalPipeline(Context(self.settings, self.database), LogModel, [self.sent.extend])
         pipeline.run(updates, cause, self._refused, suggest=suggest)
 
     def store(self, *items):
@@ -46,10 +54,10 @@ class Desk:
         """Leaves the routed events in the outbox."""
         while leases := Dispatch(self.database, self.settings).offer():
             for lease_id in leases:
-                Segment(Context(self.settings, self.database), LineModel()).process(lease_id)
+                Segment(Context(self.settings, self.database), LogModel()).process(lease_id)
 
     def import_articles(self, *updates):
-        importing = ArticleImport(self.database, LineModel)
+        importing = ArticleImport(self.database, LogModel)
         importing.run(updates, self._refused)
         with self.stage() as stage:
             stage.follow_articles(importing.article_ids)
