@@ -62,11 +62,12 @@ def _cell(value: object) -> object:
 
 
 def _parquet(fields: Mapping[str, type], rows: Rows) -> Iterator[bytes]:
-    import pyarrow.parquet
+    import pyarrow
+    from pyarrow import parquet
 
     arrow: Any = pyarrow  # it has no types
-    types = {str: arrow.string(), int: arrow.int64(), float: arrow.float64(), bool: arrow.bool_()}
-    types[datetime] = arrow.timestamp("us", "UTC")
+    time = arrow.timestamp("us", "UTC")
+    types = {str: arrow.string(), int: arrow.int64(), float: arrow.float64(), bool: arrow.bool_(), datetime: time}
     schema = arrow.schema({name: types[kind] for name, kind in fields.items()})
     written = io.BytesIO()
 
@@ -76,7 +77,8 @@ def _parquet(fields: Mapping[str, type], rows: Rows) -> Iterator[bytes]:
         written.truncate()
         return piece
 
-    with arrow.parquet.ParquetWriter(written, schema, compression="zstd") as writer:
+    writer: Any = parquet.ParquetWriter(written, schema, compression="zstd")
+    with writer:
         for group in batches(map(dict, rows), lambda row: len(row["text"]), max_items=20_000, max_size=16_000_000):
             writer.write_table(arrow.Table.from_pylist(group, schema))
             yield take()

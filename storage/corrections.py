@@ -47,5 +47,6 @@ def examples(tx: Connection) -> Iterator[dict[str, Any]]:
         .order_by(corrections.c.part_ref)
     )
     with tx.execute(query.execution_options(yield_per=100)) as rows:
-        for source, ticket_id, part_id, text, spans in rows:
-            yield {"id": f"{source}:{ticket_id}:{part_id}", "text": text, "spans": spans}
+        for row in rows:
+            spans = [{name: span[name] for name in ("start", "end", "label")} for span in row.spans]  # JSONB reorders
+            yield {"id": f"{row.source}:{row.ticket_id}:{row.part_id}", "text": row.text, "spans": spans}

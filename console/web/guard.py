@@ -38,7 +38,7 @@ class Guard:
     def __init__(self, app: ASGIApp, settings: Settings, *, has_api: bool) -> None:
         self._app = app
         self._has_api = has_api
-        self._token = settings.api_token and _digest(settings.api_token.get_secret_value().strip().encode())
+        self._token = _digest(settings.api_token.get_secret_value().strip().encode()) if settings.api_token else None
         self._max_bytes = max_message_bytes(settings.read)
         self._too_large = f"the request is {too_large(settings.read)}"
 

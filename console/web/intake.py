@@ -10,12 +10,13 @@ from fastapi import APIRouter, HTTPException, Query, Request, Response
 from fastapi.concurrency import run_in_threadpool
 
 from ...intake.signatures import verify
+from ...schemas.errors import UnavailableError
 from ...schemas.events import Identifier
 from ...schemas.routed import Cause
 from ...schemas.updates import Refusal, Update
 from ...storage.database import ConflictError
 from ...workers.logs import log
-from ...workers.stages.ingest import Incoming
+from ...workers.stages.ingest import Incoming, Ingested
 from ...workers.stages.reading import Read
 from .shapes import Shape
 from .site import Site, TheSite
@@ -109,10 +110,17 @@ def _confined(item: Read, source: str, position: str) -> Read:
 
 def _store(site: Site, items: list[Read], cause: Cause, response: Response) -> Receipt:
     now = datetime.now(UTC)
-    stored = None
-    while stored is None:
-        with suppress(ConflictError):  # another request has just created the same ticket
-            stored = site.ingest.store([Incoming(item, now, cause) for item in items])
+    batch = [Incoming(item, now, cause) for item in items]
+    try:
+        stored = _commit(site, batch)
+    except UnavailableError:  # perhaps only a pooled connection that the database has closed since
+        stored = _commit(site, batch)
     site.arrivals.set()
     response.status_code = 422 if stored.refusals else 200
     return Receipt(taken=stored.taken, ignored=stored.ignored, skipped=stored.skipped, refusals=stored.refusals)
+
+
+def _commit(site: Site, batch: list[Incoming]) -> Ingested:
+    while True:
+        with suppress(ConflictError):  # another request has just created the same ticket
+            return site.ingest.store(batch)

@@ -30,8 +30,9 @@ def client_with(tmp_path_factory):
     return make
 
 
-def test_without_a_token_only_this_machine_and_our_own_page_are_answered(client_with):
-    client = client_with()
+@pytest.mark.parametrize("token", [None, ""])
+def test_without_a_token_only_this_machine_and_our_own_page_are_answered(client_with, token):
+    client = client_with(api_token=token)
     for headers in ({}, {"Host": "localhost"}, {"Host": "[::1]:8000"}, {"Origin": "http://127.0.0.1:8000"}):
         assert client.get("/v1/tickets", headers=headers).status_code == 200, headers
     for headers in (

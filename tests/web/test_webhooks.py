@@ -120,6 +120,18 @@ def test_posted_events_wait_while_the_backlog_is_full_and_webhooks_do_not(desk, 
     assert deliver(desk.client, {"ticket_id": "now"}).status_code == 200
 
 
+def test_a_connection_that_was_closed_while_idle_loses_no_webhook(desk):
+    if desk.database.file:
+        pytest.skip("SQLite has no connection to lose")
+    desk.site.for_intake.engine.dispose()
+    with desk.site.for_intake.read() as pooled, desk.database.read() as tx:
+        pid = pooled.exec_driver_sql("SELECT pg_backend_pid()").scalar_one()
+        pooled.rollback()
+        tx.exec_driver_sql(f"SELECT pg_terminate_backend({pid}, 30000)")
+    assert deliver(desk.client, {"ticket_id": "after", "body": "kept"}).status_code == 200
+    assert texts(desk, "token", "after") == ["kept"]
+
+
 def test_an_outage_is_never_answered_with_success():
     with socket.socket() as closed:
         closed.bind(("127.0.0.1", 0))

@@ -69,8 +69,9 @@ class Merge(Question):
 @router.get("/errors", response_model=Page[TrendingGroup])
 def list_errors(query: Annotated[GroupQuery, Query()], site: TheSite) -> Any:
     """Error groups, the largest first or, of the new ones, the latest."""
-    kinds = {"new": query.new, "spiking": query.spiking, "muted": query.muted}
-    wanted = GroupFilter(**query.of_tickets(), **kinds, words=query.search.split())
+    wanted = GroupFilter(
+        **query.of_tickets(), new=query.new, spiking=query.spiking, muted=query.muted, words=query.search.split()
+    )
     with site.database.read() as tx:
         found = error_groups.list_groups(
             tx, wanted, now=datetime.now(UTC), order=query.order, limit=query.limit, after=query.cursor
