@@ -8,6 +8,7 @@ import socket
 import ssl
 import sys
 import threading
+import warnings
 from collections.abc import Callable, Generator
 from contextlib import contextmanager, suppress
 from typing import Any
@@ -15,7 +16,7 @@ from urllib.parse import urlsplit
 
 import redis
 from celery import Celery, shared_task, signals
-from celery.exceptions import WorkerShutdown
+from celery.exceptions import CPendingDeprecationWarning, WorkerShutdown
 from celery.worker.consumer import Consumer
 from celery.worker.state import maybe_shutdown
 from kombu.exceptions import OperationalError
@@ -61,6 +62,7 @@ def serve(context: Context, child_module: str) -> None:
     """Takes tasks until SIGTERM, in a child process that imports `child_module` and is replaced if it dies."""
     app = _app(context.settings)
     app.conf.imports = [child_module]
+    warnings.filterwarnings("ignore", category=CPendingDeprecationWarning)  # about a default that is set here
     _keep_our_logging()
     os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # Celery announces its shutdown there, in prose
     worker = app.Worker(

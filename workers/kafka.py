@@ -50,7 +50,7 @@ def _record(fetched: Any) -> Record:
     return Record(position, fetched.key, fetched.value, headers, datetime.fromtimestamp(seconds, UTC))
 
 
-def _security(settings: Settings) -> dict[str, Any]:
+def security_options(settings: Settings) -> dict[str, Any]:
     protocol, password = settings.kafka_security_protocol, settings.kafka_sasl_password
     try:
         tls = ssl.create_default_context(cafile=settings.kafka_ssl_cafile) if "SSL" in protocol else None
@@ -71,7 +71,7 @@ class _Client:
             raise SettingError("no Kafka is set: set TICKETSEG_KAFKA_BOOTSTRAP_SERVERS to HOST:PORT")
         self._servers = settings.kafka_bootstrap_servers
         self._kind = kind
-        self._options = options | _security(settings)
+        self._options = options | security_options(settings)
         self._client = self._connect()
 
     def _connect(self) -> Any:

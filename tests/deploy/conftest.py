@@ -7,10 +7,18 @@ from pathlib import Path
 import pytest
 import yaml
 
-from support.servers import conda_programs
+from support.servers import conda_programs, own_servers
 
 DEPLOY = Path(__file__).parents[2] / "deploy"
 CHART = DEPLOY / "helm" / "ticketseg"
+
+
+@pytest.fixture(scope="session")
+def secured(tmp_path_factory):
+    """Servers with TLS and passwords, which these tests may break."""
+    # As root, pytest's folder is closed to the account that PostgreSQL runs as.
+    with own_servers(tmp_path_factory.mktemp("secured") / "a folder", secure=True) as servers:
+        yield servers
 
 
 @pytest.fixture(scope="session")

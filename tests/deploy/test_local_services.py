@@ -15,13 +15,6 @@ from support.servers import LOCAL_SERVICES, local_services, own_servers
 pytestmark = pytest.mark.servers
 
 
-@pytest.fixture(scope="module")
-def secured(tmp_path_factory):
-    # As root, pytest's folder is closed to the account that PostgreSQL runs as.
-    with own_servers(tmp_path_factory.mktemp("secured") / "a folder", secure=True) as servers:
-        yield servers
-
-
 def kafka_options(servers):
     return {
         "bootstrap_servers": servers.kafka_bootstrap_servers,

@@ -8,7 +8,6 @@ from pathlib import Path
 
 import psycopg
 import pytest
-import typer
 from typer.testing import CliRunner
 
 from ticketseg.console.main import app
@@ -24,21 +23,6 @@ NAMED = {name for path in SOURCES for name in re.findall(r"\bTICKETSEG_[A-Z_]+",
 # Those that say where the settings are, such as TICKETSEG_CONFIG, are constants and not fields.
 SETTINGS = {f"TICKETSEG_{name.upper()}" for name in Settings.model_fields}
 SETTINGS |= {value for value in vars(settings_module).values() if isinstance(value, str)}
-# What deploy/ relies on and the program may still lack.
-AWAITED = {"logs", "retrieval", "serve"} | {
-    f"TICKETSEG_{name}"
-    for name in (
-        *("API_TOKEN", "METRICS_PORT", "OPENSEARCH_URL", "SECRETS_DIR", "KAFKA_SECURITY_PROTOCOL", "KAFKA_SSL_CAFILE"),
-        *("KAFKA_SASL_MECHANISM", "KAFKA_SASL_USERNAME", "KAFKA_SASL_PASSWORD"),
-    )
-}
-
-
-def assert_known(names, known):
-    missing = set(names) - set(known)
-    assert missing - AWAITED == set()
-    if missing:
-        pytest.xfail(f"the program has no {', '.join(sorted(missing))}")
 
 
 def containers(objects):
@@ -66,21 +50,19 @@ def commands(request, render, full_values, compose):
 
 def test_every_role_is_deployed(commands):
     deployed = {command[1] for command in commands if command[0] == "worker"}
-    assert set(ROLES) <= deployed
-    assert_known(deployed, ROLES)
+    assert deployed == set(ROLES)
 
 
 @pytest.mark.parametrize("name", ["init", "serve"])
 def test_the_program_knows_the_command_and_its_flags(commands, name):
     [command] = [command for command in commands if command[0] == name]
-    assert_known([name], typer.main.get_command(app).commands)
     result = CliRunner().invoke(app, [*command, "--help"])
     assert result.exit_code == 0, result.output
 
 
 def test_every_variable_is_a_real_setting(render, full_values):
     used = NAMED | {name for container in containers(render(full_values)).values() for name in variables(container)}
-    assert_known(used, SETTINGS)
+    assert used - SETTINGS == set()
 
 
 def test_the_values_reach_the_program_unchanged(render, full_values, monkeypatch, tmp_path):
@@ -102,7 +84,6 @@ def test_the_secret_reaches_the_program_as_files(render, least_values, monkeypat
         "TICKETSEG_REDIS_URL": "redis://redis.example",
         "TICKETSEG_OPENSEARCH_URL": "https://search.example",
     }
-    assert_known(["TICKETSEG_SECRETS_DIR"], SETTINGS)
     for item in volume["secret"]["items"]:
         (tmp_path / item["path"]).write_text(secret[item["key"]])
     settings = settings_of(container, monkeypatch, tmp_path)

@@ -14,13 +14,14 @@ from datetime import UTC, datetime
 from kafka import KafkaAdminClient, KafkaConsumer, KafkaProducer, TopicPartition
 from sqlalchemy import text
 
+from support.line_model import LineModel as LineModel
 from ticketseg.schemas.routed import Stream
-from ticketseg.schemas.spans import Label, Span
 from ticketseg.schemas.updates import PartText, Update
 from ticketseg.storage import schema
 from ticketseg.storage.database import Database
-from ticketseg.workers.kafka import MAX_INPUT_BYTES, Admin
+from ticketseg.workers.kafka import MAX_INPUT_BYTES, Admin, security_options
 from ticketseg.workers.settings import Settings
+from ticketseg.workers.topics import prepare_topics
 
 COMMAND = [sys.executable, "-m", "ticketseg.console"]
 TRACEBACK = (
@@ -133,28 +134,6 @@ def update(ticket_id="1", *, body=None, subject=None, minute=None, **fields):
     )
 
 
-class LineModel:
-    """Stands in for the model where a test is about the pipeline: a line that starts with `E:` is an error."""
-
-    def __init__(self, version="lines-1", before=lambda texts: None):
-        self.version = version
-        self.before = before
-        self.batches = []
-
-    def segment(self, texts, code_blocks=None):
-        self.batches.append(list(texts))
-        self.code_blocks = code_blocks
-        self.before(texts)
-        return [list(self._spans(one)) for one in texts]
-
-    def _spans(self, whole):
-        start = 0
-        for line in whole.split("\n"):
-            if line.startswith("E:"):
-                yield Span(start, start + len(line), Label.ERROR, 0.9, False, line)
-            start += len(line) + 1
-
-
 class Wiring:
     """`feed` returns when the pipeline has dealt with its events. `logs` is all that it wrote to standard error."""
 
@@ -165,7 +144,11 @@ class Wiring:
         self.database = Database(environment["TICKETSEG_DATABASE_URL"], self.settings.database_schema)
 
     def command(self, *arguments):
-        return ticketseg(*arguments, environment=self.environment, cwd=self.folder)
+        return ticketseg(*arguments, environment=self._with_own_index(), cwd=self.folder)
+
+    def _with_own_index(self):
+        """Or a default index would be left in the developer's home."""
+        return {"XDG_DATA_HOME": str(self.folder)} | self.environment
 
     def view(self, name, ticket_id=None):
         order = {"tickets": "", "parts": ", part_id", "segments": ", part_id, start_offset"}[name]
@@ -214,17 +197,17 @@ class Fleet(Wiring):
         names = {f"{stream.value}_topic": f"{name}.{stream.value}" for stream in Stream}
         names |= {"input_topics": f"{name}.events", "partitions": "2"}
         names |= dict.fromkeys(("database_schema", "group_prefix", "celery_queue"), name)
-        names |= {key: getattr(servers, key) for key in ("database_url", "kafka_bootstrap_servers", "redis_url")}
-        super().__init__(folder, {f"TICKETSEG_{key.upper()}": str(value) for key, value in (names | settings).items()})
+        own = {f"TICKETSEG_{key.upper()}": str(value) for key, value in (names | settings).items()}
+        super().__init__(folder, servers.environment | own)
         self.workers = []
-        self._servers = servers.kafka_bootstrap_servers
+        self._kafka = {"bootstrap_servers": servers.kafka_bootstrap_servers, **security_options(self.settings)}
         self._log = folder / "workers.log"
         self._delivered = []
         self._reader = None
 
     def __enter__(self):
-        done = self.command("init")
-        assert done.returncode == 0, done.stderr
+        schema.upgrade(self.database)  # what `init` does, without the second that a command takes to start
+        list(prepare_topics(self.settings, create=True))
         self._admin = Admin(self.settings)
         return self
 
@@ -236,7 +219,7 @@ class Fleet(Wiring):
         if self._reader:
             self._reader.close()
         self._admin.__exit__()
-        admin = KafkaAdminClient(bootstrap_servers=self._servers)
+        admin = KafkaAdminClient(**self._kafka)
         admin.delete_topics([*self.settings.ingest_topics, *map(self.settings.topic, Stream)])
         admin.close()
         with self.database, self.database.write() as tx:
@@ -251,7 +234,7 @@ class Fleet(Wiring):
         return self.spawn([*COMMAND, "worker", *arguments], {})
 
     def spawn(self, command, variables):
-        environment = os.environ | self.environment | variables
+        environment = os.environ | self._with_own_index() | variables
         with self._log.open("ab") as log:  # standard output too, which must stay empty for the log to be JSON
             worker = subprocess.Popen(
                 command, stdout=log, stderr=log, env=environment, cwd=self.folder, process_group=0
@@ -269,7 +252,7 @@ class Fleet(Wiring):
 
     def feed_raw(self, events):
         """As a helpdesk would, past the checks of `publish`, and all in one partition."""
-        producer = KafkaProducer(bootstrap_servers=self._servers, max_request_size=MAX_INPUT_BYTES)
+        producer = KafkaProducer(**self._kafka, max_request_size=MAX_INPUT_BYTES)
         for event in events:
             producer.send(self.settings.input_topics[0], as_line(event), partition=0).get(30)
         producer.close()
@@ -293,9 +276,7 @@ class Fleet(Wiring):
             for number in range(self.settings.partitions)
         ]
         if self._reader is None:
-            self._reader = KafkaConsumer(
-                bootstrap_servers=self._servers, auto_offset_reset="earliest", fetch_max_wait_ms=50
-            )
+            self._reader = KafkaConsumer(**self._kafka, auto_offset_reset="earliest", fetch_max_wait_ms=50)
             self._reader.assign(partitions)
         ends = self._reader.end_offsets(partitions)
         while any(self._reader.position(partition) < ends[partition] for partition in partitions):

@@ -29,11 +29,36 @@ def test_flags_win_over_variables_which_win_over_the_file(tmp_path, monkeypatch)
     assert settings.ingest_topics == ("a", "b", "a.history")
 
 
+def test_secrets_come_from_files_and_are_not_shown(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("ticketseg.toml").write_text('api_token = "toml"\n[webhooks.acme]\nkind = "zendesk"\n')
+    files = {"API_TOKEN": b"\xef\xbb\xbfhush 1\r\n", "WEBHOOKS__ACME__SECRET": b"hush 2\n", "REDIS_URL": b"file"}
+    for name, content in (files | {"OPENSEARCH_URL": b"\n"}).items():
+        Path(f"TICKETSEG_{name}").write_bytes(content)
+    monkeypatch.setenv("TICKETSEG_SECRETS_DIR", str(tmp_path))
+    monkeypatch.setenv("TICKETSEG_REDIS_URL", "hush 3")
+    settings = load_settings()
+    secrets = (settings.api_token, settings.webhooks["acme"].secret, settings.redis_url)
+    assert [secret.get_secret_value() for secret in secrets] == ["hush 1", "hush 2", "hush 3"]
+    assert (settings.webhooks["acme"].kind, settings.opensearch_url) == ("zendesk", None)
+    assert "hush" not in repr(settings)
+
+    Path("TICKETSEG_API_TOKEN").write_text("hush", encoding="utf-16")
+    with pytest.raises(SettingError, match="not UTF-8"):
+        load_settings()
+    monkeypatch.setenv("TICKETSEG_SECRETS_DIR", "missing")
+    with pytest.raises(SettingError, match="cannot read the secrets in missing"):
+        load_settings()
+
+
 @pytest.mark.parametrize(
     ("flags", "message"),
     [
         ({"partitons": 3}, "partitons: there is no such setting"),
         ({"read": {"body_format": "rtf"}}, "read.body_format"),
+        ({"kafka_security_protocol": "SASL_SSL"}, "needs kafka_sasl_username and kafka_sasl_password"),
+        ({"kafka_sasl_password": "unused"}, "used only with the kafka_security_protocol SASL_SSL"),
+        ({"kafka_ssl_cafile": __file__}, "used only with the kafka_security_protocol SSL"),
         ({"logs_topic": "tickets.events"}, "a name of its own"),
     ],
 )

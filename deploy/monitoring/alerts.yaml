@@ -1,0 +1,74 @@
+# Prometheus rules. docs/operations.md says what to do about each.
+# `job` tells installations apart, so give all workers of one installation the same.
+groups:
+  - name: ticketseg
+    rules:
+      - alert: TicketsegTicketsWait
+        expr: max by (job) (ticketseg_oldest_waiting_seconds{cause="live"}) > 300
+        for: 5m
+        labels: {severity: critical}
+        annotations:
+          summary: A live ticket has waited {{ $value | humanizeDuration }} for the model.
+
+      - alert: TicketsegConsumerStalled
+        expr: |
+          max by (job, consumer) (min_over_time(ticketseg_lag_events[5m])) > 0
+          unless sum by (job, consumer) (
+            label_replace(rate(ticketseg_consumed_records_total[5m]), "consumer", "$1", "role", "(.*)")
+          ) > 0
+        for: 5m
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $labels.consumer }} has records to read, and reads none."
+
+      - alert: TicketsegConsumerBehind
+        expr: max by (job, consumer) (ticketseg_lag_events) > 100000
+        for: 30m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.consumer }} is {{ $value | humanize }} records behind."
+
+      - alert: TicketsegOutboxStuck
+        expr: |
+          max by (job) (min_over_time(ticketseg_outbox_events[5m])) > 0
+          unless sum by (job) (rate(ticketseg_routed_events_total[5m])) > 0
+        for: 5m
+        labels: {severity: critical}
+        annotations:
+          summary: Events wait in the outbox, and none leaves.
+
+      - alert: TicketsegServerUnavailable
+        expr: time() - max by (job, role) (ticketseg_last_outage_timestamp_seconds) < 90
+        for: 5m
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $labels.role }} is waiting for a server."
+
+      - alert: TicketsegNewDeadLetters
+        expr: max by (job) (ticketseg_dead_letters) > max by (job) (min_over_time(ticketseg_dead_letters[1h]))
+        labels: {severity: warning}
+        annotations:
+          summary: There are new dead letters, {{ $value }} in all.
+
+      - alert: TicketsegWorkersDie
+        expr: sum by (job) (rate(ticketseg_expired_parts_total[10m])) > 0
+        for: 30m
+        labels: {severity: warning}
+        annotations:
+          summary: Workers keep dying or freezing with a batch in hand.
+
+      - alert: TicketsegWorkerHangs
+        expr: time() - min by (job, instance, role) (ticketseg_heartbeat_timestamp_seconds) > 240
+        for: 2m
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $labels.role }} on {{ $labels.instance }} hangs."
+
+      - alert: TicketsegNoDispatch
+        expr: |
+          max by (job) (max_over_time(ticketseg_heartbeat_timestamp_seconds[1d]))
+          unless max by (job) (ticketseg_heartbeat_timestamp_seconds{role="dispatch"})
+        for: 5m
+        labels: {severity: critical}
+        annotations:
+          summary: No dispatch is running, so nothing is segmented and no backlog is reported.

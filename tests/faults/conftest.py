@@ -1,0 +1,10 @@
+import pytest
+
+from support.servers import own_servers
+
+
+@pytest.fixture(scope="session")
+def breakable(tmp_path_factory):
+    """Kafka, Redis and PostgreSQL for these tests alone."""
+    with own_servers(tmp_path_factory.mktemp("breakable")) as servers:
+        yield servers

@@ -1,0 +1,115 @@
+"""`ticketseg` with a quick model, and with points at which a test can kill or freeze it.
+
+The product has no hooks for this: everything is patched from here. Celery's child imports this file too.
+"""
+
+import os
+import signal
+import sys
+import time
+from collections import deque
+from contextlib import suppress
+from functools import wraps
+from pathlib import Path
+from pkgutil import resolve_name
+
+from support.line_model import LineModel
+from ticketseg.console import worker
+from ticketseg.console.main import main
+
+ROLE = sys.argv[2] if sys.argv[1] == "worker" else sys.argv[1]
+POINTS = Path(os.environ["FAULT_POINTS"])
+
+
+def reach(point):
+    """A test arms a point with a file. Renaming it lets just one process take the fault, and tells which."""
+    for how in (signal.SIGKILL, signal.SIGSTOP):
+        armed = POINTS / f"{ROLE} {point} {how.name}"
+        with suppress(FileNotFoundError):
+            armed.rename(f"{armed}.{os.getpgrp()}")
+            os.killpg(0, how)
+
+
+def mark(roles, target, *, before=None, after=None, when=lambda result: True):
+    if ROLE not in {*roles.split(), "run"}:  # importing what a role does not use would slow every start
+        return
+    path, _, name = f"ticketseg.{target}".rpartition(".")
+    owner = resolve_name(path)
+    original = getattr(owner, name)
+
+    @wraps(original)
+    def marked(*arguments, **options):
+        if before:
+            reach(before)
+        result = original(*arguments, **options)
+        if after and when(result):
+            reach(after)
+        return result
+
+    setattr(owner, name, marked)
+
+
+def meet(texts):
+    reach("in the model")
+    for poison in (text for text in texts if text.startswith("poison: ")):
+        if poison == "poison: raises" or os.environ.get("FAULT_FREE"):
+            raise ValueError(f"cannot read {poison}")
+        if poison == "poison: kills":
+            os.kill(os.getpid(), signal.SIGKILL)
+        time.sleep(3600)
+    time.sleep(0.02)  # so that a fault at a random moment can meet a batch
+
+
+def fork_the_models_process():
+    from ticketseg.workers import celery
+
+    make_app = celery._app
+
+    def forking_app(settings):
+        app = make_app(settings)
+        app.conf.worker_pool_start_method = "fork"
+        return app
+
+    celery._app = forking_app
+
+
+def break_the_commit_order():
+    """`ingest` commits offsets before it stores, and `relay` deletes rows before it sends."""
+    from ticketseg.storage import outbox
+    from ticketseg.workers.kafka import Consumer
+
+    poll, claim = Consumer.poll, outbox.claim
+
+    def poll_and_commit(consumer, seconds):
+        if records := poll(consumer, seconds):
+            consumer.commit(records)
+        return records
+
+    def claim_and_mark(tx, **limits):
+        messages = claim(tx, **limits)
+        outbox.mark_sent(tx, messages)
+        tx.connection.commit()
+        return messages
+
+    Consumer.poll, outbox.claim = poll_and_commit, claim_and_mark
+
+
+worker._ONE_ROLE = [sys.executable, __file__, "worker"]
+if ROLE in {"segment", "run"}:
+    model = LineModel(before=meet)
+    model.batches = deque(maxlen=0)  # it would keep every text
+    resolve_name("ticketseg.workers.stages.segment").load_model = lambda settings: model
+if os.environ.get("FAULT_FORKED"):
+    fork_the_models_process()
+if os.environ.get("FAULT_WRONG_ORDER"):
+    break_the_commit_order()
+mark("ingest", "storage.tickets.apply", after="before the commit")
+mark("ingest logs retrieval", "workers.kafka.Consumer.commit", before="before the offsets")
+mark("dispatch", "workers.stages.dispatch.Dispatch.offer", after="before the hint", when=bool)
+mark("segment", "storage.results.commit", after="before the commit of spans")
+mark("segment", "workers.stages.segment.Segment.process", after="before the task's acknowledgement", when=bool)
+mark("relay", "storage.outbox.claim", after="before sending", when=bool)
+mark("relay", "storage.outbox.mark_sent", after="before the commit of sent rows")
+
+if __name__ == "__main__":
+    main()

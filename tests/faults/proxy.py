@@ -1,0 +1,54 @@
+"""A way to a local server on which connections can go silent, as behind a firewall that has forgotten them."""
+
+import socket
+import threading
+from contextlib import suppress
+
+HOST = "127.0.0.1"
+
+
+class Proxy:
+    def __init__(self, server_port):
+        self._listener = socket.create_server((HOST, 0))
+        self.server_port, self.port = server_port, self._listener.getsockname()[1]
+        self._era = 0
+        self._sockets = set()
+        threading.Thread(target=self._accept, daemon=True).start()
+
+    def silence(self):
+        """Every open connection stays open and never carries another byte. New ones work."""
+        self._era += 1
+
+    def close(self):
+        for one in (self._listener, *self._sockets):
+            self._end(one)
+
+    def _accept(self):
+        with suppress(OSError):
+            while True:
+                client, _ = self._listener.accept()
+                try:
+                    server = socket.create_connection((HOST, self.server_port))
+                except OSError:
+                    client.close()
+                    continue
+                self._sockets |= {client, server}
+                for source, target in ((client, server), (server, client)):
+                    target.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+                    threading.Thread(target=self._carry, args=(source, target, self._era), daemon=True).start()
+
+    def _carry(self, source, target, era):
+        # Kafka names its own address to its clients, which would then go round the proxy.
+        its_address, ours = (HOST.encode() + port.to_bytes(4) for port in (self.server_port, self.port))
+        with suppress(OSError):
+            while (data := source.recv(1 << 18)) and era == self._era:
+                target.sendall(data.replace(its_address, ours))
+        if era == self._era:
+            self._end(source)
+            self._end(target)
+
+    def _end(self, one):
+        with suppress(OSError):
+            one.shutdown(socket.SHUT_RDWR)
+        one.close()
+        self._sockets.discard(one)

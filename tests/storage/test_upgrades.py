@@ -1,0 +1,143 @@
+"""A filled database through upgrades and a restore, and what an analyst's login can do with it."""
+
+import re
+import secrets
+import subprocess
+from pathlib import Path
+
+import psycopg
+import pytest
+from alembic import command
+from alembic.config import Config
+from sqlalchemy import MetaData, inspect, make_url, select
+
+from support.pipeline import update
+from support.servers import system_program
+from ticketseg.schemas.errors import SettingError
+from ticketseg.storage import schema
+from ticketseg.workers.stages.logs import LogAnalysis
+
+RUNBOOK = Path(__file__).parents[2] / "docs" / "operations.md"
+DONE = update("done", subject="Ünïcode", body="Fails:\nE: Unable to locate package nginx", tags=["apt"])
+on_postgresql = pytest.mark.parametrize(
+    "database", [pytest.param("postgresql", marks=pytest.mark.servers)], indirect=True
+)
+
+
+@pytest.fixture
+def filled(stages):
+    """With a finished ticket, a deleted one, an event yet to leave, a part under a lease and one that waits."""
+    stages.finish(DONE, update("gone", body="E: deleted"), update("gone", deleted=True))
+    LogAnalysis(stages.database).receive(stages.sent)
+    stages.store(update("unsent", body="E: unsent"))
+    stages.process(*stages.offer())
+    stages.store(update("leased", body="E: leased"))
+    stages.offer()
+    stages.store(update("waiting", body="E: waiting"))
+    return stages
+
+
+def contents(database):
+    """Each table as it stands in the database, with its rows."""
+    with database.read() as tx:
+        found = MetaData()
+        found.reflect(tx)
+        tables = [table for table in found.sorted_tables if table.name != "alembic_version"]
+        return {table: [dict(row) for row in tx.execute(select(table)).mappings()] for table in tables}
+
+
+def empty(database):
+    with database.write() as tx:
+        if database.schema:
+            tx.exec_driver_sql(f"DROP SCHEMA {database.schema} CASCADE; CREATE SCHEMA {database.schema}")
+            return
+        for kind, names in (("VIEW", inspect(tx).get_view_names()), ("TABLE", inspect(tx).get_table_names())):
+            for name in names:
+                tx.exec_driver_sql(f"DROP {kind} {name}")
+
+
+def assert_work_goes_on(stages):
+    schema.check(stages.database)
+    assert stages.store(DONE, update("gone", body="E: back again")).ignored == 2
+    for lease_id in stages.column("SELECT id FROM leases"):
+        stages.process(lease_id)
+    stages.finish(update("new", body="E: new"))
+    names = ["done", "leased", "new", "unsent", "waiting"]
+    assert stages.column("SELECT ticket_id FROM segments ORDER BY 1") == names
+    assert sorted(event["ticket_id"] for event in stages.routed("logs")) == names
+
+
+@pytest.mark.filterwarnings("ignore:Skipped unsupported reflection")
+@pytest.mark.parametrize("revision", schema.known_revisions()[:-1])
+def test_a_filled_database_of_each_earlier_version_is_upgraded(filled, revision):
+    database = filled.database
+    present = {table.name: its_rows for table, its_rows in contents(database).items()}
+    views = [filled.rows(f"SELECT * FROM {view} ORDER BY 2, 3, 4") for view in ("tickets", "parts", "segments")]
+    empty(database)
+    with database.write() as tx:
+        config = Config(attributes={"connection": tx})
+        config.set_main_option("script_location", str(Path(schema.__file__).with_name("migrations")))
+        command.upgrade(config, revision)
+    earlier = contents(database)
+    with database.write() as tx:
+        for table in earlier:
+            tx.execute(table.delete())
+            for row in present[table.name]:
+                known = {name: value for name, value in row.items() if name in table.c and value is not None}
+                tx.execute(table.insert().values(known))
+            if database.schema and table.autoincrement_column is not None:
+                key = table.autoincrement_column.name
+                tx.exec_driver_sql(
+                    f"SELECT setval(pg_get_serial_sequence('{table}', '{key}'), max({key})) FROM {table}"
+                )
+
+    with pytest.raises(SettingError, match=f"older schema {revision}: run `ticketseg init`"):
+        schema.check(database)
+    schema.upgrade(database)
+    assert [filled.rows(f"SELECT * FROM {view} ORDER BY 2, 3, 4") for view in ("tickets", "parts", "segments")] == views
+    assert_work_goes_on(filled)
+
+
+@on_postgresql
+def test_a_restored_backup_goes_on_where_it_was_taken(filled, servers, tmp_path):
+    def tool(name, *arguments):
+        folder = system_program("initdb", "postgresql", also_in="usr/lib/postgresql/*/bin").resolve().parent
+        subprocess.run([folder / name, "--dbname", servers.database_url, *arguments], check=True)
+
+    database, dump = filled.database, tmp_path / "ticketseg.dump"
+    tool("pg_dump", "--format=custom", "--schema", database.schema, "--file", dump)
+    with database.write() as tx:
+        tx.exec_driver_sql(f"DROP SCHEMA {database.schema} CASCADE")
+    tool("pg_restore", "--exit-on-error", "--no-owner", dump)
+    assert filled.column("SELECT ticket_count FROM error_groups") == [1]
+    assert_work_goes_on(filled)
+
+
+@on_postgresql
+def test_an_analysts_login_reads_the_views_and_nothing_else(filled, servers):
+    database, login, password = filled.database, f"analyst_{secrets.token_hex(6)}", secrets.token_hex(8)
+    (grants,) = re.findall(r"```sql\n(CREATE ROLE analyst .*?)```", RUNBOOK.read_text(), re.DOTALL)
+    url = make_url(servers.database_url).set(username=login, password=password).render_as_string(hide_password=False)
+    with database.write() as tx:
+        views = inspect(tx).get_view_names()
+        tx.exec_driver_sql(grants.replace("analyst", login).replace("public", database.schema).replace("...", password))
+    try:
+        with psycopg.connect(url, autocommit=True, options=f"-c search_path={database.schema}") as analyst:
+            counts = {view: analyst.execute(f"SELECT count(*) FROM {view}").fetchone()[0] for view in views}
+            assert (counts["tickets"], counts["segments"], counts["error_groups"]) == (4, 2, 1)
+            for statement in ("DELETE FROM tickets", "SELECT * FROM installation", "SELECT * FROM outbox"):
+                with pytest.raises(psycopg.errors.InsufficientPrivilege):
+                    analyst.execute(statement)
+    finally:
+        with database.write() as tx:
+            tx.exec_driver_sql(f"DROP OWNED BY {login}; DROP ROLE {login}")
+
+
+def test_finished_work_leaves_no_rows(filled):
+    assert_work_goes_on(filled)
+    assert filled.column("SELECT sum(parts) FROM finished_leases") == [6]
+    with filled.database.write() as tx:
+        tx.exec_driver_sql("UPDATE finished_leases SET finished_at = finished_at - 61")
+    filled.expire_leases()
+    for table in ("inbox", "leases", "finished_leases", "outbox"):
+        assert filled.rows(f"SELECT * FROM {table}") == []

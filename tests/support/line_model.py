@@ -1,0 +1,25 @@
+"""A quick model. Apart from `pipeline`, so that a worker under test need not import all that."""
+
+from ticketseg.schemas.spans import Label, Span
+
+
+class LineModel:
+    """Stands in for the model where a test is about the pipeline: a line that starts with `E:` is an error."""
+
+    def __init__(self, version="lines-1", before=lambda texts: None):
+        self.version = version
+        self.before = before
+        self.batches = []
+
+    def segment(self, texts, code_blocks=None):
+        self.batches.append(list(texts))
+        self.code_blocks = code_blocks
+        self.before(texts)
+        return [list(self._spans(one)) for one in texts]
+
+    def _spans(self, whole):
+        start = 0
+        for line in whole.split("\n"):
+            if line.startswith("E:"):
+                yield Span(start, start + len(line), Label.ERROR, 0.9, False, line)
+            start += len(line) + 1
