@@ -58,7 +58,9 @@ def similar(
     if not words and not ticket:
         raise SettingError("give a text, - to read one from standard input, or --ticket ID")
     settings = load_settings({"database_url": db, "model": model, "device": device})
-    scope = Scope(sources=source or (), kind=kind and kind.value, resolved_only=resolved, notes=internal)
+    scope = Scope(
+        sources=source or (), kind=None if kind is None else kind.value, resolved_only=resolved, notes=internal
+    )
     with open_database(settings) as database:
         schema.check(database)
         with Searcher(database, settings) as searcher:

@@ -84,10 +84,10 @@ def _answers(tx: Connection, tickets: Mapping[Name, Mapping[str, Any]]) -> dict[
         return {}
     part = part_state.c
     replies = (
-        select(*names.TICKET_NAME, func.substr(part.text, 1, _ANSWER_CHARS))
+        select(*names.TICKET_NAME, func.substr(part.text, 1, _ANSWER_CHARS).label("answer"))
         .join_from(ticket_state, part_state, part.ticket_ref == ticket_state.c.id)
         .where(names.among(tx, resolved), threads.SECTION == "replies", ~threads.IS_ATTACHMENT)
         .where(part.part_id != SUBJECT_PART, part.text != "")
         .order_by(part.created_at, part.id)
     )
-    return {(source, ticket_id): text for source, ticket_id, text in tx.execute(replies)}
+    return {(row.source, row.ticket_id): row.answer for row in tx.execute(replies)}

@@ -48,7 +48,7 @@ def among(
 def refs(tx: Connection, names: Collection[Name]) -> dict[Name, int]:
     """Those that are stored, deleted or not."""
     rows = tx.execute(select(*TICKET_NAME, ticket_state.c.id).where(among(tx, names)))
-    return {(source, ticket_id): ref for source, ticket_id, ref in rows}
+    return {(row.source, row.ticket_id): row.id for row in rows}
 
 
 def named(tx: Connection, names: Collection[Name]) -> list[Named]:
@@ -76,5 +76,5 @@ def only_refused(tx: Connection, given: Collection[str], sources: Sequence[str] 
     """The same among dead letters: a ticket whose every event was refused has no row of its own."""
     query = select(*dead_letters.c["source", "ticket_id"]).distinct()
     rows = tx.execute(query.where(dead_letters.c.source.in_(sources)) if sources else query) if given else ()
-    refused = [(source, ticket_id) for source, ticket_id in rows if source and ticket_id]
+    refused = [(row.source, row.ticket_id) for row in rows if row.source and row.ticket_id]
     return {word: [name for name in refused if word in {name[1], ticket_name(*name)}] for word in given}

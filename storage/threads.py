@@ -54,19 +54,20 @@ def load(tx: Connection, ticket_refs: Collection[int]) -> list[Thread]:
         return []
     query = (
         select(*ticket_state.c["id", "source", "ticket_id", "created_at", "status"])
-        .add_columns(_part.id, _part.part_id, _PART_VERSION, SECTION, _part.text, _part.created_at)
+        .add_columns(*_part["part_id", "text"], _part.id.label("part_ref"), _part.created_at.label("written_at"))
+        .add_columns(_PART_VERSION.label("version"), SECTION.label("section"))
         .join_from(ticket_state, part_state, _part.ticket_ref == ticket_state.c.id)
         .where(bulk.among(tx, ticket_state.c.id, ticket_refs))
     )
     threads: dict[int, Thread] = {}
     parts: list[tuple[datetime, int, Thread, Section, str]] = []
-    for *ticket, part_ref, part_id, version, section, text, written_at in tx.execute(query):
-        thread = threads.get(ticket[0]) or threads.setdefault(ticket[0], Thread(*ticket))
-        thread.version += version
-        if part_id == SUBJECT_PART:
-            thread.subject = text or ""
-        elif text:
-            parts.append((written_at, part_ref, thread, section, text))
+    for row in tx.execute(query):
+        thread = threads.setdefault(row.id, Thread(row.id, row.source, row.ticket_id, row.created_at, row.status))
+        thread.version += row.version
+        if row.part_id == SUBJECT_PART:
+            thread.subject = row.text or ""
+        elif row.text:
+            parts.append((row.written_at, row.part_ref, thread, row.section, row.text))
     spans = _spans(tx, [part[1] for part in parts])
     for _, part_ref, thread, section, text in sorted(parts, key=lambda part: part[:2]):
         thread.sections.setdefault(section, []).append((text, spans_in(text, spans[part_ref])))

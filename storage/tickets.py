@@ -73,7 +73,7 @@ def inactive(tx: Connection, since: datetime, *, after_ref: int, limit: int) -> 
     ids = ticket_state.c.id
     query = select(ids, *names.TICKET_NAME).where(ids > after_ref, _inactive(since))
     rows = tx.execute(query.order_by(ids).limit(limit).with_for_update())
-    return {ref: (source, ticket_id) for ref, source, ticket_id in rows}
+    return {row.id: (row.source, row.ticket_id) for row in rows}
 
 
 def count_inactive(tx: Connection, since: datetime) -> int:

@@ -46,7 +46,7 @@ def test_a_term_remembers_its_count_and_its_segments():
 def test_an_error_at_the_end_of_a_huge_ticket_is_kept():
     log = "begin " + "noise " * 50_000 + "finish"
     dumps = [Passage(log, [Span(0, len(log), Label.OUTPUT, 0.9, False, log)])] * 8
-    bag = bag_of("", [*dumps, with_error("finally", "segfault")])
+    bag = bag_of("", [*dumps, with_error("finally", "segfault in worker thread")])
     assert {"begin", "finish", "finally", "segfault", "fingerprint"} <= zones_by_word(bag).keys()
     assert sum(map(len, bag.words)) <= MAX_SECTION_CHARS
 
