@@ -2,6 +2,7 @@
 
 import os
 import sys
+from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated
 
@@ -9,7 +10,26 @@ import typer
 
 from ..schemas.errors import BadInputError, TicketsegError
 from ..workers.settings import CONFIG_VARIABLE
-from . import dead_letters, init, model_commands, publish, resegment, run, segment, segments, status, worker
+from . import (
+    articles,
+    corrections,
+    dead_letters,
+    erase,
+    errors,
+    init,
+    model_commands,
+    publish,
+    reindex,
+    resegment,
+    run,
+    segment,
+    segments,
+    serve,
+    similar,
+    status,
+    templates,
+    worker,
+)
 from .output import complain
 
 app = typer.Typer(
@@ -20,15 +40,17 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 
-_PANELS = {
+_PANELS: dict[str, list[Callable[..., None]]] = {
     "Tickets": [segment.segment, run.run, publish.publish],
-    "Results": [segments.segments],
-    "Operation": [init.init, worker.worker, status.status, resegment.resegment],
-    "Models": [model_commands.train, model_commands.evaluate],
+    "Results": [segments.segments, similar.similar, templates.templates, serve.serve],
+    "Operation": [init.init, worker.worker, status.status, resegment.resegment, reindex.reindex, erase.erase],
+    "Models": [model_commands.train, model_commands.evaluate, corrections.corrections],
 }
 for _panel, _commands in _PANELS.items():
     for _command in _commands:
         app.command(rich_help_panel=_panel)(_command)
+app.add_typer(errors.app, name="errors", rich_help_panel="Results")
+app.add_typer(articles.app, name="articles", rich_help_panel="Tickets")
 app.add_typer(dead_letters.app, name="dead-letters", rich_help_panel="Operation")
 
 

@@ -107,7 +107,9 @@ def _show(scores: dict[str, Any]) -> None:
         columns = (Column(header, justify="right") for header in headers)
         return Table(Column(first, no_wrap=True), *columns, title=title, title_justify="left", box=box.SIMPLE_HEAD)
 
-    overall = table(f"{scores['model_version']}, {counted(scores['tickets'], 'ticket')}", "", "Precision", "Recall", "F1")
+    overall = table(
+        f"{scores['model_version']}, {counted(scores['tickets'], 'ticket')}", "", "Precision", "Recall", "F1"
+    )
     for name in ("soft", "exact", "untyped"):
         overall.add_row(name, *(f"{value:.2f}" for value in scores[name].values()))
     low, high = scores["soft_f1_interval"]

@@ -50,11 +50,7 @@ def load_tagger(folder: Path) -> Tagger:
         raise SettingError(f"{path} is corrupt: its digest is not the one in {DESCRIPTION_FILE}")
     tensors = load(weights)
     vocabulary = Vocabulary(tensors.pop("vocabulary").numpy().view(np.uint64))
-    vectors = (
-        tensors.pop("vectors") / _VECTOR_SCALE
-        if tensors["vectors"].dtype == torch.int8
-        else tensors.pop("vectors").float()
-    )
+    vectors = tensors.pop("vectors") / _VECTOR_SCALE
     try:
         networks = [Network(NetworkConfig(**config), vectors) for config in description["networks"]]
         adapter, width = description["encoder"], networks[-1].config.token_width
