@@ -9,7 +9,7 @@ from datetime import UTC, date, datetime, time, timedelta
 from functools import partial
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, Select, func, select
+from sqlalchemy import ColumnElement, Connection, Select, false, func, select
 
 from ..schemas.trends import DAY, MIN_SPIKE_TICKETS, Spike, find_spike, is_new
 from . import alerts, bulk
@@ -170,7 +170,9 @@ def examples(tx: Connection, fingerprint: str, *, limit: int = 3) -> list[Exampl
             func.substr(part_state.c.text, seen.start_offset + 1, MAX_EXAMPLE_CHARS).label("text"),
         )
         .join_from(fault_sightings, ticket_state, ticket_state.c.id == seen.ticket_ref)
-        .join(part_state, (part_state.c.id == seen.part_ref) & (part_state.c.text_digest == seen.text_digest))
+        .join(part_state, part_state.c.id == seen.part_ref)
+        # A plain equality would make the planner expect no match, and read all the group's sightings.
+        .where(func.coalesce(part_state.c.text_digest == seen.text_digest, false()))
         .where(seen.group_ref == group_ref(tx, fingerprint))
         .order_by(seen.created_at.desc(), seen.part_ref.desc())
     )
