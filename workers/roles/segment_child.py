@@ -35,7 +35,9 @@ def _open_last_words() -> TextIO:
     """The interpreter writes a stack as plain text, which has no place among JSON lines."""
     path = Path(os.environ[LAST_WORDS_VARIABLE])
     if path.exists() and (stack := path.read_text(errors="replace")):
-        log.error("the model's process hung or crashed", stack=stack[-2500:].splitlines())
+        # The main thread comes last, and each thread's innermost frame first.
+        lines = [line.strip() for thread in stack.split("\n\n") for line in thread.splitlines()[:10]]
+        log.error("the model's process hung or crashed", stack=lines[-20:])
     file = path.open("w")
     faulthandler.enable(file)
     return file
