@@ -68,6 +68,11 @@ def _grouped(some_rows, columns):
 
 
 def _latest(fleet, topic):
-    """As a consumer keeps them. The cause is left out: a change of fields may or may not catch up with new text."""
+    """As a consumer keeps them."""
     events = sorted((event for sent_to, _, event in fleet.delivered() if sent_to == topic), key=lambda e: e["revision"])
-    return {(event["ticket_id"], event["part_id"]): [event | {"cause": None}] for event in events}
+    return {(event["ticket_id"], event["part_id"]): [_stated(event)] for event in events}
+
+
+def _stated(event):
+    """Without what depends on which events met in a batch: the cause, and the ticket's fields in a retraction."""
+    return event | dict.fromkeys(("cause", *(("status", "subject", "ticket_key") if event["deleted"] else ())))
