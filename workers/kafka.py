@@ -106,12 +106,11 @@ class _Client:
             raise UnavailableError(f"Kafka at {self._servers} is unavailable: {self._reason(error)}") from None
 
     def _reason(self, error: Exception) -> str:
-        if isinstance(error, errors.SaslAuthenticationFailedError):
-            return "it refuses the login"
         if not isinstance(error, errors.KafkaTimeoutError):
             return type(error).__name__
-        # The client tries a failed handshake again until its time is up, and does not tell the two apart.
-        return "no answer, or its certificate is not trusted" if self._options["ssl_context"] else "no answer"
+        # The client repeats a failed handshake or login until its time is up, and then reports only that.
+        suspects = {"sasl_mechanism": "it refuses the login", "ssl_context": "its certificate is not trusted"}
+        return ", or ".join(["no answer", *(cause for option, cause in suspects.items() if self._options[option])])
 
 
 class Producer(_Client):
@@ -277,10 +276,19 @@ class Admin(_Client):
                 for topic in self._client.describe_topics(list(topics))
                 for partition in topic["partitions"]
             ]
-            committed = self._client.list_group_offsets(group)[group]
+            committed = self._committed(group)
             first, last = (
                 self._client.list_partition_offsets(dict.fromkeys(partitions, end))
                 for end in (OffsetSpec.EARLIEST, OffsetSpec.LATEST)
             )
         done = {key: max(first[key].offset, committed[key].offset if key in committed else 0) for key in partitions}
         return sum(max(0, last[key].offset - done[key]) for key in partitions)
+
+    def _committed(self, group: str) -> Any:
+        """A new cluster sets up its coordinators only when it is first asked for one."""
+        not_yet = (errors.CoordinatorNotAvailableError, errors.CoordinatorLoadInProgressError)
+        for _ in range(20):
+            with suppress(*not_yet):
+                return self._client.list_group_offsets(group)[group]
+            time.sleep(0.25)
+        raise errors.CoordinatorNotAvailableError

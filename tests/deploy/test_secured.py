@@ -43,7 +43,7 @@ def test_tickets_pass_over_tls_and_scram_and_no_secret_is_printed(secured, tmp_p
         wait_until(lambda: "ContentDisallowed" in fleet.logs)
 
 
-def test_a_wrong_kafka_password_is_named_and_not_shown(secured):
+def test_a_wrong_kafka_password_is_refused_and_not_shown(secured):
     with pytest.raises(UnavailableError, match="it refuses the login") as refusal:
         Admin(settings_for(secured, kafka_sasl_password="mistyped"))
     assert "mistyped" not in str(refusal.value)

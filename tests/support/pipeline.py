@@ -222,6 +222,7 @@ class Fleet(Wiring):
         admin = KafkaAdminClient(**self._kafka)
         admin.delete_topics([*self.settings.ingest_topics, *map(self.settings.topic, Stream)])
         admin.close()
+        self.database.engine.dispose()  # a test may have restarted the server
         with self.database, self.database.write() as tx:
             tx.execute(text(f"DROP SCHEMA {self.settings.database_schema} CASCADE"))
 
