@@ -52,8 +52,9 @@ def findings_of_retrieval(fleet):
     """Suggestions depend on what was indexed first, so these are checked against the run's own database."""
     with fleet.database.read() as tx:
         stored = threads.load(tx, threads.refs_after(tx, 0, 10**9))
+    unsegmented = {letter["ticket_id"] for letter in fleet.dead_letters()}  # never routed, so never indexed
     with open_index(fleet.database, fleet.settings) as index:
-        missing = sum(not thread.is_empty for thread in stored) - index.count()
+        missing = sum(not (one.is_empty or one.ticket_id in unsegmented) for one in stored) - index.count()
     routed = {event["ticket_id"] for topic, _, event in fleet.delivered() if topic == fleet.settings.suggestions_topic}
     suggested = {row["ticket_id"] for row in rows(fleet.database, "SELECT ticket_id FROM suggestions")}
     wrong = {"missing from the index": missing, "suggested and never routed": sorted(suggested - routed)}

@@ -25,10 +25,11 @@ PROMISED_SECONDS = 60
 
 
 def short_rounds(roles):
+    kills = [killed_at(role, point) for role in roles for point in POINTS[role]]
     return [
-        [*(killed_at(role, point) for role in roles for point in POINTS[role]), catalogue.redis_flushed()],
-        [*map(catalogue.server_killed, SERVERS), *map(catalogue.scaled, ("ingest", "segment"))],
-        [*map(catalogue.silenced, SERVERS), *(frozen_at(role, POINTS[role][0]) for role in roles)],
+        [*kills, catalogue.redis_flushed(), *map(catalogue.scaled, ("ingest", "segment"))],
+        [*map(catalogue.silenced, SERVERS)],  # alone, so that no longer fault hides the time that it takes
+        [*map(catalogue.server_killed, SERVERS), *(frozen_at(role, POINTS[role][0]) for role in roles)],
     ]
 
 
