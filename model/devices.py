@@ -15,8 +15,7 @@ Result = TypeVar("Result")
 # More would only wait for Python's lock.
 _MAX_BATCHES_AT_ONCE = 4
 # Small enough for the activations to stay in a CPU's cache.
-_CPU_BATCH_CHARS = 48_000
-# Enough for a text in which each character is a token; if it is not, the batch is split.
+_CPU_BATCH_CHARS = 72_000
 _GPU_BYTES_PER_CHAR = 4_000
 _MAX_GPU_BATCH_CHARS = 1_000_000
 
@@ -36,7 +35,7 @@ def batch_chars(device: torch.device, *, has_encoder: bool) -> int:
     """On a GPU it grows with the free memory."""
     if device.type == "cpu":
         # An encoder's batch takes seconds, so smaller ones share the cores more evenly.
-        return _CPU_BATCH_CHARS // (6 if has_encoder else 1)
+        return _CPU_BATCH_CHARS // (9 if has_encoder else 1)
     free_bytes, _ = torch.cuda.mem_get_info(device)
     fitting = free_bytes // (_GPU_BYTES_PER_CHAR * _MAX_BATCHES_AT_ONCE * (4 if has_encoder else 1))
     return max(_CPU_BATCH_CHARS, min(_MAX_GPU_BATCH_CHARS, fitting))

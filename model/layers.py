@@ -58,7 +58,8 @@ class TokenConvolutions(nn.Module):
         filled = rows.new_zeros(length, 1).index_fill_(0, slots, 1)
         for norm, convolution in zip(self.norms, self.convolutions, strict=True):
             image = norm(spread).mul_(filled)[None, None].permute(0, 3, 1, 2)
-            spread = spread + convolution(image).relu_().permute(0, 2, 3, 1).reshape(spread.shape)
+            change = convolution(image).relu_().permute(0, 2, 3, 1).reshape(spread.shape)
+            spread = spread + change if self.training else spread.add_(change)
         return take(spread, slots)
 
 

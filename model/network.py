@@ -62,6 +62,16 @@ class Network(nn.Module):
         self.token_head = nn.Linear(tokens // 2, classes)
         self.span_hidden = nn.Linear(3 * tokens + 5 * lines + 2, lines)
         self.span_head = nn.Linear(lines, len(LABELS))
+        self._served_words: Tensor | None = None
+
+    def freeze(self) -> None:
+        """For serving, after which it cannot be trained: works out each piece's embedding once."""
+        self.eval().requires_grad_(False)
+        rows = torch.arange(len(self.vectors), device=self.vectors.device)
+        self._served_words = self._words(rows, rows)
+        # The layout that the kernels would otherwise convert the weights to in every call.
+        for weight in (parameter for parameter in self.convolutions.parameters() if parameter.dim() == 4):
+            weight.data = weight.contiguous(memory_format=torch.channels_last)
 
     def forward(self, features: Features, context: Tensor | None = None) -> Encoding:
         """`context` is what a pretrained encoder adds to each token: [tokens, token_width]."""
@@ -96,11 +106,12 @@ class Network(nn.Module):
 
     def _embed(self, features: Features) -> Tensor:
         rows, runs = features.piece_rows, features.first_pieces
-        return (
-            self.from_vectors(pool(self.vectors, runs, "mean", rows)) * 4
-            + pool(self.pieces, runs, "mean", rows.clamp(max=self.config.tuned_pieces))
-            + functional.embedding_bag(features.token_columns, self.token_features, mode="sum")
-        )
+        words = self._words(rows, runs) if self._served_words is None else pool(self._served_words, runs, "mean", rows)
+        return words.add_(functional.embedding_bag(features.token_columns, self.token_features, mode="sum"))
+
+    def _words(self, rows: Tensor, runs: Tensor) -> Tensor:
+        tuned = pool(self.pieces, runs, "mean", rows.clamp(max=self.config.tuned_pieces))
+        return self.from_vectors(pool(self.vectors, runs, "mean", rows)) * 4 + tuned
 
     def _encode_lines(self, tokens: Tensor, features: Features) -> Tensor:
         pooled = (

@@ -15,6 +15,8 @@ from .tagger import Found, Tagger
 from .windows import Window, cut_windows, join_spans
 
 _OVERHEAD_CHARS = 16  # for the rows that keep a text apart from the next
+# Batches are filled by characters, which are cheap to count. One with far more tokens than usual is split again.
+_MIN_CHARS_PER_ROW = 3
 
 
 class _Job(NamedTuple):
@@ -31,6 +33,8 @@ class Segmenter:
         self.version = version
         self._tagger = tagger.eval()
         tagger.place(device)
+        for network in tagger.networks:
+            network.freeze()
         self._batch_chars = batch_chars(device, has_encoder=tagger.encoder is not None)
 
     @classmethod
@@ -73,10 +77,12 @@ class Segmenter:
         try:
             with torch.inference_mode():
                 batch = self._tagger.prepare([job.text for job in jobs], [job.code_blocks for job in jobs])
-                return list(zip(jobs, self._tagger.find(batch), strict=True))
+                if len(jobs) == 1 or batch.rows * _MIN_CHARS_PER_ROW <= self._batch_chars:
+                    return list(zip(jobs, self._tagger.find(batch), strict=True))
+                del batch
         except torch.OutOfMemoryError:
             if len(jobs) == 1:
                 raise
+            self._batch_chars = min(self._batch_chars, sum(len(job.text) + _OVERHEAD_CHARS for job in jobs) // 2)
         # Outside the handler, as the exception's frames hold the failed batch's memory.
-        self._batch_chars = min(self._batch_chars, sum(len(job.text) + _OVERHEAD_CHARS for job in jobs) // 2)
         return self._find(jobs[: len(jobs) // 2]) + self._find(jobs[len(jobs) // 2 :])

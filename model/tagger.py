@@ -37,6 +37,11 @@ class Batch:
     hints: Tensor
     subwords: Subwords | None
 
+    @property
+    def rows(self) -> int:
+        """What the batch's memory grows with. A line takes that of four tokens."""
+        return len(self.tokens.starts) + 4 * len(self.tokens.first_tokens)
+
 
 class Tagger(nn.Module):
     """Its networks' scores are averaged, and the last of them also reads the encoder, if there is one.

@@ -11,6 +11,7 @@ from .tags import LABELS
 
 CORE_CHARS = 24_000
 MARGIN_CHARS = 1_000
+_MAX_LINES = 3_000
 # A span inside a sentence is worth giving when it is about as likely right as wrong.
 _MIN_INLINE_CONFIDENCE = 0.45
 
@@ -33,8 +34,11 @@ def cut_windows(text: str) -> Iterator[Window]:
     """The cores cover all that is not white space."""
     core_start = 0
     while core_start < len(text):
-        limit = core_start + CORE_CHARS
-        core_end = len(text) if limit >= len(text) else _cut_before(text, limit, CORE_CHARS // 2)
+        size = CORE_CHARS
+        while text.count("\n", core_start, core_start + size) > _MAX_LINES:
+            size //= 2
+        limit = core_start + size
+        core_end = len(text) if limit >= len(text) else _cut_before(text, limit, size // 2)
         if not text[core_start:core_end].isspace():
             start = _cut_before(text, core_start - MARGIN_CHARS, MARGIN_CHARS) if core_start else 0
             yield Window(start, min(len(text), core_end + MARGIN_CHARS), core_start, core_end)
