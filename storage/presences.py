@@ -1,11 +1,17 @@
 """Which workers are alive on this database, on whatever host."""
 
-from typing import NamedTuple
+import os
+import secrets
+import socket
+from typing import NamedTuple, Self
 
 from sqlalchemy import Connection, select
 
 from . import bulk
 from .search_tables import presences
+
+SECONDS = 15.0
+"""How long a killed worker still counts as alive."""
 
 
 class Presence(NamedTuple):
@@ -13,6 +19,10 @@ class Presence(NamedTuple):
     role: str
     place: str
     """Its host and process, for people."""
+
+    @classmethod
+    def of_this_process(cls, role: str) -> Self:
+        return cls(secrets.randbits(53), role, f"process {os.getpid()} on {socket.gethostname()}")
 
 
 def renew(tx: Connection, worker: Presence, *, seconds: float) -> Presence:

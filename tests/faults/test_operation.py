@@ -73,6 +73,10 @@ def test_one_ticket_can_be_followed_through_the_logs_of_all_roles(cluster):
     wait_until(lambda: roles() == set(ROLES), pause=0.5)
 
 
+def test_a_relay_keeps_run_off_its_database(cluster):
+    assert "relay" in {row["role"] for row in rows(cluster.database, "SELECT role FROM presences")}
+
+
 def test_two_installations_share_the_servers(cluster, tmp_path):
     with Cluster(tmp_path, cluster.servers) as neighbour:
         neighbour.send([workload.event("followed", body="E: The neighbour's")])

@@ -1,11 +1,15 @@
 """The role `relay`: the outbox to Kafka."""
 
+import time
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import partial
 
 from ...schemas.errors import UnavailableError
 from ...schemas.routed import Stream, fit
+from ...storage import presences
 from ...storage.outbox import Message
+from ...storage.presences import Presence
 from ...storage.wakeups import listening
 from .. import metrics
 from ..kafka import Producer
@@ -18,15 +22,26 @@ _TICK_SECONDS = 1.0
 
 
 def run(context: Context) -> None:
-    context.patiently(partial(_until_a_server_fails, context))
+    # It keeps `ticketseg run` off this database, which would empty the outbox without sending to Kafka.
+    me = Presence.of_this_process("relay")
+    try:
+        context.patiently(partial(_until_a_server_fails, context, me))
+    finally:
+        with suppress(UnavailableError), context.database.write() as tx:
+            presences.end(tx, me)
 
 
-def _until_a_server_fails(context: Context) -> None:
+def _until_a_server_fails(context: Context, me: Presence) -> None:
     settings = context.settings
     require_topics(settings, map(settings.topic, Stream))
     with Producer(settings) as producer, listening(context.database, "outbox") as wait:
+        renew_at = 0.0
         while not context.stopping.is_set():
             metrics.beat()
+            if time.monotonic() >= renew_at:
+                with context.database.write() as tx:
+                    presences.renew(tx, me, seconds=presences.SECONDS)
+                renew_at = time.monotonic() + presences.SECONDS / 3
             sent = relay(context.database, partial(_deliver, producer, settings))
             wait(0 if sent else _TICK_SECONDS)
 

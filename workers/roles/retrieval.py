@@ -1,8 +1,5 @@
 """The role `retrieval`: routed events to the search index, and suggestions to the outbox. It also forgets."""
 
-import os
-import secrets
-import socket
 import threading
 import time
 from collections.abc import Sequence
@@ -27,7 +24,6 @@ from ..logs import log, log_tickets
 from ..stages.retrieval import Retrieval
 
 _TICK_SECONDS = 2.0
-_PRESENCE_SECONDS = 15.0
 _EXPIRY_SECONDS = 600.0
 # A write costs the same for one ticket as for hundreds, and a purge rewrites the index. Each is followed by a rest
 # in proportion, which bounds its share of a core that the model needs.
@@ -45,7 +41,7 @@ class _Subject(BaseModel):
 
 
 def run(context: Context) -> None:
-    me = Presence(secrets.randbits(53), "retrieval", f"process {os.getpid()} on {socket.gethostname()}")
+    me = Presence.of_this_process("retrieval")
     try:
         while not context.stopping.is_set():
             _stand_by(context, me)
@@ -57,7 +53,7 @@ def run(context: Context) -> None:
 
 def _eldest(context: Context, me: Presence) -> Presence:
     with context.database.write() as tx:
-        return presences.renew(tx, me, seconds=_PRESENCE_SECONDS)
+        return presences.renew(tx, me, seconds=presences.SECONDS)
 
 
 def _stand_by(context: Context, me: Presence) -> None:
@@ -153,6 +149,6 @@ def _keep_up(context: Context, stage: Retrieval) -> None:
             return
         except UnavailableError as outage:
             log.warning("upkeep is put off", reason=str(outage))
-            rest = _PRESENCE_SECONDS
+            rest = presences.SECONDS
         else:
             rest = max(_TICK_SECONDS, _REST_PER_PURGE * (time.monotonic() - began))
