@@ -35,7 +35,8 @@ def decode(members: Sequence[tuple[Network, Encoding]], features: Features, hint
     def average(score: Callable[[Network, Encoding], Tensor]) -> Tensor:
         return torch.stack([score(*member) for member in members]).mean(0)
 
-    token_chances = average(lambda _, encoding: encoding.token_scores.softmax(1))
+    # Transposed, as a softmax over a few columns is slow.
+    token_chances = average(lambda _, encoding: encoding.token_scores.T.softmax(0).T)
     line_chances = average(lambda _, encoding: encoding.line_scores.softmax(1))
     opens = _changes(features.line_texts) | _changes(hints)
     tags = _tag_lines(

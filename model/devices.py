@@ -49,6 +49,12 @@ def has_fast_bfloat16(device: torch.device) -> bool:
     return bool(capabilities.get("avx512_bf16") or capabilities.get("amx_bf16"))
 
 
+def serving_dtype(device: torch.device) -> torch.dtype:
+    if device.type == "cuda":
+        return torch.float16
+    return torch.bfloat16 if has_fast_bfloat16(device) else torch.float32
+
+
 def overlapped(run: Callable[[Work], Result], batches: Iterable[Work]) -> Iterator[Result]:
     """Runs a few batches at once, and gives their results in order.
 

@@ -1,14 +1,25 @@
 """Layers over packed sequences: the rows of all texts stand end to end, and none sees another text's rows."""
 
+from typing import Literal
+
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
 
-def pool(rows: Tensor, run_starts: Tensor, mode: str, members: Tensor | None = None) -> Tensor:
+def pool(rows: Tensor, run_starts: Tensor, mode: Literal["mean", "max"], members: Tensor | None = None) -> Tensor:
     """The `mean` or `max` of each run of `members`, which are all rows by default: [runs, width]."""
+    count = len(rows if members is None else members)
+    lengths = run_starts.diff(append=run_starts.new_full((1,), count))
+    if mode == "max" and not torch.is_grad_enabled():
+        # On a CPU this is twenty times as fast as a bag, but slower to differentiate.
+        runs = torch.repeat_interleave(lengths, output_size=count)[:, None].expand(-1, rows.shape[1])
+        chosen = rows if members is None else take(rows, members)
+        return rows.new_zeros(len(lengths), rows.shape[1]).scatter_reduce_(0, runs, chosen, "amax", include_self=False)
     if members is None:
-        members = torch.arange(len(rows), device=rows.device)
+        members = torch.arange(count, device=rows.device)
+    if rows.dtype == torch.bfloat16 and mode == "mean":  # of the two, only the sum has a fast kernel
+        return functional.embedding_bag(members, rows, run_starts, mode="sum") / lengths[:, None].to(rows.dtype)
     return functional.embedding_bag(members, rows, run_starts, mode=mode)
 
 
@@ -36,11 +47,23 @@ def take(rows: Tensor, indices: Tensor) -> Tensor:
     return rows.index_select(0, indices)
 
 
+def rounded_up(rows: int, least: int) -> int:
+    """A CPU's kernels are compiled and kept for each shape, so row counts are rounded up to four in each doubling."""
+    step = max(least, 1 << max(0, rows.bit_length() - 3))
+    return max(1, -(-rows // step)) * step
+
+
+class Dense(nn.Linear):
+    """In bfloat16, which is for a CPU, its rows are rounded up. They then also sum in one order, whatever the batch."""
+
+    def forward(self, input: Tensor) -> Tensor:  # noqa: A002 - the base class's name
+        if self.weight.dtype != torch.bfloat16:
+            return super().forward(input)
+        return super().forward(functional.pad(input, (0, 0, 0, rounded_up(len(input), 64) - len(input))))[: len(input)]
+
+
 class TokenConvolutions(nn.Module):
     """Residual dilated convolutions: [tokens, width] to the same."""
-
-    # The CPU's kernels are compiled and kept for each length, so lengths are rounded up to a few.
-    _LENGTH_STEP = 256
 
     def __init__(self, width: int, dilations: tuple[int, ...]) -> None:
         super().__init__()
@@ -53,7 +76,7 @@ class TokenConvolutions(nn.Module):
 
     def forward(self, rows: Tensor, texts: Tensor, text_count: int) -> Tensor:
         slots = torch.arange(len(rows), device=rows.device) + texts * self.gap
-        length = -(-(len(rows) + text_count * self.gap) // self._LENGTH_STEP) * self._LENGTH_STEP
+        length = rounded_up(len(rows) + text_count * self.gap, 256)
         spread = rows.new_zeros(length, rows.shape[1]).index_copy_(0, slots, rows)
         filled = rows.new_zeros(length, 1).index_fill_(0, slots, 1)
         for norm, convolution in zip(self.norms, self.convolutions, strict=True):
@@ -70,7 +93,7 @@ class NeighbourMix(nn.Module):
         super().__init__()
         self.distance = distance
         self.norm = nn.LayerNorm(width)
-        self.mix = nn.Linear(3 * width, width)
+        self.mix = Dense(3 * width, width)
         self.dropout = nn.Dropout(dropout)
 
     def forward(self, lines: Tensor, texts: Tensor) -> Tensor:
@@ -86,8 +109,8 @@ class ParagraphMix(nn.Module):
     def __init__(self, width: int, dropout: float) -> None:
         super().__init__()
         self.norm = nn.LayerNorm(width)
-        self.context = nn.Linear(5 * width, width)
-        self.own = nn.Linear(width, width, bias=False)
+        self.context = Dense(5 * width, width)
+        self.own = Dense(width, width, bias=False)
         self.dropout = nn.Dropout(dropout)
 
     def forward(self, lines: Tensor, texts: Tensor, first_lines: Tensor, paragraphs: Tensor, starts: Tensor) -> Tensor:

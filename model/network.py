@@ -8,7 +8,7 @@ from torch.nn import functional
 from torchcrf import CRF
 
 from .features import LINE_FEATURE_ROWS, TOKEN_FEATURE_ROWS, Features
-from .layers import NeighbourMix, ParagraphMix, TokenConvolutions, members_of, neighbours, pool, take, with_blank
+from .layers import Dense, NeighbourMix, ParagraphMix, TokenConvolutions, members_of, neighbours, pool, take, with_blank
 from .tags import LABELS, TAG_COUNT
 
 
@@ -46,7 +46,7 @@ class Network(nn.Module):
         self.convolutions = TokenConvolutions(tokens, config.token_dilations)
         self.token_norm = nn.LayerNorm(tokens)
 
-        self.from_tokens = nn.Linear(4 * tokens, lines)
+        self.from_tokens = Dense(4 * tokens, lines)
         self.line_features = nn.Parameter(torch.randn(LINE_FEATURE_ROWS, lines) * 0.02)
         self.neighbour_mixes = nn.ModuleList(NeighbourMix(lines, d, config.dropout) for d in config.line_distances)
         self.paragraph_mix = ParagraphMix(lines, config.dropout)
@@ -57,18 +57,21 @@ class Network(nn.Module):
         self.line_head = nn.Linear(lines, classes)
         self.tag_head = nn.Linear(lines, TAG_COUNT)
         self.crf = CRF(TAG_COUNT, batch_first=True)
-        self.token_hidden = nn.Linear(tokens, tokens // 2)
-        self.token_hidden_from_line = nn.Linear(lines, tokens // 2, bias=False)
+        self.token_hidden = Dense(tokens, tokens // 2)
+        self.token_hidden_from_line = Dense(lines, tokens // 2, bias=False)
         self.token_head = nn.Linear(tokens // 2, classes)
-        self.span_hidden = nn.Linear(3 * tokens + 5 * lines + 2, lines)
+        self.span_hidden = Dense(3 * tokens + 5 * lines + 2, lines)
         self.span_head = nn.Linear(lines, len(LABELS))
         self._served_words: Tensor | None = None
 
-    def freeze(self) -> None:
-        """For serving, after which it cannot be trained: works out each piece's embedding once."""
+    def freeze(self, dtype: torch.dtype) -> None:
+        """For serving only: embeds each piece once, and computes all but the scores in `dtype`."""
         self.eval().requires_grad_(False)
         rows = torch.arange(len(self.vectors), device=self.vectors.device)
-        self._served_words = self._words(rows, rows)
+        self._served_words = self._words(rows, rows).to(dtype)
+        scorers = nn.ModuleList([self.token_head, self.line_head, self.tag_head, self.span_head, self.crf])
+        for parameter in set(self.parameters()) - set(scorers.parameters()):
+            parameter.data = parameter.to(dtype)
         # The layout that the kernels would otherwise convert the weights to in every call.
         for weight in (parameter for parameter in self.convolutions.parameters() if parameter.dim() == 4):
             weight.data = weight.contiguous(memory_format=torch.channels_last)
@@ -77,12 +80,12 @@ class Network(nn.Module):
         """`context` is what a pretrained encoder adds to each token: [tokens, token_width]."""
         embedded = self._embed(features)
         if context is not None:
-            embedded = embedded + context
+            embedded = embedded + context.to(embedded.dtype)
         tokens = self.token_norm(self.convolutions(embedded, features.token_texts, len(features.first_lines)))
         lines = self._encode_lines(tokens, features)
         hidden = self.token_hidden(tokens) + take(self.token_hidden_from_line(lines), features.token_lines)
-        scores = self.token_head(hidden.relu_()), self.line_head(lines), self.tag_head(lines)
-        return Encoding(*(tensor.float() for tensor in (tokens, lines, *scores)))
+        scores = self.token_head(hidden.relu_().float()), self.line_head(lines.float()), self.tag_head(lines.float())
+        return Encoding(tokens, lines, *(score.float() for score in scores))
 
     def type_spans(self, encoding: Encoding, features: Features, starts: Tensor, ends: Tensor) -> Tensor:
         """Scores the labels of the token ranges, each from all of it and from its lead-in: [spans, labels]."""
@@ -102,7 +105,7 @@ class Network(nn.Module):
             take(padded_lines, neighbours(features.line_texts, last_lines, 1)),
             torch.stack([ends - starts, last_lines - first_lines + 1], 1).clamp(max=64).log().to(encoding.lines.dtype),
         )
-        return self.span_head(self.span_hidden(self.dropout(torch.cat(seen, 1))).relu()).float()
+        return self.span_head(self.span_hidden(self.dropout(torch.cat(seen, 1))).relu().float()).float()
 
     def _embed(self, features: Features) -> Tensor:
         rows, runs = features.piece_rows, features.first_pieces

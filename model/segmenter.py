@@ -9,7 +9,7 @@ import torch
 
 from ..schemas.spans import Range, Span
 from .catalog import describe, locate
-from .devices import batch_chars, overlapped, pick_device
+from .devices import batch_chars, overlapped, pick_device, serving_dtype
 from .folders import load_tagger
 from .tagger import Found, Tagger
 from .windows import Window, cut_windows, join_spans
@@ -34,7 +34,7 @@ class Segmenter:
         self._tagger = tagger.eval()
         tagger.place(device)
         for network in tagger.networks:
-            network.freeze()
+            network.freeze(serving_dtype(device))
         self._batch_chars = batch_chars(device, has_encoder=tagger.encoder is not None)
 
     @classmethod

@@ -84,10 +84,7 @@ class Tagger(nn.Module):
 
     def encode(self, network: Network, batch: Batch) -> Encoding:
         context = self.encoder(batch.subwords) if self.encoder and network is self.networks[-1] else None
-        if self.training or self.device.type == "cpu":
-            return network(batch.features, context)
-        with torch.autocast(self.device.type, torch.float16):
-            return network(batch.features, context)
+        return network(batch.features, context)
 
     def candidates(self, batch: Batch) -> Candidates:
         return decode([(each, self.encode(each, batch)) for each in self.networks], batch.features, batch.hints)

@@ -95,6 +95,16 @@ def test_spans_do_not_depend_on_batch_mates(segmenter):
     assert confidences[0] == pytest.approx(confidences[1], abs=0.011)
 
 
+@pytest.mark.parametrize("dtype", [torch.bfloat16, torch.float16])
+def test_reduced_precision_finds_the_spans_of_single_precision(monkeypatch, dtype):
+    def found_in(precision):
+        monkeypatch.setattr("ticketseg.model.segmenter.serving_dtype", lambda _: precision)
+        return ranges(Segmenter.load(device="cpu").segment(TEXTS))
+
+    same = [ours == theirs for ours, theirs in zip(found_in(dtype), found_in(torch.float32), strict=True)]
+    assert sum(same) >= 0.99 * len(TEXTS)
+
+
 def test_a_code_block_is_not_prose_and_its_edges_are_span_edges(segmenter):
     sentence = "This would be prose anywhere else."
     assert [inner for _, inner in found(segmenter, f"Hello,\n{sentence}\nThanks", [(7, 7 + len(sentence))])] == [
