@@ -1,10 +1,14 @@
 """Migrations and the check of a database's version."""
 
+import pkgutil
+from importlib import import_module
+
 import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 from sqlalchemy import inspect
 
+import ticketseg.storage
 from ticketseg.schemas.errors import SettingError
 from ticketseg.storage import schema, tables
 
@@ -17,6 +21,8 @@ VIEWS = {
 
 
 def test_the_migrations_build_the_declared_schema(database):
+    for module in pkgutil.iter_modules(ticketseg.storage.__path__):  # any of them may declare a table
+        import_module(f"ticketseg.storage.{module.name}")
     schema.upgrade(database)  # a second time
     schema.check(database)
     with database.read() as tx:
