@@ -34,9 +34,16 @@ def variables(container):
     return {variable["name"]: variable["value"] for variable in container["env"]}
 
 
-def settings_of(container, monkeypatch, secrets_folder):
-    for name, value in (variables(container) | {"TICKETSEG_SECRETS_DIR": str(secrets_folder)}).items():
-        monkeypatch.setenv(name, value)
+def settings_of(workload, monkeypatch, folder):
+    """What the program reads in the workload's pod, with its secret mounted at `folder`. A key holds its own name."""
+    pod = workload["spec"]["template"]["spec"]
+    [container] = pod["containers"]
+    [volume] = [volume for volume in pod["volumes"] if "secret" in volume]
+    [mount] = [mount for mount in container["volumeMounts"] if mount["name"] == volume["name"]]
+    for item in volume["secret"]["items"]:
+        (folder / item["path"]).write_text(item["key"])
+    for name, value in variables(container).items():
+        monkeypatch.setenv(name, value.replace(mount["mountPath"], str(folder)))
     return load_settings()
 
 
@@ -66,7 +73,7 @@ def test_every_variable_is_a_real_setting(render, full_values):
 
 
 def test_the_values_reach_the_program_unchanged(render, full_values, monkeypatch, tmp_path):
-    settings = settings_of(containers(render(full_values))["segment"], monkeypatch, tmp_path)
+    settings = settings_of(render(full_values)["Deployment/desk-ticketseg-segment"], monkeypatch, tmp_path)
     assert settings.input_topics == ("zendesk.events", "jira.events")
     assert settings.topic_sources == {"jira.events": "jira"}
     assert (settings.max_backlog, settings.batch_parts) == (2_000_000, 2048)
@@ -74,20 +81,8 @@ def test_the_values_reach_the_program_unchanged(render, full_values, monkeypatch
 
 
 def test_the_secret_reaches_the_program_as_files(render, least_values, monkeypatch, tmp_path):
-    pod = render(least_values)["Job/desk-ticketseg-init"]["spec"]["template"]["spec"]
-    [container] = pod["containers"]
-    [volume] = [volume for volume in pod["volumes"] if "secret" in volume]
-    [mount] = [mount for mount in container["volumeMounts"] if mount["name"] == volume["name"]]
-    assert variables(container)["TICKETSEG_SECRETS_DIR"] == mount["mountPath"]
-    secret = {
-        "TICKETSEG_DATABASE_URL": "postgresql://database.example/desk",
-        "TICKETSEG_REDIS_URL": "redis://redis.example",
-        "TICKETSEG_OPENSEARCH_URL": "https://search.example",
-    }
-    for item in volume["secret"]["items"]:
-        (tmp_path / item["path"]).write_text(secret[item["key"]])
-    settings = settings_of(container, monkeypatch, tmp_path)
-    assert settings.database_url.get_secret_value() == secret["TICKETSEG_DATABASE_URL"]
+    settings = settings_of(render(least_values)["Job/desk-ticketseg-init"], monkeypatch, tmp_path)
+    assert settings.database_url.get_secret_value() == "TICKETSEG_DATABASE_URL"
 
 
 def test_pods_get_longer_to_stop_than_workers_take(render, least_values):
@@ -98,7 +93,7 @@ def test_pods_get_longer_to_stop_than_workers_take(render, least_values):
 @pytest.mark.parametrize("role", ["ingest", "logs", "retrieval"])
 def test_consumers_scale_on_their_own_group_and_topics(render, full_values, monkeypatch, tmp_path, role):
     objects = render(full_values)
-    settings = settings_of(containers(objects)[role], monkeypatch, tmp_path)
+    settings = settings_of(objects[f"Deployment/desk-ticketseg-{role}"], monkeypatch, tmp_path)
     topics = settings.ingest_topics if role == "ingest" else [getattr(settings, f"{role}_topic")]
     triggers = [trigger["metadata"] for trigger in objects[f"ScaledObject/desk-ticketseg-{role}"]["spec"]["triggers"]]
     assert [(each["consumerGroup"], each["topic"]) for each in triggers] == [(settings.group(role), t) for t in topics]
