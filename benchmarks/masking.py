@@ -1,6 +1,6 @@
 """How often masking fires on the public corpora, and what reading a ticket costs.
 
-    python benchmarks/masking.py ../shared/data [--sample 100]
+    python benchmarks/masking.py DATA [--sample 100]
 
 The sample goes to the terminal unmasked, so that each finding can be judged.
 """
