@@ -53,7 +53,9 @@ def raise_for(tx: Connection, live: Sequence[log_parts.Part], now: datetime) -> 
         if spike and not seen.muted and not (seen.spiking_at and is_new(seen.spiking_at, now)):
             raised.append((_alert("spiking", spike.reason, seen, recent, now), seen))
         if is_news or spike:
-            marks.append({"id": ref, "announced": True, "spiking_at": now if spike else seen.spiking_at})
+            # A spike announces nothing: another replica may still be on its way with the group's first ticket.
+            spiking_at = now if spike else seen.spiking_at
+            marks.append({"id": ref, "announced": seen.announced or is_news, "spiking_at": spiking_at})
     bulk.update(tx, group_state, marks)
     messages = [
         outbox.Message(

@@ -39,6 +39,14 @@ def test_an_alert_is_not_lost_when_a_rebuild_comes_before_the_event(desk):
     assert kinds(desk) == ["new"]
 
 
+def test_a_new_group_is_announced_when_its_spike_overtakes_its_first_ticket(desk):
+    first = desk.route(ticket(1, DISK_FULL, 1))
+    desk.analysis.rebuild()
+    desk.feed(*burst("a", DISK_FULL, count=10))
+    desk.analysis.receive(first)
+    assert kinds(desk) == ["spiking", "new"]
+
+
 def test_a_spike_is_raised_once_for_each_incident(desk):
     desk.feed(*(ticket(day, DISK_FULL, 24 * day) for day in range(2, 30, 3)), cause=Cause.HISTORY)
     desk.feed(*burst("a", DISK_FULL, count=4))
