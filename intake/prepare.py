@@ -1,5 +1,6 @@
 """An event to an update that is safe to store: its markup converted, its secrets masked."""
 
+from dataclasses import replace
 from typing import Any
 
 from pydantic import JsonValue
@@ -50,7 +51,7 @@ def _body(event: TicketEvent, options: ReadOptions) -> PartText:
     # A first message has no earlier one to repeat: what it quotes is new to the ticket.
     is_comment = event.part_id not in (None, DESCRIPTION_PART)
     is_reply = (is_comment and bool(body.quotes)) if event.email_reply is None else event.email_reply
-    return PartText(mask(body.text, options), body.code_blocks, find_quotes(body.text, body.quotes) if is_reply else ())
+    return replace(body, text=mask(body.text, options), quotes=find_quotes(body.text, body.quotes) if is_reply else ())
 
 
 def _ticket_fields(event: TicketEvent, options: ReadOptions) -> dict[str, Any]:

@@ -17,6 +17,8 @@ class PartText:
     """What the author marked as a block of code: a hint to the model."""
     quotes: tuple[Range, ...] = ()
     """What repeats an earlier message."""
+    inline_code: tuple[Range, ...] = field(default=(), compare=False)
+    """What the author marked as code outside the blocks. Only training reads it: it is not stored, nor compared."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from ...schemas.errors import BadInputError
-from ..characters import storable
+from ..characters import drop_colours, storable
 from ..json_values import objects, text_at
 from ..limits import MAX_NESTING, is_too_deep
 from .writer import LINE, PARAGRAPH, TextWriter, url_after
@@ -49,7 +49,7 @@ def _write_node(node: Mapping[str, Any], writer: TextWriter, gap: int, indent: s
             _write_children(cell, writer, 0, indent)
         writer.break_line()
     else:
-        writer.write(_inline_text(node))
+        _write_inline(node, writer)
         if text_at(node, "attrs", "title"):
             writer.break_line()
         _write_children(node, writer, gap, indent)
@@ -65,6 +65,15 @@ def _write_list(node: Mapping[str, Any], writer: TextWriter, gap: int, indent: s
         writer.write(f"{indent}{number}. " if node["type"] == "orderedList" else f"{indent}- ")
         _write_node(item, writer, LINE, indent + "  ")
     writer.break_line(max(gap, LINE))
+
+
+def _write_inline(node: Mapping[str, Any], writer: TextWriter) -> None:
+    text = _inline_text(node)
+    writer.write(text)
+    if any(mark.get("type") == "code" for mark in objects(node.get("marks"))):
+        start = writer.start_of(text)
+        code = drop_colours(_inline_text({**node, "marks": []}))  # without the address that follows a link
+        writer.mark_inline_code(start, start + len(code))
 
 
 def _inline_text(node: Mapping[str, Any]) -> str:

@@ -7,6 +7,7 @@ from typing import Any, cast
 
 from lxml import etree  # pyright: ignore[reportAttributeAccessIssue, reportUnknownVariableType]
 
+from ...schemas.spans import Range
 from .writer import LINE, PARAGRAPH, TextWriter, url_after
 
 _PARAGRAPHS = ("p", "h1", "h2", "h3", "h4", "h5", "h6", "blockquote", "table", "hr", "dl", "figure", "details")
@@ -16,6 +17,7 @@ _GAPS: dict[str, int] = {
     **dict.fromkeys((*_LINES, "address", "caption", "center"), LINE),
 }
 _HIDDEN = frozenset(("script", "style", "title", "template", "svg"))
+_INLINE_CODE = frozenset(("code", "tt", "samp"))  # not <kbd>, which mostly names a key to press
 _SPACES = re.compile(r"[ \t\n\f]{2,}|[\t\n\f]")
 _INDENT = re.compile(r"(?:\t|[ \t]{2})[ \t]*+(?=\S)")
 _KEEPS_SPACES = re.compile(r"white-space:\s?pre")
@@ -83,6 +85,8 @@ class _Layout:
         self._hidden = 0
         self._code: list[str] = []
         self._code_depth = 0
+        self._inline_depth = 0
+        self._inline_code: Range | None = None  # what the open inline code has written so far
         self._in_quote = False
         self._lists: list[int | None] = []  # the last number of each open list; None for bullets
         self._bullet = ""
@@ -154,6 +158,8 @@ class _Layout:
             self._lists.append(0 if element.tag == "ol" else None)
         elif element.tag == "li":
             self._bullet = self._next_bullet()
+        elif element.tag in _INLINE_CODE:
+            self._inline_depth += 1
         elif element.tag == "br":
             self._writer.write("\n")
         elif element.tag in ("td", "th") and not self._writer.at_line_start:
@@ -171,6 +177,11 @@ class _Layout:
             self._lists.pop()
         elif element.tag == "li":
             self._bullet = ""
+        elif element.tag in _INLINE_CODE:
+            self._inline_depth -= 1
+            if self._inline_code and not self._inline_depth:
+                self._writer.mark_inline_code(*self._inline_code)
+                self._inline_code = None
         if element.quote_start is not None:
             self._writer.mark_quote(element.quote_start)
             self._in_quote = False
@@ -191,11 +202,15 @@ class _Layout:
         self._data.clear()
         if not (self._open and self._open[-1].keeps_spaces):
             text = self._collapsed(text)
+        own_text = text
         if self._bullet and text.strip():
             text, self._bullet = self._bullet + text, ""
         if self._url:
             self._label.append(text)
         self._writer.write(text)
+        if self._inline_depth and own_text.strip():
+            start = self._inline_code[0] if self._inline_code else self._writer.start_of(own_text)
+            self._inline_code = (start, self._writer.position)
 
     def _collapsed(self, text: str) -> str:
         collapsed = _SPACES.sub(" ", text)

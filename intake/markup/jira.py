@@ -27,11 +27,14 @@ def _own_line(tag: re.Match[str]) -> str:
     return "" if tag.string[tag.start() - 1] == "\n" else "\n"
 
 
-_INLINE: tuple[tuple[str, re.Pattern[str], str | Callable[[re.Match[str]], str]], ...] = (
+_Replacement = str | Callable[[re.Match[str]], str]
+
+_MONOSPACED = re.compile(r"\{\{(?:\{\})?((?:[^{}\n]|\{[^{}\n]++\})++)(?:\{\})?\}\}")
+_INLINE: tuple[tuple[str, re.Pattern[str], _Replacement], ...] = (
     (". ", re.compile(r"\n *+(?:h[1-6]|bq)\. +"), "\n"),
     ("{", re.compile(r"\{(?:quote|panel(?::[^{}\n]*+)?)\}\n?"), _own_line),
     ("{", re.compile(r"\{(?:color|anchor)(?::[^{}\n]*+)?\}|\{[*_+]\}"), ""),
-    ("{{", re.compile(r"\{\{(?:\{\})?((?:[^{}\n]|\{[^{}\n]++\})++)(?:\{\})?\}\}"), r"\1"),
+    ("{{", _MONOSPACED, r"\1"),
     ("[", re.compile(r"\[(?:([^\[\]|\n]*+)\|)? ?((?:https?://|ftp://|mailto:)[^\[\]|\s]++)[^\[\]\n]*+\]"), _link),
     ("[~", re.compile(r"\[~(?:accountid:)?([\w.:@-]++)\]"), r"@\1"),
     ("[^", re.compile(r"\[\^([\w ()-]++\.[\w.]++)\]"), r"\1"),
@@ -48,7 +51,7 @@ def write_jira(markup: str, writer: TextWriter) -> None:
     written = 0
     never_closed: set[str] = set()
     while opening := _OPENING.search(markup, written):
-        writer.write(_plain(markup[written : opening.start()]))
+        _write_prose(markup[written : opening.start()], writer)
         written = opening.end()
         name = opening[1].casefold()
         closing = None if name in never_closed else _CLOSING[name].search(markup, written)
@@ -60,12 +63,36 @@ def write_jira(markup: str, writer: TextWriter) -> None:
             write_html(content, writer)
         else:
             writer.write_code(content)
-    writer.write(_plain(markup[written:]))
+    _write_prose(markup[written:], writer)
 
 
-def _plain(markup: str) -> str:
+def _write_prose(markup: str, writer: TextWriter) -> None:
     text = f"\n{markup}"  # patterns that begin with a literal are many times quicker than those with `^`
+    # Once there is inline code, a shadow of the text has `c` under each character of it and a space elsewhere.
+    # Marks in the text itself would change what the later patterns match.
+    shadow = ""
     for sign, pattern, replacement in _INLINE:
         if sign in text:
+            if shadow or pattern is _MONOSPACED:
+                shadow = _shadow_after(text, shadow or " " * len(text), pattern, replacement)
             text = pattern.sub(replacement, text)
-    return text[1:]
+    writer.write(text[1:])
+    start = writer.start_of(text)
+    for code in re.finditer("c+", shadow):
+        writer.mark_inline_code(start + code.start(), start + code.end())
+
+
+def _shadow_after(text: str, shadow: str, pattern: re.Pattern[str], replacement: _Replacement) -> str:
+    pieces: list[str] = []
+    copied = 0
+    for match in pattern.finditer(text):
+        new = match.expand(replacement) if isinstance(replacement, str) else replacement(match)
+        if pattern is _MONOSPACED or " " not in shadow[match.start() : match.end()]:
+            under = "c" * len(new)
+        elif pattern.groups and match[1] and new.startswith(match[1]):  # emphasis, or a link's label
+            under = shadow[match.start(1) : match.end(1)]
+        else:
+            under = ""
+        pieces += (shadow[copied : match.start()], under.ljust(len(new)))
+        copied = match.end()
+    return "".join(pieces) + shadow[copied:]

@@ -51,6 +51,7 @@ class _Editor:
         self._block: list[str] | None = None  # the lines of an open code or HTML block
         self._links: list[str | None] = []  # the address of each open link; None if it stays as typed
         self._inner_end = 0  # of the latest event, which is where the label of a link ends
+        self._code_tag_start: int | None = None  # the writer's position at an open <code>
 
     def read(self, event: Any, start: int, end: int) -> None:
         ((kind, content),) = event.items()
@@ -67,7 +68,7 @@ class _Editor:
         elif kind == "Code":
             self._inline_code(start, end)
         elif kind == "InlineHtml":
-            self._replace(start, end, _without_tags(content))
+            self._inline_html(content, start, end)
         self._inner_end = end
 
     def finish(self) -> None:
@@ -135,7 +136,17 @@ class _Editor:
             self._writer.write_code(code)
         elif not (code.count("'") % 2 and "\n" in code):  # Ruby and GNU tools quote `like this', line after line
             self._replace(start, start + width)
+            code_start = self._writer.position
             self._replace(end - width, end)
+            self._writer.mark_inline_code(code_start, self._writer.position)
+
+    def _inline_html(self, tag: str, start: int, end: int) -> None:
+        self._replace(start, end, _without_tags(tag))
+        if tag == "<code>":
+            self._code_tag_start = self._writer.position
+        elif tag == "</code>" and self._code_tag_start is not None:
+            self._writer.mark_inline_code(self._code_tag_start, self._writer.position)
+            self._code_tag_start = None
 
     def _emphasis_width(self, tag: str, start: int, end: int) -> int:
         """0 where the marks are part of the text, as in `2*a*b` and `pkg/__init__.py`."""

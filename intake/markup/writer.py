@@ -1,4 +1,4 @@
-"""Collects converted text, and the places of its code blocks and quotes."""
+"""Collects converted text, and the places of its code and quotes."""
 
 from ...schemas.spans import Range
 from ...schemas.updates import PartText
@@ -18,6 +18,7 @@ class TextWriter:
         self._after_block = False
         self._code_blocks: list[Range] = []
         self._quotes: list[Range] = []
+        self._inline_code: list[Range] = []
 
     @property
     def position(self) -> int:
@@ -31,6 +32,10 @@ class TextWriter:
     @property
     def after_space(self) -> bool:
         return bool(self._held)
+
+    def start_of(self, written: str) -> int:
+        """Where the text of the latest `write` would start, had none of its leading white space been dropped."""
+        return self._length - len(drop_colours(written).rstrip())
 
     def write(self, text: str) -> None:
         text = drop_colours(text).replace("\xa0", " ")
@@ -62,8 +67,20 @@ class TextWriter:
         if start < self._length:
             self._quotes.append((start, self._length))
 
+    def mark_inline_code(self, start: int, end: int) -> None:
+        """Marks written text, less the white space at its edges and all up to the latest code of either kind."""
+        start = max(start, 0, *(ranges[-1][1] for ranges in (self._code_blocks, self._inline_code) if ranges))
+        if start < (end := min(end, self._length)):
+            self._inline_code.append((start, end))
+
     def finish(self) -> PartText:
-        return PartText("".join(self._pieces), tuple(self._code_blocks), tuple(self._quotes))
+        text = "".join(self._pieces)
+        inline_code = tuple(
+            (end - len(code.lstrip()), start + len(code.rstrip()))
+            for start, end in self._inline_code
+            if (code := text[start:end]).strip()
+        )
+        return PartText(text, tuple(self._code_blocks), tuple(self._quotes), inline_code)
 
     def _append(self, text: str) -> None:
         visible = text.rstrip()

@@ -85,9 +85,51 @@ def test_conversion(body_format, body, expected):
     assert text == expected
 
 
+def adf_code(text, *marks):
+    return {"type": "text", "text": text, "marks": [{"type": "code"}, *marks]}
+
+
+@pytest.mark.parametrize(
+    ("body_format", "body", "expected"),
+    [
+        ("html", "<p>é <code> a <b>b</b> </code>, <tt>c</tt> <tt>d</tt> <kbd>F1</kbd></p>", "é ‹a b› , ‹c› ‹d› F1"),
+        ("html", "<ol><li><code>a</code>s</li></ol><pre><code>b</code></pre><code></code>", "1. ‹a›s\n\nb"),
+        ("html", '<code><a href="https://x.example">A</a></code>', "‹A› (https://x.example)"),
+        ("markdown", "😀 **`a`** `` b`c `` <code>d</code>\n> `e`\n\n    `f`", "😀 ‹a›  ‹b`c›  ‹d›\n‹e›\n\n`f`"),
+        ("markdown", "login with `password=Zx81!kqT55` or `b`", "login with ‹password=**********› or ‹b›"),
+        ("jira", "h1. *{{a}} b* _c_ {{d\\_e}}{code}{{f}}{code} {{g}}", "‹a› b c ‹d_e›\n{{f}}\n‹g›"),
+        ("jira", "[~kim] [{{A}}|https://x.example] {{C:\\a}}, b", "@kim ‹A› (https://x.example) ‹C:\\a›, b"),
+        ("adf", adf_node("doc", adf_node("paragraph", "run ", adf_code("\x1b[1mls -l "), "now")), "run ‹ls -l› now"),
+        (
+            "adf",
+            adf_node("doc", adf_code("A", {"type": "link", "attrs": {"href": "https://x.example"}})),
+            "‹A› (https://x.example)",
+        ),
+        ("text", "`a`", "`a`"),
+    ],
+)
+def test_inline_code_keeps_its_place_through_conversion_and_masking(body_format, body, expected):
+    part = prepared(body, body_format)
+    text = part.text
+    for start, end in reversed(part.inline_code):
+        text = f"{text[:start]}‹{text[start:end]}›{text[end:]}"
+    assert text == expected
+
+
 SOURCES = " ".join(body[:200] for cases in CASES.values() for body, _ in cases if isinstance(body, str))
 PIECES = sorted(
-    {*re.findall(r"</?\w+>|\{\w+\}|`+|\w+|\W", SOURCES), "\n\n", "\n> ", "    ", "\0", "\ud800", "](", "<!--"}
+    {
+        *re.findall(r"</?\w+>|\{\w+\}|`+|\w+|\W", SOURCES),
+        "\n\n",
+        "\n> ",
+        "    ",
+        "\0",
+        "\ud800",
+        "](",
+        "<!--",
+        "{{",
+        "}}",
+    }
 )
 MARKUP = st.lists(st.sampled_from(PIECES) | st.text(max_size=3), max_size=40).map("".join)
 ADF_KINDS = st.sampled_from(["paragraph", "codeBlock", "orderedList", "listItem", "tableRow", "hardBreak", "other"])
@@ -126,6 +168,7 @@ def test_any_markup_gives_storable_text_with_its_blocks_on_their_own_lines(case)
     assert case[1] != "text" or len(part.text) == len(case[0])
     assert_ordered_inside(part.code_blocks, part.text)
     assert_ordered_inside(part.quotes, part.text)
+    assert_ordered_inside(sorted(part.code_blocks + part.inline_code), part.text)
     for start, end in part.code_blocks:
         assert not part.text[:start].rpartition("\n")[2].strip()
         assert not part.text[end:].partition("\n")[0].strip()
