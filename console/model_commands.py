@@ -7,9 +7,10 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from ..schemas.errors import BadInputError, SettingError
-from ..schemas.updates import Refusal
-from ..workers.settings import load_settings
-from .options import DeviceFlag, FormatFlag, ModelFlag
+from ..schemas.events import SUBJECT_PART
+from ..schemas.updates import PartText, Refusal, Update
+from ..workers.settings import Settings, load_settings
+from .options import DeviceFlag, FormatFlag, ModelFlag, with_read_flags
 from .output import complain, counted, for_people, progress, report_refusal, write_json_lines
 
 if TYPE_CHECKING:
@@ -23,17 +24,25 @@ LabelledFiles = Annotated[
 ]
 
 
+@with_read_flags
 def train(
     files: LabelledFiles,
     out: Annotated[Path, typer.Option("--out", "--output", "-o", metavar="DIR", help="The folder for the model.")],
+    from_markup: Annotated[
+        bool, typer.Option("--from-markup", help="The files are tickets without labels: learn from their marked code.")
+    ] = False,
     base: Annotated[str, typer.Option(metavar="NAME|DIR|none", help="The model to start from.")] = "open",
     epochs: Annotated[int, typer.Option(min=1, help="Passes over the tickets.")] = 10,
     seed: Annotated[int, typer.Option(min=0, max=2**32)] = 0,
     device: DeviceFlag = None,
+    *,
+    read: dict[str, Any],
 ) -> None:
-    """Train a model on labelled tickets. After an interruption, the same command goes on where it stopped."""
-    settings = load_settings({"device": device})
-    examples = _read(files)
+    """Train a model on labelled or marked-up tickets. After an interruption, the same command goes on from there."""
+    settings = load_settings({"device": device, "read": read})
+    if not from_markup and any(value is not None for value in read.values()):
+        raise SettingError("the reading flags need --from-markup: labelled files are read as they are")
+    examples = _label_by_markup(_read_parts(files, settings), base, settings) if from_markup else _read(files)
     from ..model.training.custom import train_model
 
     status = f"preparing {counted(len(examples), 'ticket')}"
@@ -96,6 +105,44 @@ def _read(files: Sequence[Path]) -> list["Example"]:
     if refusals or not items:
         raise BadInputError(f"{counted(len(refusals), 'refusal')} to mend first" if items else "no labelled tickets")
     return [item for item in items if not isinstance(item, Refusal)]
+
+
+def _read_parts(files: Sequence[Path], settings: Settings) -> list[PartText]:
+    """All or nothing. Of a part's versions the last counts, and what the files delete is left out."""
+    from ..workers.logs import configure_logging
+    from ..workers.stages.reading import read_files
+
+    configure_logging("error", "train")
+    parts: dict[tuple[str, str, str | None], PartText] = {}
+    deleted: set[tuple[str, str, str | None]] = set()
+    refused = 0
+    with progress(lambda: f"{counted(len(parts), 'part')} read"):
+        for item in read_files(list(map(str, files)), settings):
+            if isinstance(item, Refusal):
+                report_refusal(item)
+                refused += 1
+            elif isinstance(item, Update):
+                ticket = item.source, item.ticket_id
+                if item.deleted:
+                    deleted.add((*ticket, item.part_id))
+                elif item.restored:
+                    deleted.discard((*ticket, item.part_id))
+                texts = ((SUBJECT_PART, item.subject), (item.part_id, item.body))
+                parts |= {(*ticket, part_id): text for part_id, text in texts if text is not None}
+    kept = [text for key, text in parts.items() if deleted.isdisjoint((key, (*key[:2], None)))]
+    if refused or not kept:
+        raise BadInputError(f"{counted(refused, 'refusal')} to mend first" if refused else "no tickets")
+    return kept
+
+
+def _label_by_markup(parts: Sequence[PartText], base: str, settings: Settings) -> list["Example"]:
+    from ..model import Segmenter
+    from ..model.training.markup import examples_from_markup, has_markup
+
+    with progress(lambda: "typing what is marked"):
+        examples = examples_from_markup(parts, Segmenter.load("open" if base == "none" else base, settings.device))
+    complain(f"found marked code in {sum(map(has_markup, parts)):,} of {counted(len(parts), 'part')}")
+    return examples
 
 
 def _show(scores: dict[str, Any]) -> None:

@@ -27,7 +27,9 @@ _PAPER_NAMES = {
 }
 _CSV_COLUMNS = ("ticketid", "text", "label")
 _SPAN_LISTS = ("spans", "label", "labels", "entities")
+_TICKET_KEYS = ("body", "description", "subject", "fields", "issues", "tickets")
 _BETWEEN_RECORDS = re.compile(r"[\s,\[\]]*")
+_WITHOUT_LABELS = "to learn from tickets without labels, use `train --from-markup`"
 
 
 def _plain(name: str) -> str:
@@ -60,7 +62,7 @@ def _read_csv(content: str, name: str) -> Iterator[Example | Refusal]:
         if columns := _find_columns(table):
             break
     else:
-        yield Refusal(name, "neither JSON nor a CSV with the columns TicketId, Text and Label")
+        yield Refusal(name, f"neither JSON nor a CSV with the columns TicketId, Text and Label; {_WITHOUT_LABELS}")
         return
     tickets: dict[str, Example] = {}
     while True:
@@ -102,10 +104,18 @@ def _read_json(content: str, name: str) -> Iterator[Example | Refusal]:
         start, number = gap.end(), number + 1
         try:
             record, end = decoder.raw_decode(content, start)
+            if number == 1 and _is_unlabelled_ticket(record):  # one refusal says it for the whole export
+                yield Refusal(name, f"it holds tickets, and no labelled spans; {_WITHOUT_LABELS}")
+                return
             yield _example(record, f"{name} line {line} (record {number})")
         except (ValueError, RecursionError) as error:
             yield Refusal(f"{name} line {line}", f"not valid JSON: {getattr(error, 'msg', 'too deep or too long')}")
             end = content.find("\n{", start) + 1 or len(content)
+
+
+def _is_unlabelled_ticket(record: Any) -> bool:
+    """It may have `labels` all the same: those of a GitHub issue are its tags."""
+    return hasattr(record, "keys") and "text" not in record and not record.keys().isdisjoint(_TICKET_KEYS)
 
 
 def _example(record: Any, position: str) -> Example | Refusal:
