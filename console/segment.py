@@ -1,22 +1,47 @@
 """`ticketseg segment`: files to spans, with no database."""
 
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from enum import StrEnum
 from functools import cache
-from typing import TYPE_CHECKING, Any
+from itertools import chain, islice
+from typing import TYPE_CHECKING, Annotated, Any, NamedTuple
 
 import typer
 
 from ..schemas.events import DESCRIPTION_PART, SUBJECT_PART
 from ..schemas.routed import span_json
-from ..schemas.updates import Refusal, Update
+from ..schemas.spans import Span
+from ..schemas.updates import PartText, Refusal, Update
 from ..workers.batching import batches, text_chars
 from ..workers.settings import load_settings
-from .options import DeviceFlag, Files, FormatFlag, ModelFlag, with_read_flags
-from .output import complain, counted, for_people, progress, report_refusal, write_json_lines
+from .markdown import heading, to_markdown
+from .options import DeviceFlag, Files, ModelFlag, with_read_flags
+from .output import complain, counted, for_people, progress, report_refusal, write_bytes, write_json_lines
 
 if TYPE_CHECKING:
     from ..model import Segmenter
+
+
+class Format(StrEnum):
+    TEXT = "text"
+    JSONL = "jsonl"
+    MARKDOWN = "markdown"
+
+
+FormatFlag = Annotated[
+    Format | None,
+    typer.Option(
+        "--format", help="Without it: text on a terminal, JSON Lines otherwise. markdown marks the spans as code."
+    ),
+]
+
+
+class _Part(NamedTuple):
+    update: Update
+    part_id: str
+    content: PartText
+    spans: list[Span]
 
 
 @with_read_flags
@@ -40,23 +65,31 @@ def segment(
 
         return Segmenter.load(settings.model, settings.device)
 
-    with progress(lambda: f"{counted(parts, 'part')} segmented", shown=not sys.stdout.isatty()):
+    def segmented() -> Iterator[list[_Part]]:
+        nonlocal parts, refused, skipped
         for batch in batches(read_files(files, settings), text_chars, max_items=2000, max_size=2_000_000):
             updates = [item for item in batch if isinstance(item, Update)]
             refusals = [item for item in batch if isinstance(item, Refusal)]
             for refusal in refusals:
                 report_refusal(refusal)
-            rows = list(_segmented_parts(segmenter(), updates)) if updates else []
-            _write(rows, for_people(output))
-            parts += len(rows)
+            done = _segment_parts(segmenter(), updates) if updates else []
+            parts += len(done)
             refused += len(refusals)
             skipped += len(batch) - len(updates) - len(refusals)
+            yield done
+
+    with progress(lambda: f"{counted(parts, 'part')} segmented", shown=not sys.stdout.isatty()):
+        if output is Format.MARKDOWN:
+            write_bytes(piece.encode() for piece in _markdown(chain.from_iterable(segmented())))
+        else:
+            for done in segmented():
+                _write(map(_row, done), for_people(output))
     if skipped:
         complain(f"skipped {counted(skipped, 'event')} with nothing to segment")
     raise typer.Exit(1 if refused else 0)
 
 
-def _segmented_parts(segmenter: "Segmenter", updates: Sequence[Update]) -> Iterator[dict[str, Any]]:
+def _segment_parts(segmenter: "Segmenter", updates: Sequence[Update]) -> list[_Part]:
     parts = [
         (update, part_id, text)
         for update in updates
@@ -64,17 +97,30 @@ def _segmented_parts(segmenter: "Segmenter", updates: Sequence[Update]) -> Itera
         if text is not None
     ]
     found = segmenter.segment([text.text for *_, text in parts], [text.code_blocks for *_, text in parts])
-    for (update, part_id, text), spans in zip(parts, found, strict=True):
-        yield {
-            "source": update.source,
-            "ticket_id": update.ticket_id,
-            "part_id": part_id,
-            "text": text.text,
-            "spans": [span_json(span, text.quotes) for span in spans],
-        }
+    return [_Part(*part, spans) for part, spans in zip(parts, found, strict=True)]
 
 
-def _write(rows: Sequence[dict[str, Any]], as_text: bool) -> None:
+def _row(part: _Part) -> dict[str, Any]:
+    return {
+        "source": part.update.source,
+        "ticket_id": part.update.ticket_id,
+        "part_id": part.part_id,
+        "text": part.content.text,
+        "spans": [span_json(span, part.content.quotes) for span in part.spans],
+    }
+
+
+def _markdown(parts: Iterable[_Part]) -> Iterator[str]:
+    """A lone part is just its text, ready to post. Of several, each has a heading."""
+    filled = (part for part in parts if part.content.text.strip())
+    first = list(islice(filled, 2))
+    for number, (update, part_id, content, spans) in enumerate(chain(first, filled)):
+        if len(first) > 1:
+            yield "\n" * bool(number) + heading(f"{update.source}:{update.ticket_id} {part_id}") + "\n\n"
+        yield to_markdown(content.text, spans) + "\n"
+
+
+def _write(rows: Iterable[dict[str, Any]], as_text: bool) -> None:
     if as_text:
         from .display import show_part
 
