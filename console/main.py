@@ -16,8 +16,8 @@ from . import (
     dead_letters,
     erase,
     errors,
+    evaluate,
     init,
-    model_commands,
     publish,
     reindex,
     resegment,
@@ -28,6 +28,7 @@ from . import (
     similar,
     status,
     templates,
+    train,
     worker,
 )
 from .output import complain
@@ -44,7 +45,7 @@ _PANELS: dict[str, list[Callable[..., None]]] = {
     "Tickets": [segment.segment, run.run, publish.publish],
     "Results": [segments.segments, similar.similar, templates.templates, serve.serve],
     "Operation": [init.init, worker.worker, status.status, resegment.resegment, reindex.reindex, erase.erase],
-    "Models": [model_commands.train, model_commands.evaluate, corrections.corrections],
+    "Models": [train.train, evaluate.evaluate, corrections.corrections],
 }
 for _panel, _commands in _PANELS.items():
     for _command in _commands:

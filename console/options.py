@@ -4,6 +4,7 @@ import inspect
 from collections.abc import Callable
 from enum import StrEnum
 from functools import wraps
+from pathlib import Path
 from typing import Annotated, Any, get_origin
 
 import typer
@@ -20,6 +21,12 @@ class Format(StrEnum):
 
 Files = Annotated[
     list[str], typer.Argument(metavar="FILE...", help="Files or folders of tickets; - is standard input.")
+]
+LabelledFiles = Annotated[
+    list[Path],
+    typer.Argument(
+        metavar="FILE...", help="Labelled tickets: JSON Lines, the paper's CSV, or a doccano or Label Studio export."
+    ),
 ]
 FormatFlag = Annotated[
     Format | None, typer.Option("--format", help="Without it: text on a terminal, JSON Lines otherwise.")

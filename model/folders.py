@@ -2,8 +2,10 @@
 
 import hashlib
 import json
+from collections.abc import Mapping
 from dataclasses import asdict
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import torch
@@ -25,30 +27,37 @@ def save_tagger(tagger: Tagger, folder: Path, *, name: str, terms: str) -> None:
     tensors = {key: tensor.detach().cpu().half().contiguous() for key, tensor in own_weights(tagger).items()}
     tensors["vectors"] = (tagger.networks[0].vectors.cpu() * _VECTOR_SCALE).round().clamp(-127, 127).to(torch.int8)
     tensors["vocabulary"] = torch.as_tensor(tagger.vocabulary.hashes.view(np.int64))
-    weights = save(tensors)
-    description = {
-        "format": FORMAT_VERSION,
-        "name": name,
-        "terms": terms,
-        "sha256": hashlib.sha256(weights).hexdigest(),
+    shape = {
         "networks": [asdict(network.config) for network in tagger.networks],
         "encoder": asdict(tagger.encoder.config) if tagger.encoder else None,
     }
+    write_model(folder, tensors, {"name": name, "terms": terms, **shape})
+
+
+def write_model(folder: Path, tensors: dict[str, Tensor], description: Mapping[str, Any]) -> None:
+    weights = save(tensors)
+    whole = {"format": FORMAT_VERSION, **description, "sha256": hashlib.sha256(weights).hexdigest()}
     folder.mkdir(parents=True, exist_ok=True)
     (folder / WEIGHTS_FILE).write_bytes(weights)
-    (folder / DESCRIPTION_FILE).write_text(json.dumps(description, indent=2) + "\n", encoding="utf-8")
+    (folder / DESCRIPTION_FILE).write_text(json.dumps(whole, indent=2) + "\n", encoding="utf-8")
+
+
+def read_checked(path: Path, sha256: str) -> bytes:
+    try:
+        content = path.read_bytes()
+    except OSError as error:
+        raise SettingError(f"cannot read {path}: {error.strerror}") from error
+    if hashlib.sha256(content).hexdigest() != sha256:
+        raise SettingError(f"{path} is corrupt: its digest is not the one in {DESCRIPTION_FILE}")
+    return content
 
 
 def load_tagger(folder: Path) -> Tagger:
     description = read_description(folder)
+    if "recipe" in description:
+        raise SettingError(f"{folder} holds a model of the recipe {description['recipe']}, which cannot be a base")
     path = folder / WEIGHTS_FILE
-    try:
-        weights = path.read_bytes()
-    except OSError as error:
-        raise SettingError(f"cannot read {path}: {error.strerror}") from error
-    if hashlib.sha256(weights).hexdigest() != description["sha256"]:
-        raise SettingError(f"{path} is corrupt: its digest is not the one in {DESCRIPTION_FILE}")
-    tensors = load(weights)
+    tensors = load(read_checked(path, description["sha256"]))
     vocabulary = Vocabulary(tensors.pop("vocabulary").numpy().view(np.uint64))
     vectors = tensors.pop("vectors") / _VECTOR_SCALE
     try:

@@ -3,20 +3,30 @@
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 from pathlib import Path
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Protocol, Self
 
 import torch
 
 from ..schemas.spans import Range, Span
-from .catalog import describe, locate
-from .devices import batch_chars, overlapped, pick_device, serving_dtype
+from .catalog import describe, locate, read_description
+from .devices import overlapped, pick_device
 from .folders import load_tagger
-from .tagger import Found, Tagger
+from .tagger import Found
 from .windows import Window, cut_windows, join_spans
 
 _OVERHEAD_CHARS = 16  # for the rows that keep a text apart from the next
 # Batches are filled by characters, which are cheap to count. One with far more tokens than usual is split again.
 _MIN_CHARS_PER_ROW = 3
+
+
+class _Finder(Protocol):
+    """The product's `Tagger`, or a model of one of the papers."""
+
+    def serve_on(self, device: torch.device) -> int: ...
+
+    def prepare(self, texts: Sequence[str], code_blocks: Sequence[Sequence[Range]]) -> Any: ...
+
+    def find(self, batch: Any) -> list[list[Found]]: ...
 
 
 class _Job(NamedTuple):
@@ -29,19 +39,20 @@ class _Job(NamedTuple):
 class Segmenter:
     """Cuts texts into typed spans. Get one from `load`."""
 
-    def __init__(self, tagger: Tagger, version: str, device: torch.device) -> None:
+    def __init__(self, tagger: _Finder, version: str, device: torch.device) -> None:
         self.version = version
-        self._tagger = tagger.eval()
-        tagger.place(device)
-        for network in tagger.networks:
-            network.freeze(serving_dtype(device))
-        self._batch_chars = batch_chars(device, has_encoder=tagger.encoder is not None)
+        self._tagger = tagger
+        self._batch_chars = tagger.serve_on(device)
 
     @classmethod
     def load(cls, model: str | Path = "fast", device: str = "auto") -> Self:
         """`model` is a bundled model's name or a folder. `device` is `auto`, `cpu`, `cuda` or `cuda:N`."""
-        picked = pick_device(device)
-        return cls(load_tagger(locate(model)), describe(model).version, picked)
+        picked, folder = pick_device(device), locate(model)
+        if "recipe" in read_description(folder):
+            from .papers.folders import load_paper_model
+
+            return cls(load_paper_model(folder), describe(model).version, picked)
+        return cls(load_tagger(folder), describe(model).version, picked)
 
     def segment(self, texts: Sequence[str], code_blocks: Sequence[Sequence[Range]] | None = None) -> list[list[Span]]:
         """The spans of each text. Give many texts at once: they are batched here.

@@ -11,7 +11,7 @@ from torch import Tensor, nn
 
 from ..schemas.spans import Range
 from .decoding import EVIDENCE_WIDTH, Candidates, decode
-from .devices import has_fast_bfloat16
+from .devices import batch_chars, has_fast_bfloat16, serving_dtype
 from .encoder import Encoder, Subwords
 from .features import Features, extract_features
 from .network import Encoding, Network
@@ -67,6 +67,13 @@ class Tagger(nn.Module):
         self.to(device)
         if self.encoder and has_fast_bfloat16(device):
             self.encoder.reduce_precision()
+
+    def serve_on(self, device: torch.device) -> int:
+        """Ends its training. Returns the characters that a batch should have."""
+        self.eval().place(device)
+        for network in self.networks:
+            network.freeze(serving_dtype(device))
+        return batch_chars(device, has_encoder=self.encoder is not None)
 
     def prepare(self, texts: Sequence[str], code_blocks: Sequence[Sequence[Range]] = ()) -> Batch:
         """The work that needs no network. No text may be blank."""

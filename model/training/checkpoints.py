@@ -1,5 +1,6 @@
 """The state of a training run, so that it can go on after an interruption."""
 
+import hashlib
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -8,6 +9,11 @@ import torch
 from safetensors.torch import load, save
 
 from ...schemas.errors import SettingError
+
+
+def digest_of(*values: object) -> bytes:
+    """Of values whose `repr` says all about them."""
+    return hashlib.sha256(ascii(values).encode()).digest()
 
 
 @dataclass(frozen=True, slots=True)

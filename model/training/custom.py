@@ -13,12 +13,13 @@ from ..folders import load_tagger, save_tagger
 from ..network import Network, NetworkConfig
 from ..tagger import Tagger
 from .calibration import calibrate, hold_out
+from .descent import Progress
 from .examples import Example
-from .loop import Progress, Schedule, Source, fit
+from .loop import Schedule, Source, fit
 from .vectors import train_vectors
 
 CHECKPOINT_FILE = "checkpoint.safetensors"
-_OWN_TERMS = "those of the tickets it was trained on"
+OWN_TERMS = "those of the tickets it was trained on"
 _MIN_TICKETS_TO_CALIBRATE = 100
 
 
@@ -29,15 +30,10 @@ def train_model(
     examples = [example for example in examples if example.text.strip()]
     if not any(example.spans for example in examples):
         raise BadInputError("no ticket has a labelled span")
-    if (out / DESCRIPTION_FILE).exists():
-        raise SettingError(f"{out} already holds a model: remove it, or give another folder")
     picked = pick_device(device)
+    claim_folder(out)
     torch.default_generator.manual_seed(seed)
     tagger = load_tagger(locate(base)) if base else untrained([example.text for example in examples])
-    try:
-        out.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise SettingError(f"cannot create {out}: {error.strerror}") from error
 
     # Of few tickets, none can be spared; the confidences then stay as they were.
     training, held_out = hold_out(examples, 12) if len(examples) >= _MIN_TICKETS_TO_CALIBRATE else (examples, [])
@@ -52,9 +48,22 @@ def train_model(
     tagger.place(picked)
     fit(tagger, sources, schedule, checkpoint=out / CHECKPOINT_FILE, progress=progress)
     calibrate(tagger, held_out)
-    terms = f"{describe(base).terms}; and {_OWN_TERMS}" if base else _OWN_TERMS
-    save_tagger(tagger, out, name=re.sub(r"[^\w.]+", "-", out.resolve().name)[:40], terms=terms)
+    terms = f"{describe(base).terms}; and {OWN_TERMS}" if base else OWN_TERMS
+    save_tagger(tagger, out, name=name_of(out), terms=terms)
     (out / CHECKPOINT_FILE).unlink()
+
+
+def claim_folder(folder: Path) -> None:
+    if (folder / DESCRIPTION_FILE).exists():
+        raise SettingError(f"{folder} already holds a model: remove it, or give another folder")
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise SettingError(f"cannot create {folder}: {error.strerror}") from error
+
+
+def name_of(folder: Path) -> str:
+    return re.sub(r"[^\w.]+", "-", folder.resolve().name)[:40]
 
 
 def untrained(texts: Sequence[str]) -> Tagger:

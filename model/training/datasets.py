@@ -41,17 +41,23 @@ _LABELS = {_plain(name): label for name, label in (_PAPER_NAMES | {label.value: 
 
 def read_examples(path: Path) -> Iterator[Example | Refusal]:
     """The file may be gzipped. Its kind is told from its content."""
-    try:
-        with (gzip.open if path.suffix == ".gz" else open)(path, "rt", encoding="utf-8-sig", newline="") as file:
-            content = file.read()
-    except UnicodeDecodeError:
-        yield Refusal(str(path), "not UTF-8: save it as UTF-8")
-    except (gzip.BadGzipFile, EOFError, zlib.error):
-        yield Refusal(str(path), "not a whole gzip file")
-    except OSError as error:
-        raise SettingError(f"cannot read {path}: {error.strerror}") from error
+    content = read_content(path)
+    if isinstance(content, Refusal):
+        yield content
     else:
         yield from (_read_json if content.lstrip().startswith(("{", "[")) else _read_csv)(content, str(path))
+
+
+def read_content(path: Path) -> str | Refusal:
+    try:
+        with (gzip.open if path.suffix == ".gz" else open)(path, "rt", encoding="utf-8-sig", newline="") as file:
+            return file.read()
+    except UnicodeDecodeError:
+        return Refusal(str(path), "not UTF-8: save it as UTF-8")
+    except (gzip.BadGzipFile, EOFError, zlib.error):
+        return Refusal(str(path), "not a whole gzip file")
+    except OSError as error:
+        raise SettingError(f"cannot read {path}: {error.strerror}") from error
 
 
 def _read_csv(content: str, name: str) -> Iterator[Example | Refusal]:
@@ -96,7 +102,18 @@ def _find_columns(table: Iterator[list[str]]) -> list[int]:
 
 
 def _read_json(content: str, name: str) -> Iterator[Example | Refusal]:
-    """Objects one after another, or in an array. They are decoded singly, so that each has a line to be named by."""
+    for number, item in enumerate(json_records(content, name)):
+        if isinstance(item, Refusal):
+            yield item
+        elif number == 0 and _is_unlabelled_ticket(item[0]):  # one refusal says it for the whole export
+            yield Refusal(name, f"it holds tickets, and no labelled spans; {_WITHOUT_LABELS}")
+            return
+        else:
+            yield _example(*item)
+
+
+def json_records(content: str, name: str) -> Iterator[tuple[Any, str] | Refusal]:
+    """Objects one after another, or in an array, each with its position. They are decoded singly to have a line."""
     decoder = json.JSONDecoder()
     line, start, end, number = 1, 0, 0, 0
     while (gap := _BETWEEN_RECORDS.match(content, end)) and gap.end() < len(content):
@@ -104,10 +121,7 @@ def _read_json(content: str, name: str) -> Iterator[Example | Refusal]:
         start, number = gap.end(), number + 1
         try:
             record, end = decoder.raw_decode(content, start)
-            if number == 1 and _is_unlabelled_ticket(record):  # one refusal says it for the whole export
-                yield Refusal(name, f"it holds tickets, and no labelled spans; {_WITHOUT_LABELS}")
-                return
-            yield _example(record, f"{name} line {line} (record {number})")
+            yield record, f"{name} line {line} (record {number})"
         except (ValueError, RecursionError) as error:
             yield Refusal(f"{name} line {line}", f"not valid JSON: {getattr(error, 'msg', 'too deep or too long')}")
             end = content.find("\n{", start) + 1 or len(content)

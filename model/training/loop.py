@@ -1,29 +1,23 @@
-"""The training loop. Each step's randomness comes from the seed and its number, so a resumed run ends the same."""
+"""Trains the product's tagger on examples drawn from several sources."""
 
-import hashlib
-import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 from random import Random
 
 import torch
-from torch import nn
 
 from ..devices import has_fast_bfloat16
 from ..features import hide_words
 from ..tagger import Tagger
 from .augment import augment
-from .checkpoints import Checkpoint
+from .checkpoints import Checkpoint, digest_of
+from .descent import Progress, descend
 from .examples import Example
 from .loss import loss_per_text, make_targets
 
-_CHECKPOINT_SECONDS = 10
 _HIDDEN_WORD_SHARE = 0.1
-
-Progress = Callable[[int, int, float], None]
-"""Is told the steps done, the steps in all, and the last step's loss."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -57,31 +51,20 @@ def fit(
 ) -> None:
     """Trains the tagger's last network, and the adapter of its encoder. Goes on from `checkpoint`, if it exists."""
     optimizer = _optimizer(tagger, schedule)
-    peak_rates = [group["lr"] for group in optimizer.param_groups]
-    dense = [parameter for group in optimizer.param_groups[1:] for parameter in group["params"]]
-    state = Checkpoint(checkpoint, hashlib.sha256(ascii((sources, schedule, frames)).encode()).digest(), optimizer)
-    steps_done = state.restore()
-    drawn = islice(_draw(sources, Random(schedule.seed)), steps_done * schedule.texts_per_step, None)
-    saved_at = time.monotonic()
-    tagger.train()
-    for step in range(steps_done, schedule.steps):
-        random = Random(f"{schedule.seed}/{step}")
-        torch.default_generator.manual_seed(random.getrandbits(32))
+    size = schedule.texts_per_step
+    drawn = list(islice(_draw(sources, Random(schedule.seed)), schedule.steps * size))
+
+    def loss_at(step: int, random: Random) -> torch.Tensor:
         examples = [
             augment(example, random, strength=source.augmented, max_chars=schedule.max_chars, frames=frames)
-            for source, example in islice(drawn, schedule.texts_per_step)
+            for source, example in drawn[step * size : (step + 1) * size]
         ]
-        for group, peak in zip(optimizer.param_groups, peak_rates, strict=True):
-            group["lr"] = peak * _rate_share(step, schedule.steps)
-        optimizer.zero_grad()
-        loss = _loss(tagger, examples)
-        loss.backward()  # pyright: ignore[reportUnknownMemberType]
-        nn.utils.clip_grad_norm_(dense, 10.0)
-        optimizer.step()  # pyright: ignore[reportUnknownMemberType]
-        if step + 1 == schedule.steps or time.monotonic() - saved_at > _CHECKPOINT_SECONDS:
-            state.save(step + 1)
-            saved_at = time.monotonic()
-        progress(step + 1, schedule.steps, loss.item())
+        return _loss(tagger, examples)
+
+    state = Checkpoint(checkpoint, digest_of(sources, schedule, frames), optimizer)
+    dense = [parameter for group in optimizer.param_groups[1:] for parameter in group["params"]]
+    tagger.train()
+    descend(state, loss_at, steps=schedule.steps, seed=schedule.seed, clipped=dense, progress=progress)
     tagger.eval()
 
 
@@ -96,11 +79,6 @@ def _optimizer(tagger: Tagger, schedule: Schedule) -> torch.optim.AdamW:
         {"params": adapter, "lr": schedule.adapter_learning_rate},
     ]
     return torch.optim.AdamW(groups, schedule.learning_rate, betas=(0.9, 0.98), weight_decay=0.05, fused=True)
-
-
-def _rate_share(step: int, steps: int) -> float:
-    """Warms up, holds, and falls to zero."""
-    return min((step + 1) / min(60, steps / 10), (1 - step / steps) / 0.7, 1)
 
 
 def _draw(sources: Sequence[Source], random: Random) -> Iterator[tuple[Source, Example]]:

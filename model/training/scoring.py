@@ -79,14 +79,14 @@ def score(comparisons: Sequence[Comparison]) -> dict[str, Any]:
     found = [overlap for comparison in comparisons for overlap in comparison.found]
 
     def soft(label: Label | None) -> dict[str, float]:
-        return _f_score(*([o.right for o in side if label in (None, o.label)] for side in (found, wanted)))
+        return f_score(*([o.right for o in side if label in (None, o.label)] for side in (found, wanted)))
 
     return {
         "tickets": len(comparisons),
         "soft": soft(None),
         "soft_f1_interval": _bootstrap_interval(comparisons),
-        "exact": _f_score(*([overlap.is_exact for overlap in side] for side in (found, wanted))),
-        "untyped": _f_score(*([1 - overlap.shares[PROSE] for overlap in side] for side in (found, wanted))),
+        "exact": f_score(*([overlap.is_exact for overlap in side] for side in (found, wanted))),
+        "untyped": f_score(*([1 - overlap.shares[PROSE] for overlap in side] for side in (found, wanted))),
         "span_ratio": round(len(found) / max(1, len(wanted)), 2),
         "by_label": {label.value: soft(label)["f1"] for label in Label},
         "confusion": _confusion(wanted, found),
@@ -94,7 +94,7 @@ def score(comparisons: Sequence[Comparison]) -> dict[str, Any]:
     }
 
 
-def _f_score(found: Sequence[float], wanted: Sequence[float]) -> dict[str, float]:
+def f_score(found: Sequence[float], wanted: Sequence[float]) -> dict[str, float]:
     precision, recall = sum(found) / max(1, len(found)), sum(wanted) / max(1, len(wanted))
     f1 = 2 * precision * recall / (precision + recall) if precision + recall else 0.0
     return {"p": round(100 * precision, 2), "r": round(100 * recall, 2), "f1": round(100 * f1, 2)}

@@ -98,7 +98,7 @@ def test_spans_do_not_depend_on_batch_mates(segmenter):
 @pytest.mark.parametrize("dtype", [torch.bfloat16, torch.float16])
 def test_reduced_precision_finds_the_spans_of_single_precision(monkeypatch, dtype):
     def found_in(precision):
-        monkeypatch.setattr("ticketseg.model.segmenter.serving_dtype", lambda _: precision)
+        monkeypatch.setattr("ticketseg.model.tagger.serving_dtype", lambda _: precision)
         return ranges(Segmenter.load(device="cpu").segment(TEXTS))
 
     same = [ours == theirs for ours, theirs in zip(found_in(dtype), found_in(torch.float32), strict=True)]

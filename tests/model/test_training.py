@@ -8,7 +8,6 @@ import pytest
 from support.pipeline import ticketseg, write_events
 from ticketseg.model import Segmenter
 from ticketseg.model.catalog import describe
-from ticketseg.model.training import loop
 from ticketseg.model.training.augment import augment
 from ticketseg.model.training.calibration import calibrate
 from ticketseg.model.training.custom import train_model
@@ -45,7 +44,7 @@ def test_a_model_learns_from_its_tickets(tmp_path, base):
 
 
 def test_an_interrupted_run_resumes_to_the_same_weights(tmp_path, monkeypatch):
-    monkeypatch.setattr(loop, "_CHECKPOINT_SECONDS", 0)
+    monkeypatch.setattr("ticketseg.model.training.descent._CHECKPOINT_SECONDS", 0)
 
     def interrupt(done, *_):
         if done == 3:
