@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Callable, Sequence
+from copy import deepcopy
 from dataclasses import dataclass
 from pathlib import Path
 from random import Random
@@ -10,10 +11,10 @@ import numpy as np
 import torch
 from safetensors.torch import load_file, save
 
-from ticketseg.model.catalog import locate
 from ticketseg.model.encoder import Encoder, EncoderConfig
-from ticketseg.model.folders import load_tagger, save_tagger
+from ticketseg.model.folders import save_tagger
 from ticketseg.model.network import Network, NetworkConfig
+from ticketseg.model.segmenter import Segmenter
 from ticketseg.model.tagger import Tagger
 from ticketseg.model.training.calibration import calibrate, hold_out
 from ticketseg.model.training.loop import Schedule, Source, fit
@@ -31,6 +32,7 @@ from .data import (
     paper_examples,
     with_forms_as_prose,
 )
+from .taught import COUNTS, taught
 
 NON_COMMERCIAL = "CC BY-NC-SA 4.0 (non-commercial use only)"
 COMMERCIAL = "CC BY-SA 4.0 (commercial use allowed)"
@@ -44,6 +46,29 @@ class Folders:
 
 
 def build_fast(folders: Folders) -> None:
+    """The first network, trained further with what the bundled `accurate` labels."""
+    paper, paper_held_out = hold_out(paper_examples(folders.data), 10)
+    labelled, labelled_held_out = hold_out(model_labelled(folders.data, ALL_CORPORA), 30)
+    first = _first_network(folders)
+    tagger, student = deepcopy(first), Segmenter(deepcopy(first), "student", first.device)
+    by_teacher = [example for name in COUNTS for example in taught(folders.data, folders.work, student, name)]
+    sources = [
+        Source(paper, 0.25, augmented=0.3),
+        Source(with_forms_as_prose(labelled), 0.3),
+        Source(with_forms_as_prose(by_teacher), 0.22, augmented=0.3),
+        Source(invented(), 0.16),
+        Source(mails(), 0.07, augmented=0.2),
+    ]
+    _fit(tagger, sources, Schedule(steps=4000, learning_rate=2e-3, seed=3), folders.work / "fast-taught.safetensors")
+    # Halfway between the two, the weights keep what either has learnt.
+    with torch.no_grad():
+        for after, before in zip(tagger.networks[0].parameters(), first.networks[0].parameters(), strict=True):
+            after.lerp_(before, 0.5)
+    calibrate(tagger, paper_held_out + labelled_held_out[:60])
+    save_tagger(tagger, folders.out, name="fast", terms=NON_COMMERCIAL)
+
+
+def _first_network(folders: Folders) -> Tagger:
     paper, paper_held_out = hold_out(paper_examples(folders.data), 10)
     labelled, labelled_held_out = hold_out(model_labelled(folders.data, ALL_CORPORA), 30)
     tagger = _untrained(folders.work / "all-vectors.safetensors", lambda: _all_texts(folders.data), seed=0)
@@ -58,7 +83,7 @@ def build_fast(folders: Folders) -> None:
     ]
     _fit(tagger, sources, Schedule(steps=700, learning_rate=1e-3, seed=2), folders.work / "fast-prose.safetensors")
     calibrate(tagger, paper_held_out + labelled_held_out)
-    save_tagger(tagger, folders.out, name="fast", terms=NON_COMMERCIAL)
+    return tagger
 
 
 def build_open(folders: Folders) -> None:
@@ -72,7 +97,7 @@ def build_open(folders: Folders) -> None:
 
 
 def build_accurate(folders: Folders) -> None:
-    """A second network that reads a pretrained encoder, averaged with the bundled `fast`."""
+    """A second network that reads a pretrained encoder, averaged with the first."""
     paper, paper_held_out = hold_out(paper_examples(folders.data), 10)
     labelled, labelled_held_out = hold_out(model_labelled(folders.data, ALL_CORPORA), 30)
     reader = _untrained(folders.work / "all-vectors.safetensors", lambda: _all_texts(folders.data), seed=1)
@@ -87,7 +112,7 @@ def build_accurate(folders: Folders) -> None:
     schedule = Schedule(steps=1000, texts_per_step=4, max_chars=1500, learning_rate=8e-4, seed=1)
     _fit(reader, sources, schedule, folders.work / "accurate.safetensors")
 
-    both = Tagger(reader.vocabulary, load_tagger(locate("fast")).networks + reader.networks, reader.encoder)
+    both = Tagger(reader.vocabulary, _first_network(folders).networks + reader.networks, reader.encoder)
     calibrate(both, paper_held_out + labelled_held_out[:60])
     save_tagger(both, folders.out, name="accurate", terms=NON_COMMERCIAL)
 

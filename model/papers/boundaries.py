@@ -45,8 +45,8 @@ class Boundaries(nn.Module):
     def __init__(self, vectors: WordVectors) -> None:
         super().__init__()
         self.vectors = vectors
-        self.over_words = nn.ModuleList(Bidirectional(nn.LSTM, width, _HIDDEN) for width in (WIDTH, 2 * _HIDDEN))
-        self.over_sentences = nn.ModuleList(Bidirectional(nn.LSTM, 2 * _HIDDEN, _HIDDEN) for _ in range(2))
+        self.over_words = nn.ModuleList(Bidirectional(width, _HIDDEN) for width in (WIDTH, 2 * _HIDDEN))
+        self.over_sentences = nn.ModuleList(Bidirectional(2 * _HIDDEN, _HIDDEN) for _ in range(2))
         self.head = nn.Linear(2 * _HIDDEN, 1)
 
     def forward(self, texts: Sequence[Words]) -> Tensor:

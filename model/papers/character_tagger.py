@@ -24,8 +24,8 @@ NGRAMS = ((-2, 1), (-1, 1), (0, 1), (1, 1), (2, 1), (-1, 2), (0, 2), (-1, 3), (-
 """Table 1: where each starts from the character in focus, and its length."""
 _NGRAM_BITS = (10, 10, 10, 10, 10, 15, 15, 17, 18, 18, 18)
 _FIRST_ROWS = np.cumsum([0, *(1 << bits for bits in _NGRAM_BITS)])
-_WINDOW_CHARS, _WINDOWS_PER_STEP = 200, 128
-_EPOCHS = 6
+_WINDOW_CHARS, _WINDOWS_PER_STEP = 100, 256
+_EPOCHS = 4
 
 
 def ngram_rows(text: str) -> Tensor:
@@ -81,7 +81,7 @@ class CharacterTagger(PaperModel):
         tags = torch.cat([bio_tags(len(part.text), marked_chunks(part)) for part in parts])
         length = min(_WINDOW_CHARS, len(tags))
         # Less data takes smaller steps, so that it gets enough of them.
-        count = max(8, min(_WINDOWS_PER_STEP, len(tags) // (200 * length)))
+        count = max(8, min(_WINDOWS_PER_STEP, len(tags) // (125 * length)))
 
         def loss_at(_: int, __: Random) -> Tensor:
             windows = torch.randint(len(tags) - length + 1, (count, 1)) + torch.arange(length)
@@ -89,7 +89,15 @@ class CharacterTagger(PaperModel):
             return -self.crf(self(rows[windows]), wanted, torch.ones_like(wanted).bool(), reduction="mean")
 
         steps = -(-(run.epochs or _EPOCHS) * len(tags) // (count * length))
-        run.fit("CRF", (srn, parts), self, loss_at, steps, rate=0.03)
+        self._start_transitions_from(tags)
+        # Damped, in the place of the paper's L2 penalty, or the many rare n-grams would learn the text by heart.
+        run.fit("CRF", (srn, parts), self, loss_at, steps, rate=0.05, damping=5 / count)
+
+    def _start_transitions_from(self, tags: Tensor) -> None:
+        """How seldom a block ends is slow to learn from short windows, and quick to count."""
+        size = self.crf.num_tags
+        counts = torch.bincount(tags[:-1] * size + tags[1:], minlength=size * size).view(size, size) + 0.01
+        self.crf.transitions.detach().copy_((counts / counts.sum(1, keepdim=True)).log())
 
     def _active(self, texts: Sequence[str]) -> list[Tensor]:
         return self.srn.features(texts) if self.srn else []

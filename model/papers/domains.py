@@ -15,7 +15,7 @@ from ..logs import is_log
 from .recipes import Language
 from .vectors import leading
 
-_MAX_CHARS = 14_000_000
+_MAX_CHARS = 7_000_000
 _MAX_TEXT_CHARS = 4000
 _PROGRAMS = {".py", ".c", ".h", ".cpp", ".java", ".go", ".js", ".sh", ".pm"}
 _CONFIGURATION = {".conf", ".cfg", ".cnf", ".ini", ".list", ".properties", ".rules", ".service", ".toml", ".yaml"}

@@ -28,7 +28,7 @@ class LanguageModel(nn.Module):
         self.convolutions = nn.ModuleList(nn.Linear(16 * size, 32 * size) for size in (1, 2, 3, 4))
         self.projection = nn.Linear(320, _HIDDEN)
         self.highway = nn.Linear(_HIDDEN, 2 * _HIDDEN)
-        self.layers = [Bidirectional(nn.LSTM, _HIDDEN, _HIDDEN) for _ in range(2)]
+        self.layers = [Bidirectional(_HIDDEN, _HIDDEN) for _ in range(2)]
         self.add_module("stack", nn.ModuleList(self.layers))
         self.head = nn.Linear(_HIDDEN, _PREDICTED_WORDS)
 

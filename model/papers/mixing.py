@@ -17,7 +17,7 @@ class MetaEmbedding(nn.Module):
     def __init__(self, widths: Sequence[int], *, is_contextual: bool) -> None:
         super().__init__()
         self.projections = nn.ModuleList(nn.Linear(width, self.width) for width in widths)
-        self.context = Bidirectional(nn.LSTM, self.width, 2) if is_contextual else None
+        self.context = Bidirectional(self.width, 2) if is_contextual else None
         self.score = nn.Linear(4 if is_contextual else self.width, 1)
 
     def forward(self, embeddings: Sequence[Tensor], mask: Tensor) -> Tensor:

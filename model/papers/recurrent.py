@@ -10,12 +10,12 @@ from ..devices import has_fast_bfloat16
 
 
 class Bidirectional(nn.Module):
-    """Two one-way networks. On a CPU that trains several times as fast as one network on packed sequences."""
+    """Two one-way LSTMs. On a CPU that trains several times as fast as one LSTM on packed sequences."""
 
-    def __init__(self, kind: type[nn.LSTM | nn.GRU], width: int, hidden: int) -> None:
+    def __init__(self, width: int, hidden: int) -> None:
         super().__init__()
-        self.ahead = kind(width, hidden, batch_first=True)
-        self.back = kind(width, hidden, batch_first=True)
+        self.ahead = nn.LSTM(width, hidden, batch_first=True)
+        self.back = nn.LSTM(width, hidden, batch_first=True)
 
     def forward(self, rows: Tensor, mask: Tensor) -> Tensor:
         """[sequences, length, width] to [sequences, length, 2 * hidden]"""
@@ -23,6 +23,34 @@ class Bidirectional(nn.Module):
 
     def each_way(self, ahead: Tensor, back: Tensor, mask: Tensor) -> tuple[Tensor, Tensor]:
         return self.ahead(ahead)[0], _mirrored(self.back(_mirrored(back, mask))[0], mask)
+
+
+class TwoWayGru(nn.Module):
+    """torch's GRU less its input matrix, with both directions in one step. On a CPU that halves the time.
+
+    The caller applies the input matrix, and so can do it once for each distinct word.
+    """
+
+    def __init__(self, hidden: int) -> None:
+        super().__init__()
+        self.input_width = 6 * hidden
+        self.weights = nn.Parameter(torch.empty(2, hidden, 3 * hidden).uniform_(-(hidden**-0.5), hidden**-0.5))
+        self.biases = nn.Parameter(torch.zeros(2, 1, 3 * hidden))
+
+    def forward(self, inputs: Tensor, mask: Tensor) -> Tensor:
+        """[sequences, length, input_width] to [sequences, length, 2 * hidden]"""
+        hidden = self.weights.shape[1]
+        ahead, back = inputs.chunk(2, 2)
+        steps = torch.stack([ahead, _mirrored(back, mask)]).permute(2, 0, 1, 3)
+        state = self.weights.new_zeros(2, len(inputs), hidden)
+        states: list[Tensor] = []
+        for gates, news in zip(*torch.split(steps, 2 * hidden, 3), strict=True):
+            own_gates, own_news = torch.split(torch.baddbmm(self.biases, state, self.weights), 2 * hidden, 2)
+            reset, keep = (gates + own_gates).sigmoid().chunk(2, 2)
+            state = torch.lerp((news + reset * own_news).tanh(), state, keep)
+            states.append(state)
+        ahead, back = torch.stack(states, 2)
+        return torch.cat([ahead, _mirrored(back, mask)], 2)
 
 
 def _mirrored(rows: Tensor, mask: Tensor) -> Tensor:

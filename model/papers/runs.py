@@ -48,13 +48,18 @@ class Run:
         loss_at: StepLoss,
         steps: int,
         rate: float,
-        decay: float = 0,
+        damping: float = 0,
     ) -> str:
-        """Trains the network's parameters that are not frozen. Returns a name for the result."""
-        inputs = inputs, network, steps, rate, decay, self.seed
+        """Trains the network's parameters that are not frozen. Returns a name for the result.
+
+        A gradient well below `damping` moves its weight only in proportion, where Adam would take a full step.
+        """
+        inputs = inputs, network, steps, rate, damping, self.seed
         path = self._path(stage, inputs)
         parameters = [parameter for parameter in network.to(self.device).parameters() if parameter.requires_grad]
-        optimizer = torch.optim.AdamW(parameters, rate, betas=(0.9, 0.98), weight_decay=decay, fused=True)
+        optimizer = torch.optim.AdamW(
+            parameters, rate, betas=(0.9, 0.98), eps=damping or 1e-8, weight_decay=0, fused=True
+        )
         self.announce(stage)
         network.train()
         with FileLock(path.with_suffix(".lock")):

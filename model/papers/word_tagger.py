@@ -19,7 +19,7 @@ from .english import BASE, English
 from .language_model import LanguageModel
 from .mixing import Attention, MetaEmbedding
 from .recipes import WordRecipe
-from .recurrent import Bidirectional, like_lengths, padded, reduced_precision
+from .recurrent import Bidirectional, TwoWayGru, like_lengths, padded, reduced_precision
 from .runs import Run
 from .serving import PaperModel
 from .vectors import WIDTH, WordVectors
@@ -27,7 +27,8 @@ from .words import Words, distinct, in_characters, labelled_chunks, shortened, s
 
 _SPELLING_WIDTH = 80
 _HIDDEN = 128
-_EPOCHS = 20
+_DROPOUT = 0.3
+_EPOCHS = 16
 
 
 class WordTagger(PaperModel):
@@ -40,9 +41,11 @@ class WordTagger(PaperModel):
         widths = [language.width for language in self.languages]
         self.mixing = MetaEmbedding(widths, is_contextual=recipe.mixing == "cdme") if recipe.mixing else None
         self.letters = nn.Embedding(256, 30)
-        self.spelling = Bidirectional(nn.LSTM, 30, _SPELLING_WIDTH // 2)
+        self.spelling = Bidirectional(30, _SPELLING_WIDTH // 2)
         context_width = self.mixing.width if self.mixing else sum(widths)
-        self.gru = Bidirectional(nn.GRU, WIDTH + _SPELLING_WIDTH + context_width, _HIDDEN)
+        self.gru = TwoWayGru(_HIDDEN)
+        self.from_words = nn.Linear(WIDTH + _SPELLING_WIDTH, self.gru.input_width)
+        self.from_contexts = nn.Linear(context_width, self.gru.input_width, bias=False) if widths else None
         is_weighted = recipe.attention == "weighted"
         self.attention = Attention(2 * _HIDDEN, is_weighted=is_weighted) if recipe.attention else None
         self.head = nn.Linear(2 * _HIDDEN * (2 if self.attention else 1), 1 + 2 * len(LABELS))
@@ -52,14 +55,14 @@ class WordTagger(PaperModel):
         """The scores [texts, words, tags] and their mask. `contexts` has each language's embedding of each text."""
         strings, places = distinct([words.strings for words in texts])
         rows, mask = padded(places, self.device)
-        letters = spelled(strings, self.device)
         with reduced_precision(self.device):
-            ahead, back = self.spelling.each_way(*[self.letters(letters)] * 2, letters > 0)
-            last = ahead[torch.arange(len(strings)), (letters > 0).sum(1) - 1]
-            words = torch.cat([self._vectors.of(strings).to(last), last, back[:, 0]], 1)
-            embedded = [padded(context, self.device)[0].to(words) for context in contexts]
-            embedded = [self.mixing(embedded, mask).to(words)] if self.mixing else embedded
-            states = self.gru(self._dropped(torch.cat([functional.embedding(rows, words), *embedded], 2)), mask).float()
+            words = torch.cat([self._vectors.of(strings).to(self.device), self._spell(strings).float()], 1)
+            inputs = functional.embedding(rows, self.from_words(functional.dropout(words, _DROPOUT, self.training)))
+            if self.from_contexts:
+                embedded = [padded(context, self.device)[0].to(inputs.dtype) for context in contexts]
+                joined = self.mixing(embedded, mask) if self.mixing else torch.cat(embedded, 2)
+                inputs = inputs + self.from_contexts(self._dropped(joined))
+        states = self.gru(inputs, mask)
         if self.attention:
             states = torch.cat([states, self.attention(states, mask)], 2)
         return self.head(self._dropped(states)), mask
@@ -97,9 +100,21 @@ class WordTagger(PaperModel):
 
         run.fit("tagger", (self.recipe, sources, examples), self, loss_at, len(batches), rate=3e-3)
 
+    def _spell(self, strings: Sequence[str]) -> Tensor:
+        """The last states of the character BiLSTM. Most words are short, and are read apart from the long ones."""
+        letters = spelled(strings, self.device)
+        lengths, order = (letters > 0).sum(1).sort()
+        states: list[Tensor] = []
+        for group in order.tensor_split([int((lengths <= limit).sum()) for limit in (4, 9)]):
+            if len(group):
+                read = letters[group, : int((letters[group[-1]] > 0).sum())]
+                ahead, back = self.spelling.each_way(*[self.letters(read)] * 2, read > 0)
+                states.append(torch.cat([ahead[torch.arange(len(read)), (read > 0).sum(1) - 1], back[:, 0]], 1))
+        return torch.cat(states).index_select(0, order.argsort())
+
     def _dropped(self, rows: Tensor) -> Tensor:
         """A text has one mask for all its words, as one for each would cost more than the network."""
-        return rows * functional.dropout(torch.ones_like(rows[:, :1]), 0.3) if self.training else rows
+        return rows * functional.dropout(torch.ones_like(rows[:, :1]), _DROPOUT) if self.training else rows
 
 
 def _batches(lengths: Sequence[int], epochs: int, random: Random) -> list[list[int]]:

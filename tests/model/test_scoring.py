@@ -48,4 +48,4 @@ def test_evaluate_agrees_with_the_reference_scorer_and_the_model_holds_its_figur
     reference = subprocess.check_output([sys.executable, SHARED / "tools/score.py", gold, tmp_path / "found.jsonl"])
     [ours] = ticketseg("evaluate", gold).rows
     assert ours.items() >= json.loads(reference).items()
-    assert ours["soft"]["f1"] >= 80.37 - 0.2
+    assert ours["soft"]["f1"] >= 81.64 - 0.2

@@ -14,6 +14,7 @@ from ticketseg.model.papers.chains import Chunk, bio_tags, decode_chunks, margin
 from ticketseg.model.papers.character_tagger import BLOCK, INLINE, NGRAMS, chunk_scores, marked_chunks, ngram_rows
 from ticketseg.model.papers.language_model import LanguageModel
 from ticketseg.model.papers.mixing import Attention, MetaEmbedding
+from ticketseg.model.papers.recurrent import TwoWayGru
 from ticketseg.model.papers.srn import SimpleRecurrentNetwork, character_codes, most_active
 from ticketseg.model.papers.words import split_words
 from ticketseg.schemas.updates import PartText
@@ -73,6 +74,17 @@ def test_attention_is_scaled_and_never_sees_padding(is_weighted):
         for j, query in enumerate(queries):
             weights = softmax([float(query @ key) / math.sqrt(6) for key in keys])
             torch.testing.assert_close(attended[text, j], sum(w * v for w, v in zip(weights, values, strict=True)))
+
+
+def test_the_gru_equals_that_of_torch():
+    ours, theirs = TwoWayGru(3), nn.GRU(4, 3, bidirectional=True)
+    ours.weights.copy_(torch.stack([theirs.weight_hh_l0.T, theirs.weight_hh_l0_reverse.T]))
+    ours.biases.copy_(torch.stack([theirs.bias_hh_l0[None], theirs.bias_hh_l0_reverse[None]]))
+    rows = torch.randn(2, 5, 4)
+    ahead, back = rows @ theirs.weight_ih_l0.T, rows @ theirs.weight_ih_l0_reverse.T
+    states = ours(torch.cat([ahead + theirs.bias_ih_l0, back + theirs.bias_ih_l0_reverse], 2), MASK)
+    for text, length in enumerate(LENGTHS):
+        torch.testing.assert_close(states[text, :length], theirs(rows[text, :length])[0])
 
 
 def test_the_srn_follows_equation_1_and_its_features_equation_5():
