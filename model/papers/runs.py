@@ -6,7 +6,7 @@ from pathlib import Path
 
 import torch
 from filelock import FileLock
-from safetensors.torch import load_file, save
+from safetensors.torch import load, save
 from torch import Tensor, nn
 
 from ..training.checkpoints import Checkpoint, digest_of
@@ -37,7 +37,7 @@ class Run:
         def write(path: Path) -> None:
             path.write_bytes(save({str(number): tensor.cpu().clone() for number, tensor in enumerate(make())}))
 
-        stored = load_file(self.file(stage, inputs, write))
+        stored = load(self.file(stage, inputs, write).read_bytes())
         return [stored[str(number)] for number in range(len(stored))]
 
     def fit(

@@ -108,7 +108,8 @@ class WordTagger(PaperModel):
         for group in order.tensor_split([int((lengths <= limit).sum()) for limit in (4, 9)]):
             if len(group):
                 read = letters[group, : int((letters[group[-1]] > 0).sum())]
-                ahead, back = self.spelling.each_way(*[self.letters(read)] * 2, read > 0)
+                embedded = self.letters(read)
+                ahead, back = self.spelling.each_way(embedded, embedded, read > 0)
                 states.append(torch.cat([ahead[torch.arange(len(read)), (read > 0).sum(1) - 1], back[:, 0]], 1))
         return torch.cat(states).index_select(0, order.argsort())
 
