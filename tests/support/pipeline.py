@@ -20,6 +20,7 @@ from ticketseg.schemas.updates import PartText, Update
 from ticketseg.storage import schema
 from ticketseg.storage.database import Database
 from ticketseg.workers.kafka import MAX_INPUT_BYTES, Admin, security_options
+from ticketseg.workers.overview import lags
 from ticketseg.workers.settings import Settings
 from ticketseg.workers.topics import prepare_topics
 
@@ -184,6 +185,9 @@ class OneProcess(Wiring):
 
     feed_raw = feed
 
+    def settle_consumers(self):
+        """`run` ends only after its consumers."""
+
     def delivered(self):
         records = map(json.loads, (self.folder / "routed.jsonl").read_bytes().split(b"\n")[:-1])
         return [(record["topic"], record["key"], record["value"]) for record in records]
@@ -269,6 +273,11 @@ class Fleet(Wiring):
         except AssertionError:
             print(self.logs[-6000:])
             raise
+
+    def settle_consumers(self):
+        """Alerts and suggestions follow some time after `feed` has returned."""
+        wait_until(lambda: not any(lags(self.settings).values()))
+        self.settle()
 
     def delivered(self):
         partitions = [
