@@ -52,8 +52,8 @@ def read_threads(path: Path) -> Iterator[Thread | Refusal]:
         try:
             yield _thread(_Record.model_validate(record))
         except ValidationError as error:
-            field = ".".join(map(str, error.errors()[0]["loc"]))
-            yield Refusal(position, f"not a thread: `{field or 'body'}` is missing or has the wrong type")
+            fault = error.errors()[0]
+            yield Refusal(position, f"not a thread: {'.'.join(map(str, fault['loc'])) or 'record'}: {fault['msg']}")
         except BadInputError as error:
             yield Refusal(position, str(error))
 

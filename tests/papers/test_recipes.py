@@ -14,6 +14,7 @@ from ticketseg.console.main import app
 from ticketseg.model import Segmenter
 from ticketseg.model.papers import domains
 from ticketseg.model.papers.recipes import RECIPES, AnswerRecipe, CharacterRecipe
+from ticketseg.model.papers.threads import read_threads
 from ticketseg.schemas.errors import BadInputError, SettingError
 from ticketseg.schemas.updates import PartText
 
@@ -106,6 +107,14 @@ def test_boosts_lift_the_answer_that_shares_the_error(folder):
         results[name] = json.loads((folder / name / "retrieval.json").read_text())
     assert [(r["answers"], r["mrr"]) for r in results.values()] == [(12, 0.5), (12, 1), (12, 1)]
     assert results["gold-segments"]["boosts"]["block"] == results["predicted-segments"]["boosts"]["error"] == 1
+
+
+def test_a_refused_thread_names_the_field_and_what_it_takes(tmp_path):
+    records = [{"body": "secret"}, {"body": "secret", "format": "secret", "answers": []}]
+    missing, wrong = (refusal.reason for refusal in read_threads(write_events(tmp_path / "threads.jsonl", records)))
+    assert "answers: Field required" in missing
+    assert re.search("format: .*'html'", wrong)
+    assert "secret" not in missing + wrong
 
 
 @pytest.mark.parametrize(
