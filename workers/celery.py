@@ -20,6 +20,7 @@ from celery.exceptions import CPendingDeprecationWarning, WorkerShutdown
 from celery.worker.consumer import Consumer
 from celery.worker.state import maybe_shutdown
 from kombu.exceptions import OperationalError
+from kombu.transport.virtual import QoS
 
 from ..schemas.errors import SettingError, UnavailableError
 from . import metrics
@@ -64,6 +65,8 @@ def serve(context: Context, child_module: str) -> None:
     app.conf.imports = [child_module]
     warnings.filterwarnings("ignore", category=CPendingDeprecationWarning)  # about a default that is set here
     _keep_our_logging()
+    # `dispatch` repeats a lost hint. Kombu would try to put it back, and dump it into a file while Redis is down.
+    QoS.restore_at_shutdown = False
     os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # Celery announces its shutdown there, in prose
     worker = app.Worker(
         hostname=f"segment-{os.getpid()}@{socket.gethostname()}",
@@ -143,7 +146,8 @@ def _app(settings: Settings) -> Any:
         broker_connection_retry_on_startup=True,
         broker_connection_max_retries=None,
         broker_channel_error_retry=True,
-        broker_transport_options={**_SOCKET, "health_check_interval": 10},
+        # An emulated acknowledgement is a write to Redis. If that fails, the worker's one slot is never freed.
+        broker_transport_options={**_SOCKET, "health_check_interval": 10, "ack_emulation": False},
     )
     return app
 

@@ -12,7 +12,7 @@ import pytest
 from faults import catalogue, checker, workload
 from faults.campaign import drawn_rounds, fault_free_outcome, play_round
 from faults.catalogue import POINTS, SERVERS, frozen_at, killed_at
-from faults.cluster import PIPELINE, Cluster
+from faults.cluster import PIPELINE, Cluster, signal_group
 
 from support.pipeline import rows, wait_until
 from ticketseg.workers.roles import ROLES
@@ -97,3 +97,21 @@ def test_the_checker_fails_when_the_commit_order_is_broken(breakable, tmp_path):
     assert found["tickets"] == [("unstored",)]
     assert found["stored and never routed"] == [("unsent", "description")]
     assert sorted(found["routed for logs"]) == [("unsent", "description"), ("unstored", "description")]
+
+
+def test_a_worker_goes_on_when_redis_goes_silent_as_it_acknowledges(breakable, tmp_path):
+    """With one worker, as a second would hide the loss of the first."""
+    with Cluster(tmp_path, breakable) as cluster:
+        cluster.go_through_proxies()
+        cluster.scale(**dict.fromkeys(PIPELINE, 1))
+        wait_for_the_freeze = cluster.arm("segment", "before the task's acknowledgement", signal.SIGSTOP)
+        cluster.send([workload.event("before", body="E: before")])
+        group = wait_for_the_freeze()
+        cluster.proxies["redis"].silence()
+        signal_group(group, signal.SIGCONT)
+        cluster.send([workload.event("after", body="E: after")])
+        cluster.settle(2 * PROMISED_SECONDS)
+        assert [line["tickets"] for line in cluster.log_lines() if line["event"] == "segmented"] == [
+            ["default:before"],
+            ["default:after"],
+        ]
