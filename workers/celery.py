@@ -28,7 +28,8 @@ from .lifetime import Context, StoppedError
 from .settings import Settings
 
 _TASK = "ticketseg.segment"
-_SOCKET = {"socket_timeout": 10, "socket_connect_timeout": 5, "socket_keepalive": True}
+# Short, as `dispatch` may wait out two silent connections to Redis after one to the database.
+_SOCKET = {"socket_timeout": 4, "socket_connect_timeout": 5, "socket_keepalive": True}
 _SHARE_OF_GRACE_FOR_A_BATCH = 0.7
 
 
