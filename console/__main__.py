@@ -1,6 +1,24 @@
-"""`python -m ticketseg.console`, which is how the supervisor starts a role."""
+"""Where the `ticketseg` command starts. `python -m ticketseg.console` is how the supervisor starts a role."""
 
-from .main import main
+import gc
+import threading
+
+# Imports make many objects and no garbage. Searching them, then and at the exit, would be a quarter of a short command.
+_SECONDS_WITHOUT_COLLECTION = 2
+
+
+def start() -> None:
+    gc.disable()
+    timer = threading.Timer(_SECONDS_WITHOUT_COLLECTION, gc.enable)
+    timer.daemon = True
+    timer.start()
+    from .main import main
+
+    try:
+        main()
+    finally:
+        gc.freeze()
+
 
 if __name__ == "__main__":
-    main()
+    start()

@@ -36,8 +36,8 @@ def import_articles(
     """Store articles from any file that `run` reads. One with a known id is replaced. Safe to repeat."""
     from ..model.catalog import describe
     from ..storage import schema
+    from ..workers.connection import open_database
     from ..workers.importing import ArticleImport
-    from ..workers.lifetime import open_database
     from ..workers.logs import configure_logging
     from ..workers.stages.reading import read_files
     from ..workers.stages.segment import load_model
@@ -79,7 +79,7 @@ def _index(database: "Database", settings: Settings, article_ids: set[int]) -> N
 def list_articles(source: _Source = None, db: DatabaseFlag = None, output: FormatFlag = None) -> None:
     """List the stored articles."""
     from ..storage import articles, schema
-    from ..workers.lifetime import open_database
+    from ..workers.connection import open_database
 
     with open_database(load_settings({"database_url": db})) as database:
         schema.check(database)
@@ -105,7 +105,7 @@ def remove(
 ) -> None:
     """Remove articles from the database, the index and the suggestions that cite them."""
     from ..storage import articles, schema
-    from ..workers.lifetime import open_database
+    from ..workers.connection import open_database
     from ..workers.logs import configure_logging
 
     if bool(ids) == every:

@@ -9,7 +9,7 @@ def corrections(db: DatabaseFlag = None) -> None:
     """Export the spans that analysts corrected, as JSON Lines for `ticketseg train`."""
     from ..storage import schema
     from ..storage.corrections import examples
-    from ..workers.lifetime import open_database
+    from ..workers.connection import open_database
 
     with open_database(load_settings({"database_url": db})) as database:
         schema.check(database)

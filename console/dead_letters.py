@@ -94,7 +94,7 @@ def _public(letter: Mapping[Any, Any]) -> dict[str, Any]:
 @contextmanager
 def _chosen(db: str | None, ids: list[str] | None, *, every: bool) -> "Generator[tuple[Database, Settings, _Letters]]":
     from ..storage import dead_letters, schema
-    from ..workers.lifetime import open_database
+    from ..workers.connection import open_database
 
     if bool(ids) == every:
         raise SettingError("give the ids of dead letters or, to replay or drop them all, --all")

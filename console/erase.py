@@ -40,7 +40,7 @@ def erase(
     """
     from ..storage import schema, tickets
     from ..workers import forgetting
-    from ..workers.lifetime import open_database
+    from ..workers.connection import open_database
     from ..workers.logs import configure_logging
 
     given = [*(ticket or ()), *(ids or ())]

@@ -253,7 +253,7 @@ def _decide(db: str | None, output: FormatFlag, done: str, change: "Callable[[Co
 @contextmanager
 def _transaction(db: str | None, *, write: bool = False) -> "Generator[Connection]":
     from ..storage import schema
-    from ..workers.lifetime import open_database
+    from ..workers.connection import open_database
 
     with open_database(load_settings({"database_url": db})) as database:
         schema.check(database)

@@ -18,7 +18,7 @@ def init(
 ) -> None:
     """Create or upgrade the tables, and create the topics. Safe to repeat."""
     from ..storage import schema
-    from ..workers.lifetime import open_database
+    from ..workers.connection import open_database
 
     def report(kind: str, name: str, state: str) -> None:
         if for_people(output):

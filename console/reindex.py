@@ -9,7 +9,7 @@ def reindex(db: DatabaseFlag = None, output: FormatFlag = None) -> None:
     """Rebuild the search index, error groups and templates from the database. Workers may keep running."""
     from ..storage import schema
     from ..workers import forgetting
-    from ..workers.lifetime import open_database
+    from ..workers.connection import open_database
     from ..workers.logs import configure_logging
     from ..workers.stages.logs import LogAnalysis
     from ..workers.stages.retrieval import Retrieval

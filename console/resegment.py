@@ -30,7 +30,8 @@ def resegment(
     from ..model.catalog import describe
     from ..storage import schema
     from ..workers import resegmenting
-    from ..workers.lifetime import Context, open_database
+    from ..workers.connection import open_database
+    from ..workers.lifetime import Context
     from ..workers.local import LocalPipeline
     from ..workers.logs import configure_logging
     from ..workers.stages.segment import load_model

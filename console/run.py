@@ -53,7 +53,8 @@ def run(
     """Store, segment, group and index tickets in one process, with no server. Safe to repeat."""
     from ..model.catalog import describe
     from ..storage import dead_letters, queries, schema
-    from ..workers.lifetime import Context, open_database
+    from ..workers.connection import open_database
+    from ..workers.lifetime import Context
     from ..workers.local import LocalPipeline
     from ..workers.logs import configure_logging
     from ..workers.stages.reading import read_files

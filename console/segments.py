@@ -77,7 +77,7 @@ def segments(
 ) -> None:
     """List or export stored spans."""
     from ..storage import queries, schema
-    from ..workers.lifetime import open_database
+    from ..workers.connection import open_database
 
     if output is SegmentsFormat.PARQUET and sys.stdout.isatty():
         raise SettingError("Parquet is not for a terminal: add `> FILE.parquet`")

@@ -52,7 +52,7 @@ def similar(
 ) -> None:
     """Find earlier tickets and articles that are like a text, or like stored tickets."""
     from ..storage import schema
-    from ..workers.lifetime import open_database
+    from ..workers.connection import open_database
     from ..workers.searching import Scope, Searcher
 
     if not words and not ticket:

@@ -15,7 +15,7 @@ def status(db: DatabaseFlag = None, model: ModelFlag = None, output: FormatFlag 
     """Show what is stored, what waits and how fast it goes, and the model with its terms."""
     from ..model.catalog import describe
     from ..storage import backlog, queries, schema
-    from ..workers.lifetime import open_database
+    from ..workers.connection import open_database
 
     settings = load_settings({"database_url": db, "model": model})
     with open_database(settings) as database:

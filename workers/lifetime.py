@@ -25,10 +25,6 @@ class StoppedError(Exception):
     """The role was told to stop while it waited for a server. What it held is not acknowledged, so it comes again."""
 
 
-def open_database(settings: Settings, *, unattended: bool = False) -> Database:
-    return Database(settings.database_url.get_secret_value(), settings.database_schema, unattended=unattended)
-
-
 @dataclass(frozen=True)
 class Context:
     settings: Settings

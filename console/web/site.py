@@ -12,7 +12,7 @@ from ...schemas.errors import BadInputError
 from ...schemas.events import BodyFormat
 from ...schemas.spans import Range, Span
 from ...schemas.updates import PartText, Refusal, Update
-from ...workers.lifetime import open_database
+from ...workers.connection import open_database
 from ...workers.settings import Settings
 from ...workers.stages.ingest import Ingest
 from ...workers.stages.segment import Model

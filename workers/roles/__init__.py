@@ -21,7 +21,8 @@ def run_role(name: str, settings: Settings) -> int:
     from ...schemas.errors import SettingError
     from ...storage import schema
     from .. import metrics
-    from ..lifetime import Context, StoppedError, open_database
+    from ..connection import open_database
+    from ..lifetime import Context, StoppedError
     from ..logs import configure_logging, log
 
     configure_logging(settings.log_level, name)

@@ -10,7 +10,8 @@ from typing import TextIO
 
 from ...schemas.errors import SettingError
 from .. import celery, metrics
-from ..lifetime import Context, open_database
+from ..connection import open_database
+from ..lifetime import Context
 from ..logs import configure_logging, log
 from ..settings import load_settings
 from ..stages.segment import Segment, load_model
