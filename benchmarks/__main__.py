@@ -12,7 +12,7 @@ from .common import report, tickets
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
     parser.add_argument("data", type=Path, help="the folder of public data sets")
-    parser.add_argument("--tickets", type=int, default=18_000)
+    parser.add_argument("--tickets", type=int, default=16_500)
     arguments = parser.parse_args()
     texts = tickets(arguments.data, arguments.tickets)
     segmenter = Segmenter.load("fast", "cpu")

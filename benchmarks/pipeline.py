@@ -89,25 +89,27 @@ class Fleet:
 
 
 def measure(texts: list[str], model_rate: float) -> None:
-    """Eleven equal shares of the texts are drained, after one that warms the workers and servers up."""
-    size = len(texts) // 12
+    """After a share that warms up, ten shares of the texts are drained one by one, and then all at once."""
+    size = len(texts) // 11
+    warm_up, *shares = (texts[first : first + size] for first in range(0, 11 * size, size))
     with _fleet() as fleet:
-        fleet.drain(texts[:size])
-        first, _ = fleet.drain(texts[size : 2 * size])
-        early = fleet.megabytes()
-        tenfold, costs = fleet.drain(texts[2 * size : 12 * size])
+        fleet.drain(warm_up)
+        singly, memory = zip(*((fleet.drain(share)[0], fleet.megabytes()) for share in shares), strict=True)
+        tenfold, costs = fleet.drain(texts[size : 11 * size])
         rate = 10 * size / tenfold
         report("Kafka to stored and routed", f"{rate:,.0f} tickets/s, {rate / model_rate:.2f} of the model's own rate")
         spent = (f"{name} {1000 * total / (10 * size):.2f}" for name, total in costs.items())
         report("Processor time for a ticket", f"{', '.join(spent)} ms")
-        report("Ten times the tickets, through Kafka", f"{tenfold / first:.1f} times the time")
-        late = fleet.megabytes()
-        memory = (f"{role} {early[role]} and {late[role]}" for role in _ROLES)
-        report(f"Memory after {2 * size:,} and {12 * size:,} tickets", f"{', '.join(memory)} MB")
-        again, _ = fleet.drain(texts[size : 2 * size])
-        report("Twelve times the stored rows", f"{again / first:.1f} times the time for the same tickets")
+        report("Ten times the tickets, through Kafka", f"{tenfold / statistics.mean(singly):.1f} times the time")
+        again = sum(fleet.drain(share)[0] for share in shares[:3])
+        report("Eleven times the stored rows", f"{again / sum(singly[:3]):.1f} times the time for the same tickets")
+        for role, last in fleet.megabytes().items():
+            after = f"{2 * size:,}, {6 * size:,}, {11 * size:,} and {24 * size:,} tickets"
+            report(
+                f"Memory of `{role}` after {after}", f"{', '.join(str(memory[n][role]) for n in (0, 4, 9))}, {last} MB"
+            )
         tables = "SELECT sum(pg_total_relation_size(relid)) FROM pg_stat_user_tables WHERE relname !~ 'box$'"
-        report("Database size", f"{fleet.ask(tables) / (13 * size) / 1000:.1f} kB a ticket")
+        report("Database size", f"{fleet.ask(tables) / (24 * size) / 1000:.1f} kB a ticket")
         _latency(fleet, texts[: int(rate / 5 * _LATENCY_SECONDS)], rate / 5)
         _latency(fleet, texts[:20], 2)
 

@@ -1,8 +1,11 @@
 """Picks the device, and keeps it busy."""
 
+import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor, wait
+from functools import cache
+from threading import Barrier
 from typing import TypeVar
 
 import torch
@@ -63,19 +66,33 @@ def overlapped(run: Callable[[Work], Result], batches: Iterable[Work]) -> Iterat
     """
     cores = torch.get_num_threads()
     workers = min(cores, _MAX_BATCHES_AT_ONCE)
+    pool = _pool(workers, cores, os.getpid())
     running: deque[Future[Result]] = deque()
     try:
-        with ThreadPoolExecutor(workers, initializer=_use_cores, initargs=(cores // workers,)) as pool:
-            for batch in batches:
-                running.append(pool.submit(run, batch))
-                if len(running) > workers:
-                    yield running.popleft().result()
-            while running:
+        for batch in batches:
+            running.append(pool.submit(run, batch))
+            if len(running) > workers:
                 yield running.popleft().result()
+        while running:
+            yield running.popleft().result()
     finally:
+        wait(running)
+
+
+@cache
+def _pool(workers: int, cores: int, _process: int) -> ThreadPoolExecutor:
+    """Kept, as each thread has its own kernel plans and scratch memory. Threads do not survive a fork."""
+    all_started = Barrier(workers)
+
+    def take_share(_: int) -> None:
+        torch.get_num_threads()  # a thread's first call resets its count, so that comes first
+        torch.set_num_threads(cores // workers)
+        all_started.wait()
+
+    pool = ThreadPoolExecutor(workers)
+    try:
+        list(pool.map(take_share, range(workers)))
+    finally:
+        all_started.abort()  # after a Ctrl-C, the first would wait for ever
         torch.set_num_threads(cores)  # the count that a thread sets is also that of all later threads
-
-
-def _use_cores(count: int) -> None:
-    torch.get_num_threads()  # a thread's first call resets its count, so that comes first
-    torch.set_num_threads(count)
+    return pool

@@ -12,7 +12,6 @@ import torch
 from torch import Tensor, nn
 
 from ..schemas.errors import SettingError, UnavailableError
-from .devices import has_fast_bfloat16
 from .layers import members_of, pool
 from .tokens import Tokens
 
@@ -49,12 +48,25 @@ class Encoder(nn.Module):
         # Small at first, so that it does not drown what a trained network already reads.
         nn.init.normal_(self.projection.weight, std=0.005)
         self.dropout = nn.Dropout(0.1)
+        self._dtype = torch.float32
 
-    def reduce_precision(self) -> None:
+    def compute_in(self, dtype: torch.dtype) -> None:
         """Converts the frozen matrices once, where autocast would in every call."""
+        self._dtype = dtype
         for layer in self.base.modules():
             if isinstance(layer, nn.Linear) and not layer.weight.requires_grad:
-                layer.bfloat16()
+                layer.to(dtype)
+        # On chunks this short, plain attention is several times faster on a CPU than the fused kind.
+        self.base.set_attn_implementation("sdpa" if self.projection.weight.is_cuda else "eager")
+
+    def freeze(self, dtype: torch.dtype) -> None:
+        """For serving only: adds the adapter into the base's matrices."""
+        from peft.tuners.lora import Linear
+
+        for layer in self.base.modules():
+            if isinstance(layer, Linear):
+                layer.merge()
+        self.compute_in(dtype)
 
     def split(self, texts: Sequence[str], tokens: Tokens, device: torch.device) -> Subwords:
         # The tokenizer cannot take a lone surrogate, and one character in its place keeps the offsets.
@@ -74,8 +86,7 @@ class Encoder(nn.Module):
 
     def forward(self, subwords: Subwords) -> Tensor:
         """[tokens, width]"""
-        device = subwords.places.device
-        with torch.autocast(device.type, torch.bfloat16, enabled=has_fast_bfloat16(device)):
+        with torch.autocast(subwords.places.device.type, self._dtype, enabled=self._dtype != torch.float32):
             states = [self.base(input_ids=ids, attention_mask=mask).last_hidden_state for ids, mask in subwords.groups]
         rows = torch.cat([self.projection(self.dropout(state.float())).flatten(0, 1) for state in states])
         members, runs = members_of(subwords.starts, subwords.ends)
@@ -114,10 +125,7 @@ def _load_base(config: EncoderConfig) -> tuple[Any, Any]:
         tokenizer = transformers.AutoTokenizer.from_pretrained(config.base)
         settings = transformers.AutoConfig.from_pretrained(config.base)
         settings.num_hidden_layers = config.layers
-        # On chunks this short, plain attention is several times faster on a CPU than the fused kind.
-        base = transformers.AutoModel.from_pretrained(
-            config.base, config=settings, use_safetensors=True, attn_implementation="eager"
-        )
+        base = transformers.AutoModel.from_pretrained(config.base, config=settings, use_safetensors=True)
     except OSError as error:
         raise UnavailableError(f"cannot get {config.base} from Hugging Face or its local cache") from error
     tokenizer.backend_tokenizer.no_truncation()

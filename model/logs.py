@@ -21,6 +21,7 @@ _STAMP = (
 )
 _LEVEL = r"(?:TRACE|DEBUG|INFO|NOTICE|WARN(?:ING)?|ERROR|SEVERE|FATAL|CRIT(?:ICAL)?|FINE(?:R|ST)?|VERBOSE)"
 _LEADING_FIELDS = r"""(?:[^\s="'#;{}]{1,60} {1,3}){0,5}?"""  # with none of code's punctuation
+_HAS_FOUR_DIGITS = r"(?=\D*+\d\D*+\d\D*+\d\D*+\d)"  # as any stamp has: most lines are spared the search for one
 _MORE_THAN_A_DATE = r"(?! ?(?:[A-Z]{2,5} )?\d{4}$).{4}"
 _JSON_RECORD = (
     r"""\{(?=.*"(?:@?timestamp|time|ts|asctime|@?t|level|severity)": ?["\d{])"""
@@ -30,7 +31,7 @@ _JSON_RECORD = (
 _LOG_LINE = re.compile(
     "|".join(
         [
-            rf"{_LEADING_FIELDS}[\[(]?(?:<\d{{1,3}}>)?{_STAMP}{_MORE_THAN_A_DATE}",
+            rf"{_HAS_FOUR_DIGITS}{_LEADING_FIELDS}[\[(]?(?:<\d{{1,3}}>)?{_STAMP}{_MORE_THAN_A_DATE}",
             rf"[\[(]?{_CLOCK}[^ ]{{0,12}} +\S",
             rf"[\[(]?{_EPOCH}[\])]?[ ,|:\t]",
             r"(?:\S{1,40} ){1,6}1\d{9} -?\d{1,4} \S",  # cluster event tables: node, event, epoch, flag, message
@@ -59,12 +60,14 @@ def is_log(text: str) -> bool:
     """
     heads = [head for head in _sample_heads(text) if head and not _FRAME.match(head)]
     needed = len(heads) * _LOG_SHARE
-    found = 0
+    found, possible = 0, len(heads)
     for head in heads:
         if _LOG_LINE.match(head) and not _FILE_MODE.match(head):
             found += 1
             if found >= needed:
                 return True
+        elif (possible := possible - 1) < needed:
+            break
     return False
 
 

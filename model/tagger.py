@@ -63,16 +63,16 @@ class Tagger(nn.Module):
     def device(self) -> torch.device:
         return self.calibration.weight.device
 
-    def place(self, device: torch.device) -> None:
+    def train_on(self, device: torch.device) -> None:
         self.to(device)
-        if self.encoder and has_fast_bfloat16(device):
-            self.encoder.reduce_precision()
+        if self.encoder:
+            self.encoder.compute_in(torch.bfloat16 if has_fast_bfloat16(device) else torch.float32)
 
     def serve_on(self, device: torch.device) -> int:
         """Ends its training. Returns the characters that a batch should have."""
-        self.eval().place(device)
-        for network in self.networks:
-            network.freeze(serving_dtype(device))
+        self.eval().to(device)
+        for part in filter(None, [*self.networks, self.encoder]):
+            part.freeze(serving_dtype(device))
         return batch_chars(device, has_encoder=self.encoder is not None)
 
     def prepare(self, texts: Sequence[str], code_blocks: Sequence[Sequence[Range]] = ()) -> Batch:

@@ -45,7 +45,7 @@ def train_model(
         seed=seed,
     )
     sources = [Source(training, augmented=0.3)]
-    tagger.place(picked)
+    tagger.train_on(picked)
     fit(tagger, sources, schedule, checkpoint=out / CHECKPOINT_FILE, progress=progress)
     calibrate(tagger, held_out)
     terms = f"{describe(base).terms}; and {OWN_TERMS}" if base else OWN_TERMS

@@ -1,5 +1,7 @@
 import json
 import shutil
+import subprocess
+import sys
 import threading
 from itertools import pairwise
 from pathlib import Path
@@ -12,6 +14,7 @@ from hypothesis import strategies as st
 from support.pipeline import BODY_WITH_ERROR, TRACEBACK, generated_tickets
 from ticketseg.model import Segmenter, windows
 from ticketseg.model.catalog import describe, locate
+from ticketseg.model.folders import load_tagger
 from ticketseg.model.tagger import Tagger
 from ticketseg.model.training.datasets import read_examples
 from ticketseg.model.training.scoring import compare, score
@@ -170,6 +173,30 @@ def test_the_callers_thread_count_stays(segmenter):
     later.start()
     later.join()
     assert counts == [torch.get_num_threads()] * 2
+
+
+def test_a_forked_process_segments_with_a_model_that_was_already_used():
+    script = f"""
+import os, signal, torch
+from ticketseg.model import Segmenter
+torch.set_num_threads(1)
+segmenter = Segmenter.load(device="cpu")
+before = segmenter.segment([{BODY_WITH_ERROR!r}])
+if os.fork():
+    raise SystemExit(os.waitstatus_to_exitcode(os.wait()[1]))
+signal.alarm(60)
+os._exit(segmenter.segment([{BODY_WITH_ERROR!r}]) != before)
+"""
+    assert subprocess.run([sys.executable, "-c", script]).returncode == 0
+
+
+def test_the_merged_adapter_gives_the_vectors_of_the_trained_one():
+    tagger = load_tagger(locate("accurate"))
+    subwords = tagger.prepare(TEXTS[:2]).subwords
+    with torch.no_grad():
+        trained = tagger.encoder(subwords)
+        tagger.encoder.freeze(torch.float32)
+        torch.testing.assert_close(tagger.encoder(subwords), trained, atol=1e-3, rtol=0)
 
 
 @pytest.mark.parametrize("device", ["gpu", "cuda:x", "cuda:99", *(() if torch.cuda.is_available() else ("cuda",))])
