@@ -107,7 +107,7 @@ def build_accurate(folders: Folders) -> None:
 
     torch.manual_seed(1)
     reader.encoder = Encoder(EncoderConfig(), NetworkConfig().token_width)
-    reader.place(reader.device)
+    reader.train_on(reader.device)
     sources = [Source(paper, 0.62, augmented=0.25), Source(labelled, 0.26), Source(invented(), 0.12)]
     schedule = Schedule(steps=1000, texts_per_step=4, max_chars=1500, learning_rate=8e-4, seed=1)
     _fit(reader, sources, schedule, folders.work / "accurate.safetensors")
