@@ -5,6 +5,7 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from functools import cache
+from importlib.util import find_spec
 from threading import Barrier
 from typing import TypeVar
 
@@ -19,6 +20,7 @@ Result = TypeVar("Result")
 _MAX_BATCHES_AT_ONCE = 4
 # Small enough for the activations to stay in a CPU's cache.
 _CPU_BATCH_CHARS = 72_000
+_INTEGER_BATCH_CHARS = 108_000  # the kernel works in place
 _GPU_BYTES_PER_CHAR = 4_000
 _MAX_GPU_BATCH_CHARS = 1_000_000
 
@@ -34,11 +36,12 @@ def pick_device(name: str) -> torch.device:
     return torch.device(name)
 
 
-def batch_chars(device: torch.device, *, has_encoder: bool) -> int:
+def batch_chars(device: torch.device, *, has_encoder: bool, in_integers: bool = False) -> int:
     """On a GPU it grows with the free memory."""
     if device.type == "cpu":
-        # An encoder's batch takes seconds, so smaller ones share the cores more evenly.
-        return _CPU_BATCH_CHARS // (9 if has_encoder else 1)
+        if has_encoder:  # its batch takes seconds, so smaller ones share the cores more evenly
+            return _CPU_BATCH_CHARS // 9
+        return _INTEGER_BATCH_CHARS if in_integers else _CPU_BATCH_CHARS
     free_bytes, _ = torch.cuda.mem_get_info(device)
     fitting = free_bytes // (_GPU_BYTES_PER_CHAR * _MAX_BATCHES_AT_ONCE * (4 if has_encoder else 1))
     return max(_CPU_BATCH_CHARS, min(_MAX_GPU_BATCH_CHARS, fitting))
@@ -56,6 +59,11 @@ def serving_dtype(device: torch.device) -> torch.dtype:
     if device.type == "cuda":
         return torch.float16
     return torch.bfloat16 if has_fast_bfloat16(device) else torch.float32
+
+
+def runs_integer_kernel() -> bool:
+    """A checkout that is not installed may lack llvmlite."""
+    return bool(torch.cpu.get_capabilities().get("avx2") and find_spec("llvmlite"))
 
 
 def overlapped(run: Callable[[Work], Result], batches: Iterable[Work]) -> Iterator[Result]:

@@ -83,7 +83,7 @@ class Network(nn.Module):
             embedded = embedded + context.to(embedded.dtype)
         tokens = self.token_norm(self.convolutions(embedded, features.token_texts, len(features.first_lines)))
         lines = self._encode_lines(tokens, features)
-        hidden = self.token_hidden(tokens) + take(self.token_hidden_from_line(lines), features.token_lines)
+        hidden = take(self.token_hidden_from_line(lines), features.token_lines).add_(self.token_hidden(tokens))
         scores = self.token_head(hidden.relu_().float()), self.line_head(lines.float()), self.tag_head(lines.float())
         return Encoding(tokens, lines, *(score.float() for score in scores))
 

@@ -11,7 +11,7 @@ from torch import Tensor, nn
 
 from ..schemas.spans import Range
 from .decoding import EVIDENCE_WIDTH, Candidates, decode
-from .devices import batch_chars, has_fast_bfloat16, serving_dtype
+from .devices import batch_chars, has_fast_bfloat16, runs_integer_kernel, serving_dtype
 from .encoder import Encoder, Subwords
 from .features import Features, extract_features
 from .network import Encoding, Network
@@ -69,11 +69,18 @@ class Tagger(nn.Module):
             self.encoder.compute_in(torch.bfloat16 if has_fast_bfloat16(device) else torch.float32)
 
     def serve_on(self, device: torch.device) -> int:
-        """Ends its training. Returns the characters that a batch should have."""
+        """After this it can be neither trained nor saved. Returns the characters that a batch should have."""
         self.eval().to(device)
+        dtype = serving_dtype(device)
         for part in filter(None, [*self.networks, self.encoder]):
-            part.freeze(serving_dtype(device))
-        return batch_chars(device, has_encoder=self.encoder is not None)
+            part.freeze(dtype)
+        in_integers = dtype == torch.float32 and runs_integer_kernel()
+        if in_integers:
+            from .kernel.layers import use_integers  # LLVM takes 70 MB
+
+            for network in self.networks:
+                use_integers(network)
+        return batch_chars(device, has_encoder=self.encoder is not None, in_integers=in_integers)
 
     def prepare(self, texts: Sequence[str], code_blocks: Sequence[Sequence[Range]] = ()) -> Batch:
         """The work that needs no network. No text may be blank."""

@@ -14,6 +14,7 @@ from hypothesis import strategies as st
 from support.pipeline import BODY_WITH_ERROR, TRACEBACK, generated_tickets
 from ticketseg.model import Segmenter, windows
 from ticketseg.model.catalog import describe, locate
+from ticketseg.model.devices import runs_integer_kernel
 from ticketseg.model.folders import load_tagger
 from ticketseg.model.tagger import Tagger
 from ticketseg.model.training.datasets import read_examples
@@ -23,6 +24,7 @@ from ticketseg.schemas.errors import SettingError
 CASES = list(read_examples(Path(__file__).with_name("mixed-cases.jsonl")))
 TEXTS = [case.text for case in CASES] + [ticket["body"] for ticket in generated_tickets(85)]
 MODELS = ["fast", "open", "accurate"]
+needs_kernel = pytest.mark.skipif(not runs_integer_kernel(), reason="this machine does not run the integer kernel")
 
 
 def found(segmenter, text, blocks=()):
@@ -98,14 +100,20 @@ def test_spans_do_not_depend_on_batch_mates(segmenter):
     assert confidences[0] == pytest.approx(confidences[1], abs=0.011)
 
 
-@pytest.mark.parametrize("dtype", [torch.bfloat16, torch.float16])
-def test_reduced_precision_finds_the_spans_of_single_precision(monkeypatch, dtype):
+@pytest.mark.parametrize("dtype", [torch.bfloat16, torch.float16, pytest.param(torch.int16, marks=needs_kernel)])
+def test_reduced_precision_keeps_the_spans_and_the_score_of_single_precision(monkeypatch, dtype):
     def found_in(precision):
-        monkeypatch.setattr("ticketseg.model.tagger.serving_dtype", lambda _: precision)
-        return ranges(Segmenter.load(device="cpu").segment(TEXTS))
+        floats = precision if precision.is_floating_point else torch.float32
+        monkeypatch.setattr("ticketseg.model.tagger.serving_dtype", lambda _: floats)
+        monkeypatch.setattr("ticketseg.model.tagger.runs_integer_kernel", lambda: precision == torch.int16)
+        return Segmenter.load(device="cpu").segment(TEXTS)
 
-    same = [ours == theirs for ours, theirs in zip(found_in(dtype), found_in(torch.float32), strict=True)]
-    assert sum(same) >= 0.99 * len(TEXTS)
+    reduced, single = found_in(dtype), found_in(torch.float32)
+    assert sum(ours == theirs for ours, theirs in zip(ranges(reduced), ranges(single), strict=True)) >= 0.99 * len(
+        TEXTS
+    )
+    ours, theirs = (score(list(map(compare, CASES, spans)))["soft"]["f1"] for spans in (reduced, single))
+    assert ours >= theirs - 0.2
 
 
 def test_a_code_block_is_not_prose_and_its_edges_are_span_edges(segmenter):

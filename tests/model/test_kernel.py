@@ -1,0 +1,144 @@
+import subprocess
+import sys
+from copy import deepcopy
+
+import pytest
+import torch
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from torch import nn
+
+from support.pipeline import BODY_WITH_ERROR, TRACEBACK
+from ticketseg.model.catalog import locate
+from ticketseg.model.folders import load_tagger
+from ticketseg.model.layers import Dense, NeighbourMix, TokenConvolutions
+
+if not torch.cpu.get_capabilities().get("avx2"):
+    pytest.skip("the kernel needs AVX2", allow_module_level=True)
+
+from ticketseg.model.kernel.layers import use_integers
+
+WIDTHS = st.sampled_from([16, 80, 128])
+TEXT_LENGTHS = st.lists(st.integers(1, 40), min_size=1, max_size=6)
+seeded = settings(derandomize=True, deadline=None, max_examples=40)
+
+
+def randomised(layer):
+    torch.manual_seed(0)
+    for parameter in layer.eval().requires_grad_(False).parameters():
+        parameter.normal_(std=1 if parameter.dim() == 1 else 0.1)
+    return layer
+
+
+def in_integers(layer):
+    holder = nn.Sequential(deepcopy(layer))
+    use_integers(holder)
+    assert type(holder[0]) is not type(layer)
+    return holder[0]
+
+
+def texts_of(lengths):
+    return torch.repeat_interleave(torch.tensor(lengths))
+
+
+def assert_near(ours, theirs):
+    assert ours.shape == theirs.shape
+    assert ((ours - theirs).norm(dim=1) <= 2e-3 * theirs.norm(dim=1)).all()
+
+
+@seeded
+@given(st.sampled_from([(16, 16), (640, 48), (128, 64)]), st.integers(0, 40), st.booleans())
+def test_a_dense_layer_gives_what_torch_gives_for_rows_of_any_size(shape, count, bias):
+    layer = randomised(Dense(*shape, bias=bias))
+    rows = torch.randn(count, shape[0]) * torch.logspace(-4, 4, count)[:, None]
+    rows[1::5] = 0
+    assert_near(in_integers(layer)(rows), layer(rows))
+
+
+@seeded
+@given(WIDTHS, st.integers(1, 9), TEXT_LENGTHS)
+def test_a_mix_gives_what_torch_gives(width, distance, lengths):
+    layer, texts = randomised(NeighbourMix(width, distance, 0)), texts_of(lengths)
+    rows = torch.randn(len(texts), width) + 3
+    rows[1::7] = 0
+    assert_near(in_integers(layer)(rows.clone(), texts) - rows, layer(rows, texts) - rows)
+
+
+@seeded
+@given(WIDTHS, TEXT_LENGTHS)
+def test_convolutions_give_what_torch_gives_and_each_text_the_bits_that_it_gets_alone(width, lengths):
+    layer, texts = randomised(TokenConvolutions(width, (1, 2, 4))), texts_of(lengths)
+    integer, rows = in_integers(layer), torch.randn(len(texts), width)
+    together = integer(rows.clone(), texts, len(lengths))
+    assert_near(together, layer(rows, texts, len(lengths)))
+    alone = [integer(part.clone(), texts_of([len(part)]), 1) for part in rows.split(lengths)]
+    assert torch.equal(together, torch.cat(alone))
+
+
+@pytest.mark.parametrize("direction", [torch.eye(128)[0], torch.tensor([1.0, -1.0] * 64)], ids=["spike", "flat"])
+@pytest.mark.parametrize("signs", [[1, 1, 1, 1, 1], [1, -1, 1, -1, 1], [1, 1, -1, -1, 1]])
+@pytest.mark.parametrize("shift", [0, 3])
+def test_rows_that_point_the_way_of_the_weights_do_not_overflow(direction, signs, shift):
+    rows, texts = torch.tensor(signs)[:, None] * direction * 100, texts_of([len(signs)])
+    mix, dense = randomised(NeighbourMix(128, 1, 0)), randomised(Dense(128, 128))
+    mix.norm.weight.fill_(1)
+    mix.norm.bias.copy_(direction * shift)
+    mix.mix.weight.copy_(direction.repeat(3))
+    mix.mix.bias.fill_(2000)  # so that the rectifier hides nothing
+    dense.weight.copy_(direction)
+    torch.testing.assert_close(in_integers(mix)(rows.clone(), texts), mix(rows, texts), atol=5, rtol=0)
+    assert_near(in_integers(dense)(rows), dense(rows))
+
+
+def test_weights_of_zero_leave_the_bias():
+    mix, rows, texts = randomised(NeighbourMix(16, 1, 0)), torch.randn(5, 16), texts_of([5])
+    for parameter in (mix.norm.weight, mix.norm.bias, mix.mix.weight):
+        parameter.zero_()
+    assert torch.equal(in_integers(mix)(rows.clone(), texts), rows + mix.mix.bias.relu())
+
+
+@pytest.mark.parametrize("rows", [torch.zeros(4, 8), torch.zeros(16, 4).T, torch.zeros(4, 16).half()])
+def test_rows_of_another_layout_are_refused(rows):
+    with pytest.raises(ValueError, match="contiguous rows of 16 floats"):
+        in_integers(randomised(Dense(16, 16)))(rows)
+    with pytest.raises(ValueError, match="contiguous rows of 16 floats"):
+        in_integers(randomised(NeighbourMix(16, 1, 0)))(rows, texts_of([4]))
+
+
+def test_layers_of_other_shapes_stay_with_torch():
+    layers = nn.Sequential(Dense(17, 16), Dense(16, 5), TokenConvolutions(24, (1,)), NeighbourMix(16, 0, 0))
+    before = list(randomised(layers))
+    use_integers(layers)
+    assert list(layers) == before
+
+
+@pytest.mark.parametrize("dtype", [torch.float32, torch.bfloat16])
+def test_a_model_is_served_in_integers_only_in_place_of_single_precision(monkeypatch, dtype):
+    monkeypatch.setattr("ticketseg.model.tagger.serving_dtype", lambda _: dtype)
+    tagger = load_tagger(locate("fast"))
+    tagger.serve_on(torch.device("cpu"))
+    with_torch = [layer for layer in tagger.modules() if isinstance(layer, TokenConvolutions | NeighbourMix)]
+    assert len(with_torch) == (0 if dtype == torch.float32 else 5)
+
+
+def segment_after(obstacle):
+    script = f"""
+import ctypes, sys, torch
+from ticketseg.model import Segmenter, tagger
+tagger.serving_dtype = lambda _: torch.float32
+{obstacle}
+print(*(span.text for span in Segmenter.load(device="cpu").segment([{BODY_WITH_ERROR!r}])[0]))
+"""
+    return subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
+
+
+def test_without_llvmlite_torch_does_the_work():
+    assert segment_after("sys.modules['llvmlite'] = None").stdout == f"{TRACEBACK}\n"
+
+
+def test_a_ban_on_executable_memory_is_named():
+    # PR_SET_MDWE is how systemd's MemoryDenyWriteExecute works on Linux 6.3 and later.
+    done = segment_after("ctypes.CDLL(None).prctl(65, 1, 0, 0, 0) and sys.exit(77)")
+    if done.returncode == 77:
+        pytest.skip("this system cannot forbid executable memory")
+    assert "SettingError: the model needs executable memory" in done.stderr
