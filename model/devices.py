@@ -55,10 +55,11 @@ def has_fast_bfloat16(device: torch.device) -> bool:
     return bool(capabilities.get("avx512_bf16") or capabilities.get("amx_bf16"))
 
 
-def serving_dtype(device: torch.device) -> torch.dtype:
+def serving_dtype(device: torch.device, *, of_encoder: bool = False) -> torch.dtype:
+    """On a CPU, bfloat16 is for an encoder alone: the networks are faster and more exact in integers."""
     if device.type == "cuda":
         return torch.float16
-    return torch.bfloat16 if has_fast_bfloat16(device) else torch.float32
+    return torch.bfloat16 if of_encoder and has_fast_bfloat16(device) else torch.float32
 
 
 def runs_integer_kernel() -> bool:

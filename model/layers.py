@@ -53,15 +53,6 @@ def rounded_up(rows: int, least: int) -> int:
     return max(1, -(-rows // step)) * step
 
 
-class Dense(nn.Linear):
-    """In bfloat16, which is for a CPU, its rows are rounded up. They then also sum in one order, whatever the batch."""
-
-    def forward(self, input: Tensor) -> Tensor:  # noqa: A002 - the base class's name
-        if self.weight.dtype != torch.bfloat16:
-            return super().forward(input)
-        return super().forward(functional.pad(input, (0, 0, 0, rounded_up(len(input), 64) - len(input))))[: len(input)]
-
-
 class TokenConvolutions(nn.Module):
     """Residual dilated convolutions: [tokens, width] to the same."""
 
@@ -93,7 +84,7 @@ class NeighbourMix(nn.Module):
         super().__init__()
         self.distance = distance
         self.norm = nn.LayerNorm(width)
-        self.mix = Dense(3 * width, width)
+        self.mix = nn.Linear(3 * width, width)
         self.dropout = nn.Dropout(dropout)
 
     def forward(self, lines: Tensor, texts: Tensor) -> Tensor:
@@ -109,8 +100,8 @@ class ParagraphMix(nn.Module):
     def __init__(self, width: int, dropout: float) -> None:
         super().__init__()
         self.norm = nn.LayerNorm(width)
-        self.context = Dense(5 * width, width)
-        self.own = Dense(width, width, bias=False)
+        self.context = nn.Linear(5 * width, width)
+        self.own = nn.Linear(width, width, bias=False)
         self.dropout = nn.Dropout(dropout)
 
     def forward(self, lines: Tensor, texts: Tensor, first_lines: Tensor, paragraphs: Tensor, starts: Tensor) -> Tensor:

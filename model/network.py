@@ -8,7 +8,7 @@ from torch.nn import functional
 from torchcrf import CRF
 
 from .features import LINE_FEATURE_ROWS, TOKEN_FEATURE_ROWS, Features
-from .layers import Dense, NeighbourMix, ParagraphMix, TokenConvolutions, members_of, neighbours, pool, take, with_blank
+from .layers import NeighbourMix, ParagraphMix, TokenConvolutions, members_of, neighbours, pool, take, with_blank
 from .tags import LABELS, TAG_COUNT
 
 
@@ -46,7 +46,7 @@ class Network(nn.Module):
         self.convolutions = TokenConvolutions(tokens, config.token_dilations)
         self.token_norm = nn.LayerNorm(tokens)
 
-        self.from_tokens = Dense(4 * tokens, lines)
+        self.from_tokens = nn.Linear(4 * tokens, lines)
         self.line_features = nn.Parameter(torch.randn(LINE_FEATURE_ROWS, lines) * 0.02)
         self.neighbour_mixes = nn.ModuleList(NeighbourMix(lines, d, config.dropout) for d in config.line_distances)
         self.paragraph_mix = ParagraphMix(lines, config.dropout)
@@ -57,10 +57,10 @@ class Network(nn.Module):
         self.line_head = nn.Linear(lines, classes)
         self.tag_head = nn.Linear(lines, TAG_COUNT)
         self.crf = CRF(TAG_COUNT, batch_first=True)
-        self.token_hidden = Dense(tokens, tokens // 2)
-        self.token_hidden_from_line = Dense(lines, tokens // 2, bias=False)
+        self.token_hidden = nn.Linear(tokens, tokens // 2)
+        self.token_hidden_from_line = nn.Linear(lines, tokens // 2, bias=False)
         self.token_head = nn.Linear(tokens // 2, classes)
-        self.span_hidden = Dense(3 * tokens + 5 * lines + 2, lines)
+        self.span_hidden = nn.Linear(3 * tokens + 5 * lines + 2, lines)
         self.span_head = nn.Linear(lines, len(LABELS))
         self._served_words: Tensor | None = None
 

@@ -72,8 +72,10 @@ class Tagger(nn.Module):
         """After this it can be neither trained nor saved. Returns the characters that a batch should have."""
         self.eval().to(device)
         dtype = serving_dtype(device)
-        for part in filter(None, [*self.networks, self.encoder]):
-            part.freeze(dtype)
+        for network in self.networks:
+            network.freeze(dtype)
+        if self.encoder:
+            self.encoder.freeze(serving_dtype(device, of_encoder=True))
         in_integers = dtype == torch.float32 and runs_integer_kernel()
         if in_integers:
             from .kernel.layers import use_integers  # LLVM takes 70 MB

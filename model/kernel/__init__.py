@@ -1,1 +1,1 @@
-"""The network's dearest layers in 16-bit integers, for x86 CPUs without bfloat16. They are compiled on loading."""
+"""The network's dearest layers in 16-bit integers, for x86 CPUs. They are compiled on loading."""

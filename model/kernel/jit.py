@@ -111,5 +111,9 @@ class Compiled:
         self._function(*(argument.data_ptr() if isinstance(argument, Tensor) else argument for argument in arguments))
 
 
+def cpu_has(feature: str) -> bool:
+    return bool(binding.get_host_cpu_features().get(feature))
+
+
 def _long(number: Value | int) -> Value:
     return LONG(number) if isinstance(number, int) else number

@@ -12,8 +12,8 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from ..layers import Dense, NeighbourMix, TokenConvolutions
-from .routines import MAX_SHORT, PANEL_COLUMNS, TILE_ROWS, compile_dense, compile_mix, compile_norm
+from ..layers import NeighbourMix, TokenConvolutions
+from .routines import AVX2, MAX_SHORT, TILE_ROWS, compile_dense, compile_mix, compile_norm, panel_for
 
 _MAX_SUM = 2_000_000_000
 _LEAST_SCALE = 1e-20  # for weights that are all zero
@@ -27,7 +27,7 @@ def use_integers(module: nn.Module) -> None:
         elif isinstance(layer, NeighbourMix) and _fits(layer.mix.weight) and layer.distance > 0:
             weight = layer.mix.weight.view(layer.mix.out_features, 3, -1)
             setattr(module, name, IntegerMix(layer.norm, weight, layer.mix.bias, layer.distance))
-        elif isinstance(layer, Dense) and _fits(layer.weight):
+        elif isinstance(layer, nn.Linear) and _fits(layer.weight):
             setattr(module, name, IntegerDense(layer.weight, layer.bias))
         else:
             use_integers(layer)
@@ -71,7 +71,7 @@ class IntegerMix(nn.Module):
         by_weight = 3 * weight.abs().amax((1, 2)) / MAX_SHORT
         steps = torch.maximum(by_sum, by_weight).clamp(min=_LEAST_SCALE)
         before, own, after = (weight / steps[:, None, None]).round().unbind(1)
-        self._weights = _as_panels(torch.cat([2 * before, before + own + after, before - own + after, 2 * after]))
+        self._weights = _as_panels(torch.stack([2 * before, before + own + after, before - own + after, 2 * after]))
         self._output_affine = torch.stack([steps / 2, bias])
 
     def forward(self, rows: Tensor, texts: Tensor) -> Tensor:
@@ -105,7 +105,7 @@ class IntegerConvolutions(nn.Module):
 
 
 def _fits(weight: Tensor) -> bool:
-    return all(size % PANEL_COLUMNS == 0 for size in weight.shape[:2])
+    return all(size % AVX2.columns == 0 for size in weight.shape[:2])
 
 
 def _lengths(rows: Tensor) -> Tensor:
@@ -113,7 +113,8 @@ def _lengths(rows: Tensor) -> Tensor:
 
 
 def _as_panels(weight: Tensor) -> Tensor:
-    panels = weight.reshape(-1, PANEL_COLUMNS, weight.shape[1] // 2, 2).transpose(1, 2)
+    outputs, inputs = weight.shape[-2:]
+    panels = weight.reshape(-1, panel_for(outputs).columns, inputs // 2, 2).transpose(1, 2)
     return panels.to(torch.int16).contiguous()
 
 

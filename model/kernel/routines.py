@@ -1,17 +1,32 @@
-"""The machine code of the integer layers. AVX2 multiplies twice as many 16-bit integers at once as floats."""
+"""The machine code of the integer layers. A CPU multiplies twice as many 16-bit integers at once as floats."""
 
 # pyright: reportUnknownMemberType=false, reportUnknownVariableType=false, reportUnknownArgumentType=false
 
 from collections.abc import Iterator
 from functools import cache, partial
+from typing import NamedTuple
 
-from .jit import FLOAT, INT, LONG, POINTER, SHORT, Code, Compiled, Value, Vector
+from .jit import FLOAT, INT, LONG, POINTER, SHORT, Code, Compiled, Value, Vector, cpu_has
 
 MAX_SHORT = 32_000  # with room for rounding
 TILE_ROWS = 12  # their inputs and products stay in the first cache
-# 6 rows by 2 registers of 8 sums leave four of the 16 registers for the operands.
-_PANEL_ROWS, _PANEL_REGISTERS, _LANES = 6, 2, 8
-PANEL_COLUMNS = _PANEL_REGISTERS * _LANES
+_PANEL_REGISTERS = 2
+
+
+class Panel(NamedTuple):
+    """The sums that are computed at once. They take three quarters of the registers, and the operands the rest."""
+
+    rows: int
+    columns: int
+    instruction: str
+
+
+AVX2 = Panel(6, 16, "llvm.x86.avx2.pmadd.wd")
+AVX512 = Panel(12, 32, "llvm.x86.avx512.pmaddw.d.512")
+
+
+def panel_for(outputs: int) -> Panel:
+    return AVX512 if cpu_has("avx512bw") and outputs % AVX512.columns == 0 else AVX2
 
 
 @cache
@@ -105,20 +120,22 @@ def _mix(
 
 
 def _multiply(inputs: int, outputs: int, code: Code, tile: Value, matrix: Value, products: Value) -> None:
-    """A tile's rows times a matrix that is laid out as [panels, inputs / 2, PANEL_COLUMNS, 2]."""
-    shorts, sums = Vector(SHORT, 2 * _LANES), Vector(INT, _LANES)
-    with code.loop(outputs, PANEL_COLUMNS) as column, code.loop(TILE_ROWS, _PANEL_ROWS) as first:
+    """A tile's rows times a matrix that is laid out as [panels, inputs / 2, columns, 2]."""
+    height, columns, instruction = panel_for(outputs)
+    lanes = columns // _PANEL_REGISTERS
+    shorts, sums = Vector(SHORT, 2 * lanes), Vector(INT, lanes)
+    with code.loop(outputs, columns) as column, code.loop(TILE_ROWS, height) as first:
         panel = code.at(matrix, SHORT, code.times(column, inputs))
         rows = code.at(tile, SHORT, code.times(first, inputs))
 
         def terms(step: Value) -> Iterator[Value]:
             registers = range(_PANEL_REGISTERS)
             weights = [code.read(panel, shorts, code.times(step, _PANEL_REGISTERS), each) for each in registers]
-            for row in range(_PANEL_ROWS):
-                two_inputs = code.bitcast(code.spread(code.read(rows, INT, row * inputs // 2, step), _LANES), shorts)
-                yield from (code.intrinsic("llvm.x86.avx2.pmadd.wd", sums, two_inputs, each) for each in weights)
+            for row in range(height):
+                two_inputs = code.bitcast(code.spread(code.read(rows, INT, row * inputs // 2, step), lanes), shorts)
+                yield from (code.intrinsic(instruction, sums, two_inputs, each) for each in weights)
 
-        for number, total in enumerate(code.sums(inputs // 2, sums, _PANEL_ROWS * _PANEL_REGISTERS, terms)):
+        for number, total in enumerate(code.sums(inputs // 2, sums, height * _PANEL_REGISTERS, terms)):
             row, register = divmod(number, _PANEL_REGISTERS)
             code.write(total, code.at(products, INT, code.times(first, outputs), row * outputs, column), register)
 

@@ -11,11 +11,12 @@ from torch import nn
 from support.pipeline import BODY_WITH_ERROR, TRACEBACK
 from ticketseg.model.catalog import locate
 from ticketseg.model.folders import load_tagger
-from ticketseg.model.layers import Dense, NeighbourMix, TokenConvolutions
+from ticketseg.model.layers import NeighbourMix, TokenConvolutions
 
 if not torch.cpu.get_capabilities().get("avx2"):
     pytest.skip("the kernel needs AVX2", allow_module_level=True)
 
+from ticketseg.model.kernel import routines
 from ticketseg.model.kernel.layers import use_integers
 
 WIDTHS = st.sampled_from([16, 80, 128])
@@ -49,7 +50,7 @@ def assert_near(ours, theirs):
 @seeded
 @given(st.sampled_from([(16, 16), (640, 48), (128, 64)]), st.integers(0, 40), st.booleans())
 def test_a_dense_layer_gives_what_torch_gives_for_rows_of_any_size(shape, count, bias):
-    layer = randomised(Dense(*shape, bias=bias))
+    layer = randomised(nn.Linear(*shape, bias=bias))
     rows = torch.randn(count, shape[0]) * torch.logspace(-4, 4, count)[:, None]
     rows[1::5] = 0
     assert_near(in_integers(layer)(rows), layer(rows))
@@ -80,7 +81,7 @@ def test_convolutions_give_what_torch_gives_and_each_text_the_bits_that_it_gets_
 @pytest.mark.parametrize("shift", [0, 3])
 def test_rows_that_point_the_way_of_the_weights_do_not_overflow(direction, signs, shift):
     rows, texts = torch.tensor(signs)[:, None] * direction * 100, texts_of([len(signs)])
-    mix, dense = randomised(NeighbourMix(128, 1, 0)), randomised(Dense(128, 128))
+    mix, dense = randomised(NeighbourMix(128, 1, 0)), randomised(nn.Linear(128, 128))
     mix.norm.weight.fill_(1)
     mix.norm.bias.copy_(direction * shift)
     mix.mix.weight.copy_(direction.repeat(3))
@@ -88,6 +89,17 @@ def test_rows_that_point_the_way_of_the_weights_do_not_overflow(direction, signs
     dense.weight.copy_(direction)
     torch.testing.assert_close(in_integers(mix)(rows.clone(), texts), mix(rows, texts), atol=5, rtol=0)
     assert_near(in_integers(dense)(rows), dense(rows))
+
+
+@pytest.mark.skipif(routines.panel_for(128) is routines.AVX2, reason="this CPU lacks AVX-512")
+def test_wide_and_narrow_registers_give_the_same_bits(monkeypatch):
+    mix, dense = randomised(NeighbourMix(128, 2, 0)), randomised(nn.Linear(128, 64))
+    rows, texts = torch.randn(50, 128), texts_of([19, 31])
+    wide = in_integers(dense)(in_integers(mix)(rows.clone(), texts))
+    monkeypatch.setattr(routines, "cpu_has", lambda _: False)
+    for name in ("compile_dense", "compile_mix"):
+        monkeypatch.setattr(f"ticketseg.model.kernel.layers.{name}", getattr(routines, name).__wrapped__)
+    assert torch.equal(in_integers(dense)(in_integers(mix)(rows.clone(), texts)), wide)
 
 
 def test_weights_of_zero_leave_the_bias():
@@ -100,19 +112,19 @@ def test_weights_of_zero_leave_the_bias():
 @pytest.mark.parametrize("rows", [torch.zeros(4, 8), torch.zeros(16, 4).T, torch.zeros(4, 16).half()])
 def test_rows_of_another_layout_are_refused(rows):
     with pytest.raises(ValueError, match="contiguous rows of 16 floats"):
-        in_integers(randomised(Dense(16, 16)))(rows)
+        in_integers(randomised(nn.Linear(16, 16)))(rows)
     with pytest.raises(ValueError, match="contiguous rows of 16 floats"):
         in_integers(randomised(NeighbourMix(16, 1, 0)))(rows, texts_of([4]))
 
 
 def test_layers_of_other_shapes_stay_with_torch():
-    layers = nn.Sequential(Dense(17, 16), Dense(16, 5), TokenConvolutions(24, (1,)), NeighbourMix(16, 0, 0))
+    layers = nn.Sequential(nn.Linear(17, 16), nn.Linear(16, 5), TokenConvolutions(24, (1,)), NeighbourMix(16, 0, 0))
     before = list(randomised(layers))
     use_integers(layers)
     assert list(layers) == before
 
 
-@pytest.mark.parametrize("dtype", [torch.float32, torch.bfloat16])
+@pytest.mark.parametrize("dtype", [torch.float32, torch.float16])
 def test_a_model_is_served_in_integers_only_in_place_of_single_precision(monkeypatch, dtype):
     monkeypatch.setattr("ticketseg.model.tagger.serving_dtype", lambda _: dtype)
     tagger = load_tagger(locate("fast"))
@@ -124,8 +136,7 @@ def test_a_model_is_served_in_integers_only_in_place_of_single_precision(monkeyp
 def segment_after(obstacle):
     script = f"""
 import ctypes, sys, torch
-from ticketseg.model import Segmenter, tagger
-tagger.serving_dtype = lambda _: torch.float32
+from ticketseg.model import Segmenter
 {obstacle}
 print(*(span.text for span in Segmenter.load(device="cpu").segment([{BODY_WITH_ERROR!r}])[0]))
 """

@@ -100,7 +100,7 @@ def test_spans_do_not_depend_on_batch_mates(segmenter):
     assert confidences[0] == pytest.approx(confidences[1], abs=0.011)
 
 
-@pytest.mark.parametrize("dtype", [torch.bfloat16, torch.float16, pytest.param(torch.int16, marks=needs_kernel)])
+@pytest.mark.parametrize("dtype", [torch.float16, pytest.param(torch.int16, marks=needs_kernel)])
 def test_reduced_precision_keeps_the_spans_and_the_score_of_single_precision(monkeypatch, dtype):
     def found_in(precision):
         floats = precision if precision.is_floating_point else torch.float32
