@@ -84,8 +84,13 @@ def count_leases(tx: Connection) -> tuple[int, int]:
     return offered, started
 
 
-def offer(tx: Connection, *, max_parts: int, max_chars: int, seconds: float, live_only: bool = False) -> Offer | None:
-    """Leases the next batch, however few parts wait. A batch has one priority, so history never slows a live part."""
+def offer(
+    tx: Connection, *, max_parts: int, max_chars: int, seconds: float, live_only: bool = False, full_only: bool = False
+) -> Offer | None:
+    """Leases the next batch. It has one priority, so history never slows a live part.
+
+    With `full_only`, there is none while a part that came now would still join it.
+    """
     query = select(*inbox.c["part_ref", "ticket_name", "chars", "priority", "batch_limit"]).where(_WAITING)
     if live_only:
         query = query.where(inbox.c.priority == _PRIORITY[Cause.LIVE])
@@ -99,6 +104,8 @@ def offer(tx: Connection, *, max_parts: int, max_chars: int, seconds: float, liv
         if chars > max_chars or (part.batch_limit, part.priority) != (first.batch_limit, first.priority):
             break
         batch[part.part_ref] = part.ticket_name
+    if full_only and len(batch) == len(waiting) < (first.batch_limit or max_parts) and chars < max_chars:
+        return None
     lease_id = secrets.randbits(53)  # random, so that no old hint can name a new lease, even after a restore
     tx.execute(leases.insert().values(id=lease_id, started=False, expires_at=bulk.clock(tx) + seconds))
     tx.execute(inbox.update().where(bulk.among(tx, inbox.c.part_ref, batch)).values(lease_ref=lease_id))

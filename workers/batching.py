@@ -1,11 +1,14 @@
-"""Cutting a stream into batches that are bounded in number and in size."""
+"""Cutting a stream into batches that are bounded in number, in size and in how often they come."""
 
+import time
 from collections.abc import Callable, Iterable, Iterator
 from typing import TypeVar
 
 from ..schemas.updates import Refusal, Skip, Update
 
 T = TypeVar("T")
+
+_LEAST_ROUND_SECONDS = 0.05
 
 
 def batches(items: Iterable[T], size: Callable[[T], int], *, max_items: int, max_size: int) -> Iterator[list[T]]:
@@ -20,6 +23,14 @@ def batches(items: Iterable[T], size: Callable[[T], int], *, max_items: int, max
             batch, total = [], 0
     if batch:
         yield batch
+
+
+def let_more_gather(began: float) -> None:
+    """Waits after a short round of work, which began at that monotonic time.
+
+    A batch costs as much as many tickets. Without this, a steady trickle would fill a core with tiny ones.
+    """
+    time.sleep(max(0.0, began + _LEAST_ROUND_SECONDS - time.monotonic()))
 
 
 def text_chars(item: Update | Refusal | Skip) -> int:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 
 from . import metrics
-from .batching import batches
+from .batching import batches, let_more_gather
 from .kafka import Consumer, Record
 from .lifetime import Context
 from .logs import log
@@ -36,11 +36,14 @@ def consume(
             while not context.stopping.is_set():
                 consumer.pause_only(context.patiently(paused_topics))
                 records = consumer.poll(_POLL_SECONDS)
+                polled_at = time.monotonic()
                 for batch in batches(records, lambda one: len(one.value or b""), max_items=1000, max_size=_BATCH_BYTES):
                     began = time.monotonic()
                     context.patiently(partial(handle, batch))
                     consumer.commit(batch)
                     metrics.HANDLING_SECONDS.observe(time.monotonic() - began)
                     metrics.CONSUMED.add(len(batch))
+                if records:
+                    let_more_gather(polled_at)
 
     context.patiently(until_kafka_fails)

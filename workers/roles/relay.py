@@ -12,6 +12,7 @@ from ...storage.outbox import Message
 from ...storage.presences import Presence
 from ...storage.wakeups import listening
 from .. import metrics
+from ..batching import let_more_gather
 from ..kafka import Producer
 from ..lifetime import Context
 from ..settings import Settings
@@ -42,7 +43,9 @@ def _until_a_server_fails(context: Context, me: Presence) -> None:
                 with context.database.write() as tx:
                     presences.renew(tx, me, seconds=presences.SECONDS)
                 renew_at = time.monotonic() + presences.SECONDS / 3
-            sent = relay(context.database, partial(_deliver, producer, settings))
+            began = time.monotonic()
+            if sent := relay(context.database, partial(_deliver, producer, settings)):
+                let_more_gather(began)
             wait(0 if sent else _TICK_SECONDS)
 
 

@@ -1,6 +1,7 @@
 """The process that holds the model. It starts afresh, so it takes its settings from the environment."""
 
 import faulthandler
+import gc
 import os
 import threading
 import time
@@ -27,6 +28,8 @@ def _stage() -> Segment:
     metrics.record_as("segment")
     last_words = _open_last_words()
     segmenter = load_model(settings)
+    gc.collect()
+    gc.freeze()  # else each full collection stops a batch to search all of torch
     log.info("model loaded", model_version=segmenter.version)
     threading.Thread(target=_beat_while_idle, name="heartbeat", daemon=True).start()
     return Segment(Context(settings, open_database(settings, unattended=True)), segmenter, last_words)

@@ -24,8 +24,8 @@ class Dispatch:
     def offer(self) -> list[int]:
         """Leases new batches, and returns their ids.
 
-        Few batches wait for a worker at any time. So a lone part leaves at once, parts that arrive while the workers
-        are busy gather into large batches, and a live part has little history in front of it.
+        Few batches wait for a worker at any time, and only full ones behind the first. So a lone part leaves at once,
+        parts that arrive while the workers are busy gather into one batch, and a live part has little history in front.
         """
         settings = self._settings
         offers: list[inbox.Offer] = []
@@ -43,6 +43,7 @@ class Dispatch:
                     max_chars=settings.batch_chars,
                     seconds=_RESEND_SECONDS,
                     live_only=2 * self._outbox_size >= settings.max_outbox,
+                    full_only=offered + len(offers) > 0,
                 )
                 if offer is None:
                     break
