@@ -121,6 +121,20 @@ def test_dispatch_stops_at_its_bounds(stages_with):
     assert len(stages.offer()) == 2
 
 
+@pytest.mark.parametrize("bound", [{"batch_parts": 3}, {"batch_chars": 3}])
+def test_only_a_full_batch_is_offered_behind_one_that_waits(stages_with, bound):
+    stages = stages_with(**bound)
+    offered = []
+    for name in "abcde":
+        stages.store(*tickets(name))
+        offered.append(stages.offer())
+    assert list(map(len, offered)) == [1, 0, 0, 1, 0]
+    for [lease_id] in (offered[0], offered[3]):
+        stages.process(lease_id)
+    stages.process(*stages.offer())
+    assert [sorted(batch) for batch in stages.model.batches] == [["a"], ["b", "c", "d"], ["e"]]
+
+
 def test_events_stay_in_the_outbox_until_they_are_acknowledged(stages):
     def fail(_):
         raise UnavailableError("down")

@@ -99,6 +99,14 @@ def test_a_filled_database_of_each_earlier_version_is_upgraded(filled, revision)
 
 
 @on_postgresql
+def test_analysing_the_spans_leaves_out_their_words(filled):
+    with filled.database.write() as tx:
+        tx.exec_driver_sql("ANALYZE part_spans")
+    analysed = filled.column("SELECT DISTINCT tablename FROM pg_stats WHERE schemaname = current_schema()")
+    assert [name for name in analysed if name.startswith("part_spans")] == ["part_spans"]
+
+
+@on_postgresql
 def test_a_restored_backup_goes_on_where_it_was_taken(filled, servers, tmp_path):
     def tool(name, *arguments):
         folder = system_program("initdb", "postgresql", also_in="usr/lib/postgresql/*/bin").resolve().parent
