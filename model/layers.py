@@ -10,16 +10,14 @@ from torch.nn import functional
 def pool(rows: Tensor, run_starts: Tensor, mode: Literal["mean", "max"], members: Tensor | None = None) -> Tensor:
     """The `mean` or `max` of each run of `members`, which are all rows by default: [runs, width]."""
     count = len(rows if members is None else members)
-    lengths = run_starts.diff(append=run_starts.new_full((1,), count))
     if mode == "max" and not torch.is_grad_enabled():
         # On a CPU this is twenty times as fast as a bag, but slower to differentiate.
+        lengths = run_starts.diff(append=run_starts.new_full((1,), count))
         runs = torch.repeat_interleave(lengths, output_size=count)[:, None].expand(-1, rows.shape[1])
         chosen = rows if members is None else take(rows, members)
         return rows.new_zeros(len(lengths), rows.shape[1]).scatter_reduce_(0, runs, chosen, "amax", include_self=False)
     if members is None:
         members = torch.arange(count, device=rows.device)
-    if rows.dtype == torch.bfloat16 and mode == "mean":  # of the two, only the sum has a fast kernel
-        return functional.embedding_bag(members, rows, run_starts, mode="sum") / lengths[:, None].to(rows.dtype)
     return functional.embedding_bag(members, rows, run_starts, mode=mode)
 
 

@@ -99,12 +99,14 @@ def offer(
         return None
     first, *others = waiting
     batch, chars = {first.part_ref: first.ticket_name}, first.chars
-    for part in others[: (first.batch_limit or max_parts) - 1]:
+    most_parts = first.batch_limit or max_parts
+    for part in others[: most_parts - 1]:
         chars += part.chars
         if chars > max_chars or (part.batch_limit, part.priority) != (first.batch_limit, first.priority):
             break
         batch[part.part_ref] = part.ticket_name
-    if full_only and len(batch) == len(waiting) < (first.batch_limit or max_parts) and chars < max_chars:
+    has_room = len(batch) == len(waiting) < most_parts and chars < max_chars
+    if full_only and has_room:
         return None
     lease_id = secrets.randbits(53)  # random, so that no old hint can name a new lease, even after a restore
     tx.execute(leases.insert().values(id=lease_id, started=False, expires_at=bulk.clock(tx) + seconds))

@@ -109,9 +109,8 @@ def test_reduced_precision_keeps_the_spans_and_the_score_of_single_precision(mon
         return Segmenter.load(device="cpu").segment(TEXTS)
 
     reduced, single = found_in(dtype), found_in(torch.float32)
-    assert sum(ours == theirs for ours, theirs in zip(ranges(reduced), ranges(single), strict=True)) >= 0.99 * len(
-        TEXTS
-    )
+    same = [ours == theirs for ours, theirs in zip(ranges(reduced), ranges(single), strict=True)]
+    assert sum(same) >= 0.99 * len(TEXTS)
     ours, theirs = (score(list(map(compare, CASES, spans)))["soft"]["f1"] for spans in (reduced, single))
     assert ours >= theirs - 0.2
 
