@@ -12,7 +12,7 @@ def start() -> None:
     timer = threading.Timer(_SECONDS_WITHOUT_COLLECTION, gc.enable)
     timer.daemon = True
     timer.start()
-    from .main import main
+    from .cli.main import main
 
     try:
         main()

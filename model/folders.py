@@ -14,10 +14,10 @@ from torch import Tensor
 
 from ..schemas.errors import SettingError
 from .catalog import DESCRIPTION_FILE, FORMAT_VERSION, WEIGHTS_FILE, read_description
-from .encoder import Encoder, EncoderConfig
-from .network import Network, NetworkConfig
+from .network.encoder import Encoder, EncoderConfig
+from .network.network import Network, NetworkConfig
 from .tagger import Tagger
-from .vocabulary import Vocabulary
+from .text.vocabulary import Vocabulary
 
 # fastText's vectors have length one, so that a byte holds each component well enough.
 _VECTOR_SCALE = 256

@@ -11,9 +11,9 @@ from ..schemas.spans import Range, Span
 from .catalog import describe, locate, read_description
 from .devices import device_faults, overlapped, pick_device, require_finite
 from .folders import load_tagger
-from .network import Encoding
+from .network.network import Encoding
 from .tagger import Found, Tagger
-from .windows import Window, cut_windows, join_spans
+from .text.windows import Window, cut_windows, join_spans
 
 _OVERHEAD_CHARS = 16  # for the rows that keep a text apart from the next
 # Batches are filled by characters, which are cheap to count. One with far more tokens than usual is split again.
@@ -53,7 +53,7 @@ class Segmenter:
         """`model` is a bundled model's name or a folder. `device` is `auto`, `cpu`, `cuda` or `cuda:N`."""
         picked, folder = pick_device(device), locate(model)
         if "recipe" in read_description(folder):
-            from .papers.folders import load_paper_model
+            from ..research.papers.folders import load_paper_model
 
             return cls(load_paper_model(folder), describe(model).version, picked)
         return cls(load_tagger(folder), describe(model).version, picked)

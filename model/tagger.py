@@ -10,13 +10,13 @@ from numpy.typing import NDArray
 from torch import Tensor, nn
 
 from ..schemas.spans import Range
-from .decoding import EVIDENCE_WIDTH, Candidates, decode
 from .devices import batch_chars, has_fast_bfloat16, runs_integer_kernel, serving_dtype
-from .encoder import Encoder, Subwords
-from .features import Features, extract_features
-from .network import Encoding, Network
-from .tokens import Tokens, tokenize
-from .vocabulary import Vocabulary
+from .network.decoding import EVIDENCE_WIDTH, Candidates, decode
+from .network.encoder import Encoder, Subwords
+from .network.network import Encoding, Network
+from .text.features import Features, extract_features
+from .text.tokens import Tokens, tokenize
+from .text.vocabulary import Vocabulary
 
 
 class Found(NamedTuple):
@@ -78,7 +78,7 @@ class Tagger(nn.Module):
             self.encoder.freeze(serving_dtype(device, of_encoder=True))
         in_integers = dtype == torch.float32 and runs_integer_kernel()
         if in_integers:
-            from .kernel.layers import use_integers  # LLVM takes 70 MB
+            from .network.kernel.layers import use_integers  # LLVM takes 70 MB
 
             for network in self.networks:
                 use_integers(network)

@@ -23,9 +23,9 @@ from kombu.exceptions import OperationalError
 from kombu.transport.virtual import QoS
 
 from ..schemas.errors import SettingError, UnavailableError
-from . import metrics
-from .lifetime import Context, StoppedError
-from .settings import Settings
+from ..services.context import Context, StoppedError
+from ..services.settings import Settings
+from ..services.telemetry import metrics
 
 _TASK = "ticketseg.segment"
 # Short, as `dispatch` may wait out two silent connections to Redis after one to the database.

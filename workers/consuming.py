@@ -4,12 +4,12 @@ import time
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from functools import partial
 
-from . import metrics
-from .batch_limits import BatchLimit, StuckError
-from .batching import batches, let_more_gather
+from ..services.context import Context
+from ..services.pipeline.batch_limits import BatchLimit, StuckError
+from ..services.pipeline.batching import batches, let_more_gather
+from ..services.telemetry import metrics
+from ..services.telemetry.log import log
 from .kafka import Consumer, Record
-from .lifetime import Context
-from .logs import log
 from .topics import require_topics
 
 _POLL_SECONDS = 0.5

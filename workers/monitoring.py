@@ -13,8 +13,8 @@ from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any
 
 from ..schemas.errors import SettingError
-from . import metrics
-from .settings import Settings
+from ..services.settings import Settings
+from ..services.telemetry import metrics
 
 if TYPE_CHECKING:
     from prometheus_client import CollectorRegistry

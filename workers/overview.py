@@ -7,12 +7,12 @@ from functools import cache
 
 from ..schemas.errors import TicketsegError, UnavailableError
 from ..schemas.routed import Cause, Stream
-from ..storage import backlog
-from ..storage.troubles import Kind
-from . import metrics
+from ..services.context import Context
+from ..services.settings import Settings
+from ..services.telemetry import metrics
+from ..storage.queues import backlog
+from ..storage.queues.troubles import Kind
 from .kafka import Admin, Fetcher
-from .lifetime import Context
-from .settings import Settings
 from .topics import retention_seconds
 
 _LOOK_SECONDS = 10.0

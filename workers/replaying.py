@@ -5,13 +5,13 @@ from contextlib import ExitStack
 from functools import cache
 from typing import Any, Literal, NamedTuple
 
-from ..storage import dead_letters, resegment
-from ..storage.database import Database
-from ..storage.dead_letters import KafkaPosition
+from ..services.pipeline.ingest import Ingest
+from ..services.settings import Settings
+from ..storage.db.database import Database
+from ..storage.queues import dead_letters, resegment
+from ..storage.queues.dead_letters import KafkaPosition
 from .kafka import Fetcher
 from .roles.ingest import read_records
-from .settings import Settings
-from .stages.ingest import Ingest
 
 
 class Replayed(NamedTuple):

@@ -8,7 +8,7 @@ import time
 from collections.abc import Sequence
 from types import FrameType
 
-from .logs import log
+from ..services.telemetry.log import log
 
 _LOOK_SECONDS = 0.2
 _RESTART_SECONDS = 2.0

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 from ..schemas.errors import SettingError, UnavailableError
 from ..schemas.routed import Stream
+from ..services.settings import Settings
 from .kafka import MAX_INPUT_BYTES, Admin
-from .settings import Settings
 
 # The key, the record's and the batch's own headers count towards a topic's limit too.
 _OVERHEAD_BYTES = 4096

@@ -12,9 +12,9 @@ from sqlalchemy import exc
 from starlette.requests import ClientDisconnect
 
 from ...schemas.errors import BadInputError, TicketsegError, UnavailableError
-from ...storage.group_choices import UnknownGroupError
-from ...workers.logs import log
-from ...workers.searching import NoIndexError
+from ...services.queries.searching import NoIndexError
+from ...services.telemetry.log import log
+from ...storage.errors.group_choices import UnknownGroupError
 from . import intake
 from .api import corrections, errors, segments, tickets
 from .guard import Guard

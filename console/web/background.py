@@ -5,10 +5,10 @@ from collections.abc import Callable, Generator
 from contextlib import contextmanager
 from functools import partial
 
-from ...workers.inference import Model
-from ...workers.lifetime import Context, StoppedError
-from ...workers.local import LocalPipeline
-from ...workers.logs import log
+from ...services.context import Context, StoppedError
+from ...services.pipeline.inference import Model
+from ...services.pipeline.local import LocalPipeline
+from ...services.telemetry.log import log
 from .site import Site
 
 _RETRY_SECONDS = 10

@@ -11,7 +11,7 @@ from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from ...intake.limits import max_message_bytes, too_large
-from ...workers.settings import Settings
+from ...services.settings import Settings
 
 _SILENCE_SECONDS = 30
 _ANSWER_HEADERS = {

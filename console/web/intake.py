@@ -14,11 +14,11 @@ from ...schemas.errors import UnavailableError
 from ...schemas.events import Identifier
 from ...schemas.routed import Cause
 from ...schemas.updates import Refusal, Update
-from ...storage.database import ConflictError
-from ...workers import deliveries
-from ...workers.logs import log
-from ...workers.stages.ingest import Incoming, Ingested
-from ...workers.stages.reading import Read
+from ...services.pipeline import deliveries
+from ...services.pipeline.ingest import Incoming, Ingested
+from ...services.pipeline.reading import Read
+from ...services.telemetry.log import log
+from ...storage.db.database import ConflictError
 from .shapes import Shape
 from .site import Site, TheSite
 

@@ -14,9 +14,9 @@ from functools import partial
 from ...intake.messages import read_message
 from ...intake.options import ReadOptions
 from ...schemas.errors import UnavailableError
-from ...workers.logs import configure_logging
-from ...workers.settings import Settings
-from ...workers.stages.reading import Read, read_guarded
+from ...services.pipeline.reading import Read, read_guarded
+from ...services.settings import Settings
+from ...services.telemetry.log import configure_logging
 
 _PROCESSES = 2  # so that one slow body does not hold up the rest
 

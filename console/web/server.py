@@ -10,11 +10,11 @@ import uvicorn
 
 from ...model.catalog import describe
 from ...schemas.errors import SettingError, UnavailableError
-from ...storage import schema
-from ...workers.logs import log
-from ...workers.settings import Settings
-from ...workers.upgrading import upgrade
-from ..output import complain
+from ...services.settings import Settings
+from ...services.telemetry.log import log
+from ...services.upgrading import upgrade
+from ...storage.db import schema
+from ..cli.output import complain
 from .app import create_app
 from .background import running_pipeline
 from .guard import is_loopback

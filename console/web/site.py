@@ -14,10 +14,10 @@ from ...schemas.errors import BadInputError, UnavailableError
 from ...schemas.events import BodyFormat
 from ...schemas.spans import Range, Span
 from ...schemas.updates import PartText, Refusal, Update
-from ...workers.connection import open_database
-from ...workers.inference import Inference, Model, failure_of
-from ...workers.settings import Settings
-from ...workers.stages.ingest import Ingest
+from ...services.connection import open_database
+from ...services.pipeline.inference import Inference, Model, failure_of
+from ...services.pipeline.ingest import Ingest
+from ...services.settings import Settings
 from .readers import Readers
 
 MAX_TEXT_CHARS = 200_000

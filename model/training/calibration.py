@@ -7,9 +7,9 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
+from ..network.tags import LABELS
 from ..tagger import Tagger, character_ranges
-from ..tags import LABELS
-from ..windows import CORE_CHARS
+from ..text.windows import CORE_CHARS
 from .examples import Example, Labelled
 from .scoring import overlaps
 

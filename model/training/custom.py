@@ -10,7 +10,7 @@ from ...schemas.errors import BadInputError, SettingError
 from ..catalog import DESCRIPTION_FILE, describe, locate
 from ..devices import pick_device
 from ..folders import load_tagger, save_tagger
-from ..network import Network, NetworkConfig
+from ..network.network import Network, NetworkConfig
 from ..tagger import Tagger
 from .calibration import calibrate, hold_out
 from .descent import Progress

@@ -9,8 +9,8 @@ from random import Random
 import torch
 
 from ..devices import has_fast_bfloat16
-from ..features import hide_words
 from ..tagger import Tagger
+from ..text.features import hide_words
 from .augment import augment
 from .checkpoints import Checkpoint, digest_of
 from .descent import Progress, descend

@@ -9,12 +9,12 @@ from torch import Tensor
 from torch.nn import functional
 
 from ...schemas.spans import Label
-from ..features import Features
-from ..layers import take
-from ..network import Encoding, Network
-from ..phrases import ERROR_PHRASE, NO_PHRASE, OTHER_PHRASE, phrase_loss
-from ..tags import DATA_TAG, LABELS, NEW_DATA_TAG, PROSE, TAG_OF_CLASS
-from ..tokens import Flags, Indices, Tokens, changes, run_ends
+from ..network.layers import take
+from ..network.network import Encoding, Network
+from ..network.phrases import ERROR_PHRASE, NO_PHRASE, OTHER_PHRASE, phrase_loss
+from ..network.tags import DATA_TAG, LABELS, NEW_DATA_TAG, PROSE, TAG_OF_CLASS
+from ..text.features import Features
+from ..text.tokens import Flags, Indices, Tokens, changes, run_ends
 from .examples import Example
 
 

@@ -10,10 +10,10 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from ..characters import NEWLINE
-from ..hashing import buckets, hash_ranges
-from ..tokens import tokenize
-from ..vocabulary import SLOT_BITS, SUFFIX_BITS, Vocabulary, suffix_buckets
+from ..text.characters import NEWLINE
+from ..text.hashing import buckets, hash_ranges
+from ..text.tokens import tokenize
+from ..text.vocabulary import SLOT_BITS, SUFFIX_BITS, Vocabulary, suffix_buckets
 
 _MAX_WORDS = 50_000
 _TEXTS_AT_ONCE = 500

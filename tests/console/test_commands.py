@@ -11,7 +11,7 @@ import sys
 import pytest
 
 from support.pipeline import BODY_WITH_ERROR, COMMAND, at, ticketseg, write_events
-from ticketseg.console.output import write_csv
+from ticketseg.console.cli.output import write_csv
 
 
 @pytest.fixture(scope="module")
@@ -107,7 +107,7 @@ def test_a_failure_is_one_line_without_a_password(tmp_path, arguments, variable,
 
 def test_only_running_a_model_imports_torch():
     code = """
-import importlib, sys, ticketseg.console.main, ticketseg.workers.roles as roles
+import importlib, sys, ticketseg.console.cli.main, ticketseg.workers.roles as roles
 assert not {"sqlalchemy", "kafka", "celery"} & set(sys.modules)
 for role in roles.ROLES:
     importlib.import_module(f"{roles.__name__}.{role}")

@@ -10,9 +10,9 @@ from typer.testing import CliRunner
 
 from support.line_model import LineModel
 from support.pipeline import write_events
-from ticketseg.console.main import app
-from ticketseg.console.markdown import to_markdown
+from ticketseg.console.cli.main import app
 from ticketseg.schemas.spans import Label, Span
+from ticketseg.services.exports.markdown import to_markdown
 
 PARSER = MarkdownIt("commonmark").enable(["table", "strikethrough"])
 PARSER.normalizeLinkText = lambda link: link  # it would show %20 as a space
@@ -119,7 +119,7 @@ def test_no_character_is_lost_and_the_code_is_the_spans():
 
 def test_one_text_stands_alone_and_several_have_headings(tmp_path, monkeypatch):
     monkeypatch.setattr("ticketseg.model.Segmenter.load", lambda *_: LineModel())
-    monkeypatch.setattr("ticketseg.workers.logs.configure_logging", lambda *_: None)
+    monkeypatch.setattr("ticketseg.services.telemetry.log.configure_logging", lambda *_: None)
 
     def markdown(path):
         return CliRunner().invoke(app, ["segment", str(path), "--format", "markdown"]).stdout

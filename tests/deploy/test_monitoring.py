@@ -9,7 +9,7 @@ import pytest
 import yaml
 
 from support.servers import system_program
-from ticketseg.workers import metrics
+from ticketseg.services.telemetry import metrics
 
 ROOT = Path(__file__).parents[2]
 ALERTS = ROOT / "deploy" / "monitoring" / "alerts.yaml"

@@ -8,9 +8,9 @@ from kombu import Connection
 
 from support.pipeline import Fleet, wait_until
 from ticketseg.schemas.errors import UnavailableError
+from ticketseg.services.settings import Settings
 from ticketseg.workers.celery import Hints
 from ticketseg.workers.kafka import Admin
-from ticketseg.workers.settings import Settings
 
 pytestmark = pytest.mark.servers
 

@@ -10,12 +10,12 @@ import psycopg
 import pytest
 from typer.testing import CliRunner
 
-from ticketseg.console.main import app
-from ticketseg.storage import schema, tables
-from ticketseg.storage.database import Database
-from ticketseg.workers import settings as settings_module
+from ticketseg.console.cli.main import app
+from ticketseg.services import settings as settings_module
+from ticketseg.services.settings import Settings, load_settings
+from ticketseg.storage.db import schema, tables
+from ticketseg.storage.db.database import Database
 from ticketseg.workers.roles import ROLES
-from ticketseg.workers.settings import Settings, load_settings
 
 DEPLOY = Path(__file__).parents[2] / "deploy"
 SOURCES = [path for path in DEPLOY.rglob("*") if path.suffix in {".py", ".tpl", ".yaml"}]

@@ -3,8 +3,8 @@
 from collections import defaultdict
 
 from support.pipeline import rows
-from ticketseg.storage import threads
-from ticketseg.workers.searching import open_index
+from ticketseg.services.queries.searching import open_index
+from ticketseg.storage.tickets import threads
 
 _KEYS = {
     "tickets": ("ticket_id",),

@@ -16,7 +16,7 @@ _forks = multiprocessing.get_context("forkserver")
 _forks.set_forkserver_preload(
     [
         *(f"ticketseg.workers.roles.{role}" for role in ROLES),
-        *("ticketseg.console.main", "ticketseg.storage.postgresql", "ticketseg.workers.stages.segment"),
+        *("ticketseg.console.cli.main", "ticketseg.storage.db.postgresql", "ticketseg.services.pipeline.segment"),
         *("celery.apps.worker", "celery.concurrency.prefork", "kombu.transport.redis"),
     ]
 )

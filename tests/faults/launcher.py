@@ -15,9 +15,9 @@ from pathlib import Path
 from pkgutil import resolve_name
 
 from support.line_model import LineModel
-from ticketseg.console import worker
-from ticketseg.console.main import main
-from ticketseg.workers.inference import KNOWN_GOOD_TEXT
+from ticketseg.console.cli.commands import worker
+from ticketseg.console.cli.main import main
+from ticketseg.services.pipeline.inference import KNOWN_GOOD_TEXT
 
 ROLE = sys.argv[2] if sys.argv[1] == "worker" else sys.argv[1]
 POINTS = Path(os.environ["FAULT_POINTS"])
@@ -94,7 +94,7 @@ def fork_the_models_process():
 
 def break_the_commit_order():
     """`ingest` commits offsets before it stores, and `relay` deletes rows before it sends."""
-    from ticketseg.storage import outbox
+    from ticketseg.storage.queues import outbox
     from ticketseg.workers.kafka import Consumer
 
     poll, claim = Consumer.poll, outbox.claim
@@ -121,18 +121,18 @@ worker._ONE_ROLE = [sys.executable, __file__, "worker"]
 if ROLE in {"segment", "run", "serve"}:
     model = LineModel(before=meet)
     model.batches = deque(maxlen=0)  # it would keep every text
-    resolve_name("ticketseg.workers.stages.segment").load_model = lambda settings: model
+    resolve_name("ticketseg.services.pipeline.segment").load_model = lambda settings: model
 if os.environ.get("FAULT_FORKED"):
     fork_the_models_process()
 if os.environ.get("FAULT_WRONG_ORDER"):
     break_the_commit_order()
-mark("ingest", "storage.tickets.apply", after="before the commit")
+mark("ingest", "storage.tickets.tickets.apply", after="before the commit")
 mark("ingest logs retrieval", "workers.kafka.Consumer.commit", before="before the offsets")
-mark("dispatch", "workers.stages.dispatch.Dispatch.offer", after="before the hint", when=bool)
-mark("segment", "storage.results.commit", after="before the commit of spans")
-mark("segment", "workers.stages.segment.Segment.process", after="before the task's acknowledgement", when=bool)
-mark("relay", "storage.outbox.claim", after="before sending", when=bool)
-mark("relay", "storage.outbox.mark_sent", after="before the commit of sent rows")
+mark("dispatch", "services.pipeline.dispatch.Dispatch.offer", after="before the hint", when=bool)
+mark("segment", "storage.queues.results.commit", after="before the commit of spans")
+mark("segment", "services.pipeline.segment.Segment.process", after="before the task's acknowledgement", when=bool)
+mark("relay", "storage.queues.outbox.claim", after="before sending", when=bool)
+mark("relay", "storage.queues.outbox.mark_sent", after="before the commit of sent rows")
 
 if __name__ == "__main__":
     main()

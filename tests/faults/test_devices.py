@@ -20,11 +20,11 @@ from support.roles import troubles
 from ticketseg.console.web.site import SharedModel
 from ticketseg.model import Segmenter
 from ticketseg.schemas.errors import UnavailableError
-from ticketseg.workers.inference import DeviceError
-from ticketseg.workers.lifetime import Context
-from ticketseg.workers.settings import Settings
-from ticketseg.workers.stages.dispatch import Dispatch
-from ticketseg.workers.stages.segment import Segment
+from ticketseg.services.context import Context
+from ticketseg.services.pipeline.dispatch import Dispatch
+from ticketseg.services.pipeline.inference import DeviceError
+from ticketseg.services.pipeline.segment import Segment
+from ticketseg.services.settings import Settings
 
 ATTEMPTS = "SELECT sum(attempts) AS attempts FROM inbox"
 

@@ -14,7 +14,7 @@ from faults.cluster import PIPELINE, Cluster
 from prometheus_client.parser import text_string_to_metric_families
 
 from support.pipeline import rows, wait_until
-from ticketseg.workers import metrics
+from ticketseg.services.telemetry import metrics
 from ticketseg.workers.roles import ROLES
 
 pytestmark = pytest.mark.servers

@@ -199,7 +199,7 @@ def test_tickets_lose_their_secrets_and_keep_the_rest(case):
     assert [kept for kept in case["keep"] if kept not in masked] == []
 
 
-CASE_FILES = sorted((Path(__file__).parents[2] / "benchmarks" / "masking_cases").glob("*.txt"))
+CASE_FILES = sorted((Path(__file__).parents[2] / "research" / "benchmarks" / "masking_cases").glob("*.txt"))
 
 
 @pytest.mark.parametrize("path", CASE_FILES, ids=lambda path: path.stem)

@@ -11,13 +11,13 @@ from torch import nn
 from support.pipeline import BODY_WITH_ERROR, TRACEBACK
 from ticketseg.model.catalog import locate
 from ticketseg.model.folders import load_tagger
-from ticketseg.model.layers import NeighbourMix, TokenConvolutions
+from ticketseg.model.network.layers import NeighbourMix, TokenConvolutions
 
 if not torch.cpu.get_capabilities().get("avx2"):
     pytest.skip("the kernel needs AVX2", allow_module_level=True)
 
-from ticketseg.model.kernel import routines
-from ticketseg.model.kernel.layers import use_integers
+from ticketseg.model.network.kernel import routines
+from ticketseg.model.network.kernel.layers import use_integers
 
 WIDTHS = st.sampled_from([16, 80, 128])
 TEXT_LENGTHS = st.lists(st.integers(1, 40), min_size=1, max_size=6)
@@ -98,7 +98,7 @@ def test_wide_and_narrow_registers_give_the_same_bits(monkeypatch):
     wide = in_integers(dense)(in_integers(mix)(rows.clone(), texts))
     monkeypatch.setattr(routines, "cpu_has", lambda _: False)
     for name in ("compile_dense", "compile_mix"):
-        monkeypatch.setattr(f"ticketseg.model.kernel.layers.{name}", getattr(routines, name).__wrapped__)
+        monkeypatch.setattr(f"ticketseg.model.network.kernel.layers.{name}", getattr(routines, name).__wrapped__)
     assert torch.equal(in_integers(dense)(in_integers(mix)(rows.clone(), texts)), wide)
 
 

@@ -6,7 +6,7 @@ import pytest
 from typer.testing import CliRunner
 
 from support.pipeline import write_events
-from ticketseg.console.main import app
+from ticketseg.console.cli.main import app
 from ticketseg.model import Segmenter
 from ticketseg.model.training.markup import examples_from_markup, label_part
 from ticketseg.schemas.spans import Label, Span
@@ -62,7 +62,7 @@ def test_of_parts_without_markup_only_a_little_plain_prose_is_taken(segmenter):
 @pytest.fixture(autouse=True)
 def logging_left_alone(monkeypatch):
     """The command runs in this process, which saves starting torch for each case."""
-    monkeypatch.setattr("ticketseg.workers.logs.configure_logging", lambda *_: None)
+    monkeypatch.setattr("ticketseg.services.telemetry.log.configure_logging", lambda *_: None)
 
 
 def train(folder, events, *flags):

@@ -3,7 +3,7 @@ from itertools import groupby, product
 import pytest
 import torch
 
-from ticketseg.model.phrases import ERROR_PHRASE, PHRASE_SCORES, best_kinds, phrase_loss, phrase_odds
+from ticketseg.model.network.phrases import ERROR_PHRASE, PHRASE_SCORES, best_kinds, phrase_loss, phrase_odds
 
 
 def total(scores, opens, kinds):

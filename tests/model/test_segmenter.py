@@ -12,11 +12,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from support.pipeline import BODY_WITH_ERROR, TRACEBACK, generated_tickets
-from ticketseg.model import Segmenter, windows
+from ticketseg.model import Segmenter
 from ticketseg.model.catalog import describe, locate
 from ticketseg.model.devices import runs_integer_kernel
 from ticketseg.model.folders import load_tagger
 from ticketseg.model.tagger import Tagger
+from ticketseg.model.text import windows
 from ticketseg.model.training.datasets import read_examples
 from ticketseg.model.training.scoring import compare, score
 from ticketseg.schemas.errors import SettingError

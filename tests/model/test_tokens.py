@@ -1,7 +1,7 @@
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from ticketseg.model.tokens import tokenize
+from ticketseg.model.text.tokens import tokenize
 
 
 def words(*texts, unglue=False):

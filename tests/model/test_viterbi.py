@@ -4,7 +4,7 @@ import pytest
 import torch
 from torchcrf import CRF
 
-from ticketseg.model.viterbi import best_tags
+from ticketseg.model.network.viterbi import best_tags
 
 
 def decode(sequences, transitions, starts, ends):

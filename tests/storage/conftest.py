@@ -6,14 +6,14 @@ from pydantic_core import from_json
 
 from support.pipeline import LineModel, new_database, record, rows
 from ticketseg.schemas.routed import Cause
-from ticketseg.workers.input_files import InputFiles
-from ticketseg.workers.lifetime import Context
+from ticketseg.services.context import Context
+from ticketseg.services.pipeline.dispatch import Dispatch
+from ticketseg.services.pipeline.ingest import Incoming, Ingest
+from ticketseg.services.pipeline.input_files import InputFiles
+from ticketseg.services.pipeline.relay import relay
+from ticketseg.services.pipeline.segment import Segment
+from ticketseg.services.settings import Settings
 from ticketseg.workers.roles.ingest import read_records
-from ticketseg.workers.settings import Settings
-from ticketseg.workers.stages.dispatch import Dispatch
-from ticketseg.workers.stages.ingest import Incoming, Ingest
-from ticketseg.workers.stages.relay import relay
-from ticketseg.workers.stages.segment import Segment
 
 
 class Stages:

@@ -9,7 +9,7 @@ from sqlalchemy import event, inspect
 
 from support.pipeline import update
 from ticketseg.schemas.updates import PartText, Refusal
-from ticketseg.workers.lifetime import Context
+from ticketseg.services.context import Context
 
 CREATED = datetime(2026, 2, 1, tzinfo=UTC)
 

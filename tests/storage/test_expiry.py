@@ -5,7 +5,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from support.pipeline import write_events
-from ticketseg.storage import tickets
+from ticketseg.storage.tickets import tickets
 
 LONG_AGO = "2020-01-01T00:00:00Z"
 OLD = {"ticket_id": "1", "ticket_key": "K-1", "subject": "Old subject", "body": "Old text", "created_at": LONG_AGO}

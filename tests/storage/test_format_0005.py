@@ -15,9 +15,9 @@ import pytest
 from support.formats import rebuild
 from support.helpdesks import zendesk
 from support.pipeline import write_events
-from ticketseg.workers.masking import MaskCounts, mask_stored
-from ticketseg.workers.settings import Settings
-from ticketseg.workers.upgrading import upgrade
+from ticketseg.services.privacy.masking import MaskCounts, mask_stored
+from ticketseg.services.settings import Settings
+from ticketseg.services.upgrading import upgrade
 
 FOLDER = Path(__file__).with_name("format-0005")
 pytestmark = pytest.mark.filterwarnings("ignore:Skipped unsupported reflection")

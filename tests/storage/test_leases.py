@@ -7,12 +7,12 @@ import pytest
 from support.pipeline import update
 from ticketseg.schemas.errors import UnavailableError
 from ticketseg.schemas.routed import Cause
-from ticketseg.storage import inbox
-from ticketseg.storage.wakeups import listening
+from ticketseg.services.pipeline.dispatch import Dispatch
+from ticketseg.services.pipeline.relay import relay
+from ticketseg.services.pipeline.resegmenting import preview, queue_outdated
+from ticketseg.storage.db.wakeups import listening
+from ticketseg.storage.queues import inbox
 from ticketseg.workers.replaying import replay
-from ticketseg.workers.resegmenting import preview, queue_outdated
-from ticketseg.workers.stages.dispatch import Dispatch
-from ticketseg.workers.stages.relay import relay
 
 
 def tickets(*bodies):

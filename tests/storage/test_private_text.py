@@ -5,7 +5,7 @@ from itertools import permutations
 import pytest
 
 from support.helpdesks import CREATED, HTML, TEXT, jira, jira_comment, table, zendesk
-from ticketseg.storage import corrections
+from ticketseg.storage.tickets import corrections
 
 LATER, LATEST = "2026-03-06T00:00:00Z", "2026-03-07T00:00:00Z"
 INTERNAL_MARK = [{"key": "sd.public.comment", "value": {"internal": True}}]

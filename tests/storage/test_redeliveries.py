@@ -13,9 +13,9 @@ import pytest
 
 from support.pipeline import as_line, record, write_events
 from ticketseg.schemas.routed import Cause
-from ticketseg.workers import deliveries
-from ticketseg.workers.input_files import InputFiles
-from ticketseg.workers.settings import Settings
+from ticketseg.services.pipeline import deliveries
+from ticketseg.services.pipeline.input_files import InputFiles
+from ticketseg.services.settings import Settings
 
 START = datetime(2026, 3, 1, tzinfo=UTC)
 TICKETS = 40

@@ -10,7 +10,7 @@ from sqlalchemy import inspect
 
 import ticketseg.storage
 from ticketseg.schemas.errors import SettingError
-from ticketseg.storage import schema, tables
+from ticketseg.storage.db import schema, tables
 
 VIEWS = {
     "tickets": "source ticket_id ticket_key subject status url tags attributes created_at updated_at",
@@ -21,8 +21,10 @@ VIEWS = {
 
 
 def test_the_migrations_build_the_declared_schema(database):
-    for module in pkgutil.iter_modules(ticketseg.storage.__path__):  # any of them may declare a table
-        import_module(f"ticketseg.storage.{module.name}")
+    for module in pkgutil.walk_packages(
+        ticketseg.storage.__path__, "ticketseg.storage."
+    ):  # any of them may declare a table
+        import_module(module.name)
     schema.upgrade(database)  # a second time
     schema.check(database)
     with database.read() as tx:

@@ -13,8 +13,8 @@ from support.formats import contents, rebuild
 from support.pipeline import update
 from support.servers import system_program
 from ticketseg.schemas.errors import SettingError
-from ticketseg.storage import schema
-from ticketseg.workers.stages.logs import LogAnalysis
+from ticketseg.services.pipeline.log_analysis import LogAnalysis
+from ticketseg.storage.db import schema
 
 RUNBOOK = Path(__file__).parents[2] / "docs" / "operations.md"
 DONE = update("done", subject="Ünïcode", body="Fails:\nE: Unable to locate package nginx", tags=["apt"])

@@ -7,7 +7,7 @@ from alembic import command
 from alembic.config import Config
 from sqlalchemy import DateTime, MetaData, inspect, select
 
-from ticketseg.storage import schema
+from ticketseg.storage.db import schema
 
 
 def contents(database):
@@ -34,7 +34,7 @@ def rebuild(database, revision, rows_by_table):
     empty(database)
     with database.write() as tx:
         config = Config(attributes={"connection": tx})
-        config.set_main_option("script_location", str(Path(schema.__file__).with_name("migrations")))
+        config.set_main_option("script_location", str(Path(schema.__file__).parents[1] / "migrations"))
         command.upgrade(config, revision)
     earlier = contents(database)
     with database.write() as tx:

@@ -1,7 +1,7 @@
 """A quick model. Apart from `pipeline`, so that a worker under test need not import all that."""
 
 from ticketseg.schemas.spans import Label, Span
-from ticketseg.workers.inference import KNOWN_GOOD_TEXT
+from ticketseg.services.pipeline.inference import KNOWN_GOOD_TEXT
 
 
 class LineModel:

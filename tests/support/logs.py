@@ -6,17 +6,17 @@ from datetime import UTC, datetime, timedelta
 from pydantic_core import from_json
 
 from support.pipeline import rows, update
-from ticketseg.model.logs import is_log
+from ticketseg.model.text.log_lines import is_log
 from ticketseg.schemas.routed import Cause, Stream
 from ticketseg.schemas.spans import Label, Span
-from ticketseg.storage import error_groups
-from ticketseg.workers.lifetime import Context
-from ticketseg.workers.settings import Settings
-from ticketseg.workers.stages.dispatch import Dispatch
-from ticketseg.workers.stages.ingest import Incoming, Ingest
-from ticketseg.workers.stages.logs import LogAnalysis
-from ticketseg.workers.stages.relay import relay
-from ticketseg.workers.stages.segment import Segment
+from ticketseg.services.context import Context
+from ticketseg.services.pipeline.dispatch import Dispatch
+from ticketseg.services.pipeline.ingest import Incoming, Ingest
+from ticketseg.services.pipeline.log_analysis import LogAnalysis
+from ticketseg.services.pipeline.relay import relay
+from ticketseg.services.pipeline.segment import Segment
+from ticketseg.services.settings import Settings
+from ticketseg.storage.errors import error_groups
 
 NOW = datetime(2026, 3, 30, 12, tzinfo=UTC)
 DISK_FULL = "java.io.IOException: disk is full\n\tat shop.Cart.save(Cart.java:12)"

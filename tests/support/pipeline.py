@@ -17,12 +17,12 @@ from sqlalchemy import text
 from support.line_model import LineModel as LineModel
 from ticketseg.schemas.routed import Stream
 from ticketseg.schemas.updates import PartText, Update
-from ticketseg.storage import schema
-from ticketseg.storage.database import Database
-from ticketseg.storage.dead_letters import KafkaPosition
+from ticketseg.services.settings import Settings
+from ticketseg.storage.db import schema
+from ticketseg.storage.db.database import Database
+from ticketseg.storage.queues.dead_letters import KafkaPosition
 from ticketseg.workers.kafka import MAX_INPUT_BYTES, Admin, Record, security_options
 from ticketseg.workers.overview import lags
-from ticketseg.workers.settings import Settings
 from ticketseg.workers.topics import prepare_topics
 
 COMMAND = [sys.executable, "-m", "ticketseg.console"]

@@ -8,15 +8,15 @@ from sqlalchemy import inspect
 
 from support.pipeline import LineModel, rows, update
 from ticketseg.schemas.routed import Cause
-from ticketseg.storage import suggestions
-from ticketseg.workers.importing import ArticleImport
-from ticketseg.workers.lifetime import Context
-from ticketseg.workers.local import LocalPipeline
-from ticketseg.workers.searching import Scope, Searcher
-from ticketseg.workers.stages.dispatch import Dispatch
-from ticketseg.workers.stages.ingest import Incoming, Ingest
-from ticketseg.workers.stages.retrieval import Retrieval
-from ticketseg.workers.stages.segment import Segment
+from ticketseg.services.articles import ArticleImport
+from ticketseg.services.context import Context
+from ticketseg.services.pipeline.dispatch import Dispatch
+from ticketseg.services.pipeline.ingest import Incoming, Ingest
+from ticketseg.services.pipeline.local import LocalPipeline
+from ticketseg.services.pipeline.retrieval import Retrieval
+from ticketseg.services.pipeline.segment import Segment
+from ticketseg.services.queries.searching import Scope, Searcher
+from ticketseg.storage.search import suggestions
 
 START = datetime(2026, 3, 1, tzinfo=UTC)
 

@@ -5,8 +5,8 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from importlib import import_module
 
-from ticketseg.storage import backlog
-from ticketseg.workers.lifetime import Context, StoppedError
+from ticketseg.services.context import Context, StoppedError
+from ticketseg.storage.queues import backlog
 
 
 @contextmanager

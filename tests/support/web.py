@@ -11,8 +11,8 @@ from ticketseg.console.web.app import create_app
 from ticketseg.console.web.background import work_off
 from ticketseg.console.web.site import Site
 from ticketseg.schemas.spans import Label, Span
-from ticketseg.workers.lifetime import Context
-from ticketseg.workers.settings import Settings
+from ticketseg.services.context import Context
+from ticketseg.services.settings import Settings
 
 TOKEN = "let-me-in"
 SECRET = "shared"

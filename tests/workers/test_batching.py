@@ -2,7 +2,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from ticketseg.workers import batching
+from ticketseg.services.pipeline import batching
 
 
 @pytest.mark.parametrize(("worked", "waits"), [(0.0, 0.05), (0.02, 0.03), (0.05, 0.0), (3.0, 0.0)])

@@ -11,8 +11,8 @@ from ticketseg.intake.options import ReadOptions
 from ticketseg.schemas.errors import SettingError
 from ticketseg.schemas.events import TicketEvent
 from ticketseg.schemas.routed import RoutedEvent, fit
-from ticketseg.workers.settings import Settings, load_settings
-from ticketseg.workers.stages.reading import read_guarded
+from ticketseg.services.pipeline.reading import read_guarded
+from ticketseg.services.settings import Settings, load_settings
 
 DOCS = Path(__file__).parents[2] / "docs"
 

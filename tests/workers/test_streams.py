@@ -11,11 +11,11 @@ from support.retrieval import Desk, ticket
 from support.roles import measured, running, troubles
 from ticketseg.schemas.errors import SettingError, UnavailableError
 from ticketseg.schemas.routed import Cause, Stream
-from ticketseg.storage import outbox
-from ticketseg.workers.settings import Settings
-from ticketseg.workers.stages.ingest import Ingest
-from ticketseg.workers.stages.relay import StreamRelay, Undelivered
-from ticketseg.workers.stages.retrieval import Retrieval
+from ticketseg.services.pipeline.ingest import Ingest
+from ticketseg.services.pipeline.relay import StreamRelay, Undelivered
+from ticketseg.services.pipeline.retrieval import Retrieval
+from ticketseg.services.settings import Settings
+from ticketseg.storage.queues import outbox
 from ticketseg.workers.topics import prepare_topics, require_topics
 
 

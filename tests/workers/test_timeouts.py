@@ -9,10 +9,10 @@ from support.pipeline import as_line, rows, update, wait_until
 from support.retrieval import Desk, ticket
 from support.roles import measured, running, troubles
 from ticketseg.schemas.routed import Stream
-from ticketseg.storage.database import TooSlowError
-from ticketseg.workers import forgetting
-from ticketseg.workers.batch_limits import StuckError
-from ticketseg.workers.stages.relay import StreamRelay
+from ticketseg.services.pipeline.batch_limits import StuckError
+from ticketseg.services.pipeline.relay import StreamRelay
+from ticketseg.services.privacy import erasure
+from ticketseg.storage.db.database import TooSlowError
 
 TICKETS = [ticket(number, "Printer", f"E: Paper jam in tray {number}") for number in range(12)]
 
@@ -98,12 +98,12 @@ def test_expiry_and_the_purge_make_their_batches_smaller_and_pass_a_ticket_that_
     mend = slow_down(desk.database, "UPDATE", "ticket_state", when)
     slow_down(desk.database, "DELETE", "fault_sightings")
     with pytest.raises(TooSlowError):
-        forgetting.expire(desk.database, datetime.now(UTC))
-    assert forgetting.purge_from_here(desk.database, desk.settings)
+        erasure.expire(desk.database, datetime.now(UTC))
+    assert erasure.purge_from_here(desk.database, desk.settings)
     assert rows(desk.database, "SELECT ticket_id FROM error_sightings") == [{"ticket_id": "5"}]
     assert {name: one.stopped for name, one in troubles(desk.database).items()} == {"expiry": True, "purge": False}
     mend()
-    assert forgetting.expire(desk.database, datetime.now(UTC)) == 1
+    assert erasure.expire(desk.database, datetime.now(UTC)) == 1
 
 
 def test_a_part_that_times_out_alone_waits_at_no_cost_and_holds_up_no_other(desk):

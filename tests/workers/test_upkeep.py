@@ -7,10 +7,11 @@ import pytest
 from support.pipeline import OneProcess, rows, update, wait_until
 from support.retrieval import START, Desk, files_holding, ticket
 from support.roles import measured, running
-from ticketseg.storage import purges, schema
-from ticketseg.workers import forgetting
-from ticketseg.workers.lifetime import Context
-from ticketseg.workers.upkeep import Upkeep
+from ticketseg.services.context import Context
+from ticketseg.services.privacy import erasure
+from ticketseg.services.privacy.upkeep import Upkeep
+from ticketseg.storage.db import schema
+from ticketseg.storage.queues import purges
 
 MARKER = "Qzxjvwkpfh"
 
@@ -28,7 +29,7 @@ def test_replicas_of_dispatch_expire_and_purge(installation, tmp_path):
 
 def test_a_purge_does_not_hold_up_dispatching(installation, monkeypatch):
     purging, finished = threading.Event(), threading.Event()
-    monkeypatch.setattr(forgetting, "purge", lambda *_: purging.set() or finished.wait(120))
+    monkeypatch.setattr(erasure, "purge", lambda *_: purging.set() or finished.wait(120))
     with running("dispatch", installation):
         assert purging.wait(60)
         Desk(installation.database, installation.settings).store(ticket(1, "Printer"))

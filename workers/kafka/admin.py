@@ -16,8 +16,8 @@ from kafka.admin import ConfigResource, ConfigResourceType
 from kafka.structs import TopicPartition
 
 from ...schemas.errors import SettingError
-from ...storage.dead_letters import KafkaPosition
-from ..settings import Settings
+from ...services.settings import Settings
+from ...storage.queues.dead_letters import KafkaPosition
 from .client import COMMITTED_ONLY, Client, Stretch
 
 

@@ -10,8 +10,8 @@ from typing import Any, NamedTuple, Self
 from kafka import errors
 
 from ...schemas.errors import SettingError, UnavailableError
-from ...storage.dead_letters import KafkaPosition
-from ..settings import Settings
+from ...services.settings import Settings
+from ...storage.queues.dead_letters import KafkaPosition
 
 COMMITTED_ONLY = "read_committed"  # the client's default would hand over what a producer has aborted
 

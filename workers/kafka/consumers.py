@@ -12,9 +12,9 @@ from typing import Any
 from kafka import KafkaConsumer, errors
 from kafka.structs import OffsetAndMetadata, TopicPartition
 
-from ...storage.dead_letters import KafkaPosition
-from ..logs import log
-from ..settings import Settings
+from ...services.settings import Settings
+from ...services.telemetry.log import log
+from ...storage.queues.dead_letters import KafkaPosition
 from .client import COMMITTED_ONLY, Client, Stretch
 
 _FETCH_SECONDS = 10

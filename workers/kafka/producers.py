@@ -11,7 +11,7 @@ from typing import Any
 
 from kafka import KafkaProducer, errors
 
-from ..settings import Settings
+from ...services.settings import Settings
 from .client import Client
 
 # A subject and a body of 1,000,000 characters each, at the 6 bytes that JSON can take for one.

@@ -3,7 +3,7 @@
 from functools import partial
 from importlib import import_module
 
-from ..settings import Settings
+from ...services.settings import Settings
 
 ROLES = {
     "ingest": "reads ticket events from Kafka into the database",
@@ -19,11 +19,11 @@ ROLES = {
 def run_role(name: str, settings: Settings) -> int:
     """Plays a role until SIGTERM. Returns the exit status."""
     from ...schemas.errors import SettingError
-    from ...storage import schema
-    from .. import metrics
-    from ..connection import open_database
-    from ..lifetime import Context, StoppedError
-    from ..logs import configure_logging, log
+    from ...services.connection import open_database
+    from ...services.context import Context, StoppedError
+    from ...services.telemetry import metrics
+    from ...services.telemetry.log import configure_logging, log
+    from ...storage.db import schema
 
     configure_logging(settings.log_level, name)
     metrics.record_as(name)

@@ -4,11 +4,11 @@ import threading
 import time
 from functools import partial
 
-from ...storage.wakeups import listening
-from .. import metrics
+from ...services.context import Context
+from ...services.pipeline.dispatch import Dispatch
+from ...services.telemetry import metrics
+from ...storage.db.wakeups import listening
 from ..celery import Hints
-from ..lifetime import Context
-from ..stages.dispatch import Dispatch
 
 _TICK_SECONDS = 1.0
 
@@ -24,7 +24,9 @@ def run(context: Context) -> None:
 
 
 def _keep_up(context: Context) -> None:
-    from ..upkeep import keep_up  # late, so that dispatching need not wait for the libraries of the analysis
+    from ...services.privacy.upkeep import (
+        keep_up,  # late, so that dispatching need not wait for the libraries of the analysis
+    )
 
     keep_up(context)
 

@@ -7,15 +7,15 @@ from functools import partial
 from ...intake.messages import read_message
 from ...schemas.deliveries import Delivery
 from ...schemas.routed import Cause
-from .. import deliveries
-from ..batch_limits import StuckError
+from ...services.context import Context
+from ...services.pipeline import deliveries
+from ...services.pipeline.batch_limits import StuckError
+from ...services.pipeline.ingest import Incoming, Ingest
+from ...services.pipeline.reading import read_guarded
+from ...services.settings import Settings
+from ...services.telemetry.log import log
 from ..consuming import consume
 from ..kafka import Record
-from ..lifetime import Context
-from ..logs import log
-from ..settings import Settings
-from ..stages.ingest import Incoming, Ingest
-from ..stages.reading import read_guarded
 
 _BACKLOG_LOOK_SECONDS = 1.0
 

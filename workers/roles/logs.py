@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 
+from ...services.context import Context
+from ...services.pipeline.log_analysis import LogAnalysis
 from ..consuming import consume, in_limited_batches
 from ..kafka import Record
-from ..lifetime import Context
-from ..stages.logs import LogAnalysis
 
 
 def run(context: Context) -> None:

@@ -9,15 +9,15 @@ from functools import partial
 
 from ...schemas.errors import UnavailableError
 from ...schemas.routed import Stream, fit
-from ...storage import outbox, presences
-from ...storage.outbox import Message
-from ...storage.presences import Presence
-from ...storage.wakeups import listening
-from .. import metrics
-from ..batching import let_more_gather
+from ...services.context import Context, StoppedError
+from ...services.pipeline.batching import let_more_gather
+from ...services.pipeline.relay import StreamRelay, Undelivered
+from ...services.telemetry import metrics
+from ...storage.db.wakeups import listening
+from ...storage.queues import outbox, presences
+from ...storage.queues.outbox import Message
+from ...storage.queues.presences import Presence
 from ..kafka import Admin, TopicProducer
-from ..lifetime import Context, StoppedError
-from ..stages.relay import StreamRelay, Undelivered
 from ..topics import require_some_output
 
 _TICK_SECONDS = 1.0

@@ -14,15 +14,17 @@ from ...analysis.search import NoIndexError
 from ...schemas.errors import UnavailableError
 from ...schemas.events import Identifier
 from ...schemas.routed import ticket_name
-from ...storage import articles, names, presences
-from ...storage.presences import Presence
-from .. import metrics
+from ...services.context import Context, StoppedError
+from ...services.pipeline.retrieval import Retrieval
+from ...services.privacy.upkeep import Upkeep
+from ...services.telemetry import metrics
+from ...services.telemetry.log import log, log_tickets
+from ...storage.queues import presences
+from ...storage.queues.presences import Presence
+from ...storage.search import articles
+from ...storage.tickets import names
 from ..consuming import consume, in_limited_batches
 from ..kafka import Record
-from ..lifetime import Context, StoppedError
-from ..logs import log, log_tickets
-from ..stages.retrieval import Retrieval
-from ..upkeep import Upkeep
 
 _TICK_SECONDS = 2.0
 # A write costs the same for one ticket as for hundreds. A rest in proportion bounds its share of a core.

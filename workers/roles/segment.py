@@ -5,9 +5,9 @@ import signal
 from tempfile import NamedTemporaryFile
 
 from ...model.catalog import describe
+from ...services.context import Context
+from ...services.telemetry.log import log
 from .. import celery
-from ..lifetime import Context
-from ..logs import log
 
 CANNOT_START = signal.SIGUSR2
 """From the child. Celery would replace it for ever, but a model that does not load stops the worker."""

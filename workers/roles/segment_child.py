@@ -10,14 +10,15 @@ from pathlib import Path
 from typing import TextIO
 
 from ...schemas.errors import SettingError, UnavailableError
-from .. import celery, metrics
-from ..batch_limits import StuckError
-from ..connection import open_database
-from ..inference import DeviceError, DeviceNotice, failure_of
-from ..lifetime import Context
-from ..logs import configure_logging, log
-from ..settings import load_settings
-from ..stages.segment import Segment, load_model
+from ...services.connection import open_database
+from ...services.context import Context
+from ...services.pipeline.batch_limits import StuckError
+from ...services.pipeline.inference import DeviceError, DeviceNotice, failure_of
+from ...services.pipeline.segment import Segment, load_model
+from ...services.settings import load_settings
+from ...services.telemetry import metrics
+from ...services.telemetry.log import configure_logging, log
+from .. import celery
 from .segment import CANNOT_START, DEVICE_STATE_VARIABLE, LAST_WORDS_VARIABLE
 
 _WORKED = "worked"

@@ -8,8 +8,8 @@ from pydantic import Field
 from sqlalchemy import Connection, RowMapping
 
 from ....schemas.spans import Label
-from ....storage import corrections
-from ...exports import json_lines
+from ....services.exports.formats import json_lines
+from ....storage.tickets import corrections
 from ..shapes import Name, Question
 from ..site import TheSite
 from .downloads import Download

@@ -8,8 +8,8 @@ from fastapi.responses import StreamingResponse
 from sqlalchemy import Connection
 from starlette.types import Receive, Scope, Send
 
-from ....storage.database import Database
-from ....workers.batching import batches
+from ....services.pipeline.batching import batches
+from ....storage.db.database import Database
 
 MEDIA_TYPES = {"jsonl": "application/x-ndjson", "csv": "text/csv", "parquet": "application/vnd.apache.parquet"}
 _CHUNK_BYTES = 256 * 1024

@@ -9,10 +9,10 @@ from fastapi import APIRouter, Query
 from pydantic import Field
 from sqlalchemy import Connection
 
-from ....storage import error_groups, group_choices, log_templates
-from ....storage.error_groups import Example, Group, GroupFilter, GroupTicket
-from ....storage.log_filters import LogFilter, Order
-from ....storage.log_templates import LogTemplate
+from ....storage.errors import error_groups, group_choices, log_templates
+from ....storage.errors.error_groups import Example, Group, GroupFilter, GroupTicket
+from ....storage.errors.log_filters import LogFilter, Order
+from ....storage.errors.log_templates import LogTemplate
 from ..shapes import Page, Question, Shape
 from ..site import TheSite
 from .filters import TicketPageQuery

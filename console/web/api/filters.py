@@ -7,8 +7,8 @@ import typer
 from pydantic import BeforeValidator, Field
 
 from ....schemas.spans import Label
-from ....storage.filters import SegmentFilter, TicketFilter
-from ...segments import TIME_FORMS, parse_attributes, parse_time
+from ....storage.tickets.filters import SegmentFilter, TicketFilter
+from ...cli.commands.segments import TIME_FORMS, parse_attributes, parse_time
 from ..shapes import Paging, Question
 
 

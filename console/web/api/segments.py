@@ -10,8 +10,8 @@ from pydantic import BeforeValidator, Field, TypeAdapter
 from ....intake.characters import storable
 from ....schemas.events import BodyFormat, Time
 from ....schemas.spans import Label
-from ....storage import browsing, queries
-from ...exports import ExportFormat, segments_file
+from ....services.exports.formats import ExportFormat, segments_file
+from ....storage.tickets import browsing, queries
 from ..shapes import Key, Page, Paging, Question, Shape
 from ..site import MAX_TEXT_CHARS, TheSite
 from .downloads import Download

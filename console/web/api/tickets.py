@@ -10,9 +10,11 @@ from pydantic import Field, JsonValue, TypeAdapter
 from ....schemas.events import DEFAULT_SOURCE, Time
 from ....schemas.spans import Label
 from ....schemas.suggestions import Kind, Result
-from ....storage import browsing, error_groups, names, suggestions
-from ....storage.error_groups import Group
-from ....workers.searching import Scope, Searcher
+from ....services.queries.searching import Scope, Searcher
+from ....storage.errors import error_groups
+from ....storage.errors.error_groups import Group
+from ....storage.search import suggestions
+from ....storage.tickets import browsing, names
 from ..shapes import Key, Name, Page, Question, Shape
 from ..site import TheSite
 from .corrections import Labelled

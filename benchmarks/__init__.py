@@ -1,1 +1,0 @@
-"""Measurements. `python -m benchmarks DATA` runs those of speed and memory."""

@@ -1,0 +1,59 @@
+"""`ticketseg mask`: today's masking for what is stored."""
+
+from dataclasses import asdict
+from functools import partial
+from typing import Annotated, Any
+
+import typer
+
+from ....schemas.routed import Cause, ticket_name
+from ....services.settings import load_settings
+from ..options import DatabaseFlag, DeviceFlag, FormatFlag, ModelFlag, with_read_flags
+from ..output import counted, for_people, printable, progress, report_refusal, write_json_lines
+from .erase import purge_files
+
+
+@partial(with_read_flags, prefix="mask_")
+def mask(
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="List the tickets, and change nothing.")] = False,
+    db: DatabaseFlag = None,
+    model: ModelFlag = None,
+    device: DeviceFlag = None,
+    output: FormatFlag = None,
+    *,
+    read: dict[str, Any],
+) -> None:
+    """Mask the secrets in stored tickets and articles by today's rules and settings. It cannot be undone.
+
+    The changed parts are segmented again: by the workers if Redis is set, and otherwise by this command.
+    """
+    from ....services.connection import open_database
+    from ....services.context import Context
+    from ....services.pipeline.local import LocalPipeline
+    from ....services.pipeline.segment import load_model
+    from ....services.privacy.masking import MaskCounts, mask_stored
+    from ....services.telemetry.log import configure_logging
+    from ....storage.db import schema
+
+    def show(name: tuple[str, str]) -> None:
+        if dry_run and for_people(output):
+            print(printable(ticket_name(*name)))
+        elif dry_run:
+            write_json_lines([{"source": name[0], "ticket_id": name[1]}])
+
+    settings = load_settings({"database_url": db, "model": model, "device": device, "read": read})
+    configure_logging("error", "mask")
+    done = MaskCounts()
+    with open_database(settings) as database:
+        schema.check(database)
+        with progress(lambda: f"{counted(done.checked_tickets, 'ticket')} checked", shown=not dry_run):
+            mask_stored(database, settings.read, done, show, dry_run=dry_run)
+            if not dry_run and settings.redis_url is None:
+                pipeline = LocalPipeline(Context(settings, database), partial(load_model, settings))
+                pipeline.run([], Cause.HISTORY, report_refusal)
+            purged = not dry_run and purge_files(database, settings)
+    if for_people(output):
+        found = f"{done.masked_tickets:,} of {counted(done.checked_tickets, 'ticket')}"
+        print(f"{'Would mask' if dry_run else 'Masked'} {found}, and {counted(done.masked_articles, 'article')}.")
+    else:
+        write_json_lines([asdict(done) | {"dry_run": dry_run, "purged": purged}])

@@ -1,0 +1,125 @@
+"""Error groups and templates for people at a terminal."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping, Sequence
+from datetime import datetime
+from textwrap import indent
+from typing import TYPE_CHECKING
+
+from rich.table import Table
+from rich.text import Text
+
+from .display import console, heading, show_facts
+from .output import counted, printable
+
+if TYPE_CHECKING:
+    from ...storage.errors.error_groups import Example, Group, GroupTicket
+
+_BARS = "▁▂▃▄▅▆▇█"
+_SHORT_FINGERPRINT_CHARS = 13
+_WIDE_COLUMNS = 110
+_EXAMPLE_LINES = 12
+
+
+def show_groups(groups: Sequence[Group], trends: Mapping[str, Sequence[int]]) -> None:
+    """A column that would say nothing, or would leave the title no room, is left out."""
+    has_trend = any(map(any, trends.values()))
+    is_wide = console.width >= _WIDE_COLUMNS
+    table = _table("Tickets")
+    table.add_column("Error", ratio=1, overflow="fold")
+    if has_trend:
+        table.add_column(f"{len(next(iter(trends.values())))} days", no_wrap=True)
+    times = ["First seen", "Last seen"] if is_wide else [] if has_trend else ["Last seen"]
+    for name in [*times, "Fingerprint"]:
+        table.add_column(name, style="dim", no_wrap=True)
+    for group in groups:
+        seen = {"First seen": group.first_seen, "Last seen": group.last_seen}
+        table.add_row(
+            f"{group.ticket_count:,}",
+            _title(group) + Text(f"\n{group.spike}" if group.spike else "", "red"),
+            *([_sparkline(trends[group.fingerprint])] if has_trend else []),
+            *(f"{seen[name]:%Y-%m-%d}" for name in times),
+            group.fingerprint[:_SHORT_FINGERPRINT_CHARS],
+        )
+    console.print(table)
+
+
+def show_group(
+    group: Group,
+    merged: Sequence[str],
+    trend: Sequence[int],
+    examples: Sequence[Example],
+    tickets: Sequence[GroupTicket],
+) -> None:
+    console.print(_title(group), style="bold", end="\n\n")
+    facts: dict[str, str | Text | None] = {
+        "Fingerprint": group.fingerprint,
+        "Merged in": ", ".join(merged),
+        "Grouped by": group.reason,
+        "Tickets": f"{group.ticket_count:,}",
+        "Spiking": group.spike,
+        f"Last {len(trend)} days": _sparkline(trend) if any(trend) else None,
+        "First seen": _time(group.first_seen),
+        "Last seen": _time(group.last_seen),
+    }
+    show_facts((name, value) for name, value in facts.items() if value)
+    console.print()
+    for example in examples:
+        _show_example(example)
+    table = Table(box=None, pad_edge=False, header_style="bold", expand=True)
+    for name in ("Ticket", "Seen", "Status"):
+        table.add_column(name, no_wrap=True)
+    table.add_column("Subject", ratio=1, no_wrap=True)
+    for one in tickets:
+        cells = (f"{one.source}:{one.ticket_key or one.ticket_id}", _time(one.first_seen), one.status, one.subject)
+        table.add_row(*(Text(" ".join(printable(cell or "").split())) for cell in cells))
+    console.print(table)
+    if more := max(0, group.ticket_count - len(tickets)):
+        console.print(f"… and {counted(more, 'earlier ticket')}: raise --limit to see them", style="dim")
+
+
+def show_templates(counts: Sequence[str], rows: Iterable[tuple[Sequence[int], str, str]]) -> None:
+    """Each row has a number for each of `counts`, a template and its id."""
+    table = _table(*counts)
+    table.add_column("Template", ratio=1, overflow="fold")
+    table.add_column("Id", style="dim", no_wrap=True)
+    for numbers, template, template_id in rows:
+        text = Text(printable(template))
+        text.highlight_words(["<*>"], "cyan")
+        table.add_row(*(f"{number:,}" for number in numbers), text or Text("(no message)", "dim"), template_id)
+    console.print(table)
+
+
+def _table(*counts: str) -> Table:
+    table = Table(box=None, pad_edge=False, header_style="bold", expand=True)
+    for name in counts:
+        table.add_column(name, justify="right", style="bold", no_wrap=True)
+    return table
+
+
+def _title(group: Group) -> Text:
+    badges = {("spiking", "red"): group.spike, ("new", "yellow"): group.is_new, ("muted", "dim"): group.muted}
+    shown = [Text.assemble((f"[{name}]", f"{style} reverse")) for (name, style), holds in badges.items() if holds]
+    title = Text(printable(group.title))
+    title.highlight_regex(r"<(?:url|path|time|user|id|host|n)>", "cyan")
+    return Text(" ").join([*shown, title])
+
+
+def _sparkline(counts: Sequence[int]) -> Text:
+    most = max(counts)
+    return Text.assemble(*((_BARS[(len(_BARS) * n - 1) // most], "cyan") if n else ("·", "dim") for n in counts))
+
+
+def _show_example(example: Example) -> None:
+    name = heading({key: getattr(example, key) for key in ("source", "ticket_id", "ticket_key", "part_id")})
+    console.print(name + Text(f" {_time(example.created_at)}{' internal' if example.internal else ''}", "dim"))
+    shown = "\n".join(example.text.split("\n")[:_EXAMPLE_LINES])
+    body = Text(indent(printable(shown).expandtabs(4), "  "), "red")
+    if more := example.end - example.start - len(shown):
+        body.append(f"\n  … {counted(more, 'more character')}", "dim")
+    console.print(body, soft_wrap=True, end="\n\n")
+
+
+def _time(time: datetime) -> str:
+    return f"{time:%Y-%m-%d %H:%M}"

@@ -1,1 +1,0 @@
-"""Rebuilds the bundled models: `python -m recipes NAME DATA`."""

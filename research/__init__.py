@@ -1,0 +1,1 @@
+"""The papers' systems, the bundled models' recipes, and benchmarks."""

@@ -1,0 +1,1 @@
+"""Measurements. `python -m research.benchmarks DATA` runs those of speed and memory."""

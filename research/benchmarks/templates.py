@@ -1,0 +1,51 @@
+"""Grouping accuracy and speed of the template miner on Loghub's raw lines.
+
+python research/benchmarks/templates.py LINES.jsonl.gz    # a JSON object a line, with system, raw, content and event_id
+"""
+
+import argparse
+import gzip
+import json
+import time
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from pathlib import Path
+from statistics import mean
+
+from ticketseg.analysis.templates.drain import mine
+from ticketseg.analysis.templates.headers import read_record
+
+
+def grouping_accuracy(found: Sequence[str], truth: Sequence[str]) -> float:
+    """The share of lines whose group holds exactly the lines of their true event."""
+    found_sizes, true_sizes = Counter(found), Counter(truth)
+    pairs = Counter(zip(found, truth, strict=True))
+    exact = (size for (ours, theirs), size in pairs.items() if size == found_sizes[ours] == true_sizes[theirs])
+    return sum(exact) / len(truth)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("lines", type=Path)
+    systems: dict[str, list[dict[str, str]]] = defaultdict(list)
+    with gzip.open(parser.parse_args().lines) as file:
+        for row in map(json.loads, file):
+            systems[row["system"]].append(row)
+
+    print("| System | Grouping accuracy | Templates | True events | Headers exact | Lines per CPU second |")
+    print("|---|---|---|---|---|---|")
+    accuracies: list[float] = []
+    for system, rows in systems.items():
+        started = time.process_time()
+        found = [template.template_id for template in mine(row["raw"] for row in rows)]
+        speed = len(rows) / (time.process_time() - started)
+        truth = [row["event_id"] for row in rows]
+        accuracies.append(grouping_accuracy(found, truth))
+        headers = mean(read_record(row["raw"]).message == row["content"].strip() for row in rows)
+        counts = f"{len(set(found))} | {len(set(truth))}"
+        print(f"| {system} | {accuracies[-1]:.3f} | {counts} | {headers:.3f} | {speed:,.0f} |")
+    print(f"| Mean | {mean(accuracies):.3f} | | | | |")
+
+
+if __name__ == "__main__":
+    main()

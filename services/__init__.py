@@ -1,0 +1,1 @@
+"""What the product does, written once for every door."""

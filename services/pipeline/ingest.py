@@ -1,0 +1,116 @@
+"""Ingest: read events go into the database, the unreadable ones as dead letters."""
+
+from collections import Counter
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
+
+from ...schemas.errors import BadInputError
+from ...schemas.routed import Cause, ticket_name
+from ...schemas.updates import Refusal, Skip, Update
+from ...storage.db.database import Database
+from ...storage.queues import dead_letters, inbox, outbox
+from ...storage.queues.dead_letters import KafkaPosition, Unreadable
+from ...storage.tickets import tickets
+from ...storage.tickets.records import Arrival
+from ..settings import Settings
+from ..telemetry import metrics
+from ..telemetry.log import log, log_tickets
+from .batch_limits import BatchLimit
+
+_EVENTS_AT_ONCE = 2000
+
+
+@dataclass(frozen=True, slots=True)
+class Incoming:
+    item: Update | Refusal | Skip
+    arrived_at: datetime
+    cause: Cause = Cause.LIVE
+    record: KafkaPosition | None = None
+
+    @property
+    def subject(self) -> Hashable:
+        """Events with the same must be applied in their order."""
+        return (self.item.source, self.item.ticket_id) if isinstance(self.item, Update) else self.record or id(self)
+
+
+@dataclass(slots=True)
+class Ingested:
+    taken: int = 0
+    ignored: int = 0
+    """Nothing new, or of a deleted ticket."""
+    skipped: int = 0
+    refusals: list[Refusal] = field(default_factory=list[Refusal])
+
+
+class Ingest:
+    def __init__(self, database: Database, settings: Settings) -> None:
+        self._database = database
+        self._settings = settings
+        self._limit = BatchLimit(database, "ingest", _EVENTS_AT_ONCE)
+        with database.read() as tx:
+            self._merger = tickets.load_merger(tx)
+
+    def store(self, batch: Sequence[Incoming], *, thorough: bool = False) -> Ingested:
+        """When this returns, every event is durable: applied, or a dead letter. It is safe to repeat.
+
+        After a `StuckError`, all but its items are. `thorough` is that of `BatchLimit.each`.
+        """
+        done: list[Ingested] = []
+        self._limit.each(
+            batch, lambda some: done.extend(self._store_or_refuse(some)), lambda one: one.subject, thorough=thorough
+        )
+        return Ingested(
+            sum(one.taken for one in done),
+            sum(one.ignored for one in done),
+            sum(one.skipped for one in done),
+            [refusal for one in done for refusal in one.refusals],
+        )
+
+    def is_full(self, cause: Cause) -> bool:
+        """Whether events of this cause should stay where they are for now. History never counts against live."""
+        max_backlog = self._settings.max_backlog
+        # Changes of fields and deletions reach the outbox without passing dispatch, which stops at `max_outbox`.
+        max_outbox = self._settings.max_outbox * (2 if cause is Cause.LIVE else 1)
+        with self._database.read() as tx:
+            backlog, unsent = inbox.backlog(tx, cause, up_to=max_backlog), outbox.size(tx, up_to=max_outbox)
+        return backlog >= max_backlog or unsent >= max_outbox
+
+    def _store_or_refuse(self, batch: Sequence[Incoming]) -> list[Ingested]:
+        try:
+            return [self._store(batch)]
+        except BadInputError as error:
+            if len(batch) == 1:
+                return [self._store([_refused(batch[0], error)])]
+        # The database refuses a value that the readers let through: find it, and keep the rest.
+        return self._store_or_refuse(batch[: len(batch) // 2]) + self._store_or_refuse(batch[len(batch) // 2 :])
+
+    def _store(self, batch: Sequence[Incoming]) -> Ingested:
+        arrivals = [Arrival(one.item, one.arrived_at, one.cause) for one in batch if isinstance(one.item, Update)]
+        unreadable = [Unreadable(one.item, one.record) for one in batch if isinstance(one.item, Refusal)]
+        with self._database.write() as tx:
+            applied = tickets.apply(tx, self._merger, arrivals)
+            dead_letters.add_unreadable(tx, unreadable)
+
+        log_tickets("ingested", applied.taken)
+        log_tickets("ignored", applied.ignored)
+        skips = Counter(one.item.reason for one in batch if isinstance(one.item, Skip))
+        for reason, count in skips.items():
+            log.info("skipped", reason=reason, events=count)
+        refusals = [refusal for refusal, _ in unreadable]
+        for refusal in refusals:
+            names = [ticket_name(refusal.source, refusal.ticket_id)] if refusal.source and refusal.ticket_id else []
+            log.warning("dead letter", position=refusal.position, reason=refusal.reason, tickets=names)
+        counts = {"taken": len(applied.taken), "ignored": len(applied.ignored), "skipped": skips.total()}
+        for outcome, count in (counts | {"refused": len(refusals)}).items():
+            metrics.EVENTS.add(count, outcome)
+        return Ingested(**counts, refusals=refusals)
+
+
+def _refused(incoming: Incoming, error: BadInputError) -> Incoming:
+    update = incoming.item
+    if not isinstance(update, Update):
+        raise error
+    position = str(incoming.record or f"ticket {ticket_name(update.source, update.ticket_id)}")
+    refusal = Refusal(position, str(error), update.source, update.ticket_id)
+    return Incoming(refusal, incoming.arrived_at, incoming.cause, incoming.record)

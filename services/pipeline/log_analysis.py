@@ -1,0 +1,170 @@
+"""Logs: the errors and logs of parts become error groups, log templates and alerts.
+
+A routed event only says which part to look at. What the part holds is read from the database, so an event that is
+late, repeated, out of order or truncated leads to the same state, and none can bring deleted text back.
+"""
+
+from collections import Counter
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from datetime import UTC, datetime
+from typing import Annotated, NamedTuple
+
+from pydantic import BaseModel, Field, ValidationError
+from sqlalchemy import Connection
+
+from ...analysis.errors.fingerprints import VERSION, Sighting, find_faults
+from ...analysis.templates import drain, excerpts
+from ...schemas.routed import Cause, Stream, ticket_name
+from ...schemas.spans import Label, Span
+from ...schemas.trends import is_new
+from ...storage.db.database import Database
+from ...storage.errors import alerts, log_parts, sightings, template_uses
+from ...storage.errors.log_parts import Part
+from ...storage.queues.outbox import Message
+from ..telemetry.log import log, log_tickets
+from .batching import batches
+
+_BATCH_PARTS = 500
+_BATCH_CHARS = 400_000  # at its worst, mining this much stays within the time that a transaction may be idle
+
+_Name = Annotated[str, Field(max_length=200, pattern=r"^[^\x00]*$")]
+
+
+class _Notice(BaseModel):
+    """What this stage takes from a routed event."""
+
+    source: _Name
+    ticket_id: _Name
+    part_id: _Name
+    cause: Cause
+
+    @property
+    def name(self) -> log_parts.PartName:
+        return self.source, self.ticket_id, self.part_id
+
+
+class _Findings(NamedTuple):
+    faults: list[sightings.Found]
+    messages: Counter[drain.Message]
+
+
+class LogAnalysis:
+    """Every method is safe to repeat and to run in several processes. Call none inside a transaction that writes."""
+
+    def __init__(self, database: Database, clock: Callable[[], datetime] = lambda: datetime.now(UTC)) -> None:
+        self._database = database
+        self._clock = clock
+
+    def receive(self, messages: Sequence[Message]) -> None:
+        """A receiver for `LocalPipeline`. Messages of other streams are passed over."""
+        self.handle(message.payload for message in messages if message.stream is Stream.LOGS)
+
+    def handle(self, payloads: Iterable[bytes]) -> None:
+        """Follows routed events, and raises the alerts that the live ones give cause for."""
+        notices = [notice for payload in payloads if (notice := _read(payload))]
+        if not notices:
+            return
+        with self._database.read() as tx:
+            refs = log_parts.find(tx, {notice.name for notice in notices})
+        parts = self._follow(refs.values())
+        # Apart from the analysis, which another event of the part or a rebuild may have done already.
+        now = self._clock()
+        live = {refs.get(notice.name) for notice in notices if notice.cause is Cause.LIVE}
+        if recent := [part for part in parts if part.part_ref in live and is_new(part.created_at, now)]:
+            with self._database.write() as tx:
+                raised = alerts.raise_for(tx, recent, now)
+            for alert in raised:
+                tickets = [ticket_name(alert.source, alert.ticket_id)]
+                log.info("alert", kind=alert.kind, fingerprint=alert.fingerprint, tickets=tickets)
+        log_tickets("analysed", (ticket_name(notice.source, notice.ticket_id) for notice in notices))
+
+    def refresh(self, ticket_refs: Collection[int]) -> None:
+        """Brings the groups and templates of these tickets in line with what is stored now. Raises no alert."""
+        with self._database.read() as tx:
+            part_refs = log_parts.of_tickets(tx, ticket_refs)
+        self._follow(part_refs)
+
+    def rebuild(self, on_progress: Callable[[int], object] = lambda parts: None) -> int:
+        """Analyses every part again, in place and beside running workers. Raises no alert. Returns their number."""
+        done = last = 0
+        while True:
+            with self._database.read() as tx:
+                part_refs = log_parts.following(tx, last, _BATCH_PARTS)
+            if not part_refs:
+                break
+            self._follow(part_refs, again=True)
+            done, last = done + len(part_refs), part_refs[-1]
+            on_progress(done)
+        with self._database.write() as tx:
+            log_parts.lock(tx)
+            sightings.recount(tx)
+            template_uses.recount(tx)
+        return done
+
+    def _follow(self, part_refs: Collection[int], *, again: bool = False) -> list[Part]:
+        """Returns the parts as they were at the start."""
+        with self._database.read() as tx:
+            parts = log_parts.load(tx, part_refs)
+        pending = [part for part in parts if again or part.stamp != _stamp(part)]
+        while pending:
+            some = batches(pending, lambda part: part.span_chars, max_items=_BATCH_PARTS, max_size=_BATCH_CHARS)
+            pending = [overtaken for batch in some for overtaken in self._analyse(batch)]
+        return parts
+
+    def _analyse(self, parts: Sequence[Part]) -> list[Part]:
+        """Returns the parts that changed in the meantime, as they are now. Nothing of theirs was written.
+
+        Parsing takes the time and holds no lock. Writing holds off edits and deletions, and checks that none came.
+        """
+        with self._database.read() as tx:
+            spans = log_parts.own_spans(tx, [part.part_ref for part in parts])
+        findings = {part: _find(part, spans[part.part_ref]) for part in parts}
+        with self._database.write() as tx:
+            log_parts.lock(tx, {part.ticket_ref for part in parts})
+            present = log_parts.load(tx, spans)
+            current = {part: findings[part] for part in present if part in findings}
+            sightings.replace(tx, {part: found.faults for part, found in current.items()})
+            _mine(tx, {part: found.messages for part, found in current.items()})
+            log_parts.mark(tx, {part.part_ref: _stamp(part) for part in current})
+        return [part for part in present if part not in current and part.stamp != _stamp(part)]
+
+
+def _read(payload: bytes) -> _Notice | None:
+    try:
+        return _Notice.model_validate_json(payload)
+    except ValidationError:
+        log.warning("passed over a record that is no routed event")
+        return None
+
+
+def _stamp(part: Part) -> str:
+    return f"{VERSION} {part.text_digest} {part.model_version} {part.created_at.timestamp()}"
+
+
+def _find(part: Part, spans: Sequence[Span]) -> _Findings:
+    # Only such a part is routed here, and a rebuild must find what the stream did.
+    if any(span.is_log or span.label is Label.ERROR for span in spans):
+        try:
+            return _Findings([_row(sighting) for sighting in find_faults(spans)], excerpts.read_logs(spans))
+        except Exception:  # noqa: BLE001 - one text must not hold up the deletions behind it
+            log.exception("a part could not be analysed", part_ref=part.part_ref)
+    return _Findings([], Counter())
+
+
+def _row(sighting: Sighting) -> sightings.Found:
+    fault = sighting.fault
+    exception = fault.root_cause.exception if fault.root_cause else fault.exception
+    return sightings.Found(
+        fault.fingerprint, fault.title, fault.reason, exception or None, fault.language, sighting.start, sighting.end
+    )
+
+
+def _mine(tx: Connection, logs: Mapping[Part, Counter[drain.Message]]) -> None:
+    """New lines are mined before the old ones go, so that a template keeps its id through an edit or a rebuild."""
+    buckets = {message.bucket for messages in logs.values() for message in messages}
+    miner = drain.Miner(drain.Template(*stored) for stored in template_uses.in_buckets(tx, buckets))
+    uses = {part: [template_uses.Use(*use) for use in excerpts.assign(miner, some)] for part, some in logs.items()}
+    changed = [(template.template_id, template.bucket, template.text) for template in miner.changed()]
+    if thinned := template_uses.replace(tx, uses, changed):
+        remaining = template_uses.remaining_texts(tx, thinned)
+        template_uses.rewrite(tx, {ref: excerpts.common_text(texts) for ref, texts in remaining.items()})

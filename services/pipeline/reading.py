@@ -1,0 +1,77 @@
+"""Reading and masking under guard: input that hangs or breaks a reader is refused, and the rest goes on."""
+
+import signal
+import threading
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import partial
+
+from ...intake.files import read_paths
+from ...intake.options import ReadOptions
+from ...intake.prepare import prepare
+from ...schemas.errors import BadInputError
+from ...schemas.events import TicketEvent
+from ...schemas.routed import ticket_name
+from ...schemas.updates import Refusal, Skip, Update
+from ..settings import Settings
+from ..telemetry import metrics
+from ..telemetry.log import log
+
+Read = Update | Refusal | Skip
+
+
+class _Overdue(BaseException):
+    """Not an `Exception`, so that no parser can take it for a fault of its own."""
+
+
+def read_files(paths: Sequence[str], settings: Settings) -> Iterator[Read]:
+    return prepared(read_paths(paths, settings.read), settings)
+
+
+def prepared(items: Iterable[TicketEvent | Refusal | Skip], settings: Settings) -> Iterator[Read]:
+    for item in items:
+        if isinstance(item, TicketEvent):
+            name = ticket_name(item.source or settings.read.source, item.ticket_id)
+            yield from read_guarded(partial(list[TicketEvent], [item]), settings.read, f"ticket {name}", settings)
+        else:
+            yield item
+
+
+def read_guarded(
+    read: Callable[[], Iterable[TicketEvent | Refusal | Skip]], options: ReadOptions, position: str, settings: Settings
+) -> list[Read]:
+    """Calls `read` and prepares its events, all within the deadline for reading."""
+    metrics.beat()  # a batch may hold many slow events
+    try:
+        with _cpu_limit(settings.read_deadline_seconds):
+            return [_prepare(item, options, position) if isinstance(item, TicketEvent) else item for item in read()]
+    except _Overdue:
+        return [Refusal(position, f"reading it took more than {settings.read_deadline_seconds:g} seconds")]
+    except Exception as bug:  # noqa: BLE001 - loud, but it must not block a partition
+        log.exception("a reader failed", position=position)
+        return [Refusal(position, f"a reader raised {type(bug).__name__}, which is a bug")]
+
+
+def _prepare(event: TicketEvent, options: ReadOptions, position: str) -> Update | Refusal:
+    try:
+        return prepare(event, options)
+    except BadInputError as error:
+        return Refusal(position, str(error), event.source, event.ticket_id)
+
+
+@contextmanager
+def _cpu_limit(seconds: float) -> Generator[None]:
+    """Counts CPU time, so that a frozen or starved process blames no ticket. Signals reach only the main thread."""
+    if not hasattr(signal, "setitimer") or threading.current_thread() is not threading.main_thread():
+        yield
+        return
+    signal.signal(signal.SIGVTALRM, _raise_overdue)
+    signal.setitimer(signal.ITIMER_VIRTUAL, seconds)
+    try:
+        yield
+    finally:
+        signal.setitimer(signal.ITIMER_VIRTUAL, 0)
+
+
+def _raise_overdue(*_: object) -> None:
+    raise _Overdue

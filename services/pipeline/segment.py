@@ -1,0 +1,195 @@
+"""Segment: one lease, one model batch, one transaction."""
+
+import logging
+import threading
+import time
+from collections.abc import Callable, Generator, Sequence
+from contextlib import contextmanager, suppress
+from typing import TextIO, TypeVar
+
+from sqlalchemy import Connection
+
+from ...schemas.errors import BadInputError, UnavailableError
+from ...schemas.spans import Span
+from ...storage.db.database import TooSlowError
+from ...storage.queues import inbox, results
+from ...storage.queues.inbox import Job
+from ..context import Context
+from ..settings import Settings
+from ..telemetry import metrics
+from ..telemetry.log import log, log_tickets
+from .batch_limits import BatchLimit, StuckError
+from .inference import DeviceError, DeviceNotice, Inference, Model, failure_of
+
+T = TypeVar("T")
+
+
+def load_model(settings: Settings) -> Model:
+    from ...model import Segmenter  # late, as it brings torch
+
+    return Segmenter.load(settings.model, settings.device)
+
+
+class _UncheckedError(Exception):
+    """Takes back a start that would count an attempt, while nobody knows whether the device works."""
+
+
+class Segment:
+    """`last_words` and `deadline_ends_process` are those of `Inference`."""
+
+    def __init__(
+        self, context: Context, model: Model, last_words: TextIO | None = None, *, deadline_ends_process: bool = True
+    ) -> None:
+        self._context = context
+        self._settings = context.settings
+        self._model = model
+        self._inference = Inference(model, self._settings, ends_process=deadline_ends_process, last_words=last_words)
+        self._notice = DeviceNotice(context.database, self._settings)
+        self._limit = BatchLimit(context.database, "segment", self._settings.batch_parts)
+
+    def process(self, lease_id: int) -> int:
+        """Works off a lease, unless someone else has it. Returns how many parts were committed.
+
+        The order is the guarantee. The start is committed before the model runs, so a part that kills the process
+        is found out. A part's spans, its routed events and the end of its lease are then committed together or not at
+        all. After a `DeviceError` or a `StuckError`, the parts that are not committed wait again at no cost.
+        """
+        jobs = self._start(lease_id)
+        if not jobs:
+            return 0
+        if jobs[0].attempts > self._settings.max_attempts:
+            self._give_up(lease_id, jobs[0], f"{jobs[0].failure}, in {self._settings.max_attempts} attempts alone")
+            return 0
+        try:
+            with self._renewing(lease_id):
+                began = time.monotonic()
+                spans = self._infer(lease_id, jobs)
+                return 0 if spans is None else self._commit(lease_id, jobs, spans, began)
+        except BadInputError as refusal:
+            self._fail(lease_id, f"storing its spans failed: {refusal}")
+            return 0
+        except (KeyboardInterrupt, SystemExit, DeviceError):
+            self._hand_back(lease_id, jobs)
+            raise
+
+    def check_device(self) -> None:
+        """Raises `DeviceError` unless the model can segment a known good text."""
+        try:
+            self._inference.check()
+        except DeviceError as outage:
+            self._notice.report_broken(str(outage))
+            raise
+        self._notice.clear()
+
+    def _start(self, lease_id: int, *, checked: bool = False) -> list[Job]:
+        """A device that hangs or kills the process leaves no time to ask afterwards, so it is checked first."""
+
+        def start(tx: Connection) -> list[Job]:
+            jobs = inbox.start(tx, lease_id, seconds=self._settings.lease_seconds)
+            if jobs and jobs[0].attempts and not checked:
+                raise _UncheckedError
+            return jobs
+
+        began = time.monotonic()
+        try:
+            return self._write(start, unless=TooSlowError)
+        except _UncheckedError:
+            self.check_device()
+            return self._start(lease_id, checked=True)
+        except TooSlowError as timeout:
+            parts = self._write(lambda tx: inbox.count_parts(tx, lease_id))
+            smaller = self._limit.shrink(parts, began)
+            self._put_off(lease_id, smaller, self._limit.rest_seconds if parts == 1 else 0)
+            if parts == 1:
+                raise StuckError(timeout, [], self._limit.rest_seconds) from None
+            return []
+
+    def _infer(self, lease_id: int, jobs: Sequence[Job]) -> list[list[Span]] | None:
+        """None if the model failed on these texts; the lease is released then."""
+        began = time.monotonic()
+        try:
+            spans = self._inference.segment([job.text.text for job in jobs], [job.text.code_blocks for job in jobs])
+        except Exception as error:  # noqa: BLE001 - whatever a text makes the model raise
+            log.exception("the model failed", lease=lease_id)
+            failure = failure_of(error)
+        else:
+            metrics.MODEL_SECONDS.observe(time.monotonic() - began)
+            self._notice.clear()
+            return spans
+        self.check_device()  # outside the handler, as the exception's frames hold the failed batch's memory
+        self._fail(lease_id, failure)
+        return None
+
+    def _commit(self, lease_id: int, jobs: Sequence[Job], spans: Sequence[Sequence[Span]], began: float) -> int:
+        """In one transaction or, while statements time out, in several."""
+        version, left, done = self._model.version, len(jobs), list[Job]()
+
+        def commit(some: Sequence[tuple[Job, Sequence[Span]]]) -> None:
+            nonlocal left
+            renewal = self._settings.lease_seconds if len(some) < left else None
+            its = [job for job, _ in some], [found for _, found in some]
+            done.extend(
+                self._write(
+                    lambda tx: results.commit(tx, lease_id, *its, version, renewal_seconds=renewal), TooSlowError
+                )
+            )
+            left -= len(some)
+
+        try:
+            self._limit.each(list(zip(jobs, spans, strict=True)), commit)
+        except StuckError as stuck:
+            self._put_off(lease_id, 1, stuck.rest_seconds, jobs)
+            raise
+        finally:
+            metrics.SEGMENTED.add(len(done), version)
+            metrics.SEGMENTED_CHARS.add(sum(len(job.text.text) for job in done))
+            names, seconds = (job.ticket_name for job in done), round(time.monotonic() - began, 3)
+            log_tickets("segmented", names, lease=lease_id, parts=len(done), seconds=seconds)
+        return len(done)
+
+    def _put_off(self, lease_id: int, batch_limit: int, seconds: float, started: Sequence[Job] = ()) -> None:
+        def put_off(tx: Connection) -> Sequence[str]:
+            names = inbox.put_off(tx, lease_id, batch_limit=batch_limit, seconds=seconds)
+            inbox.refund(tx, started)
+            return names
+
+        reason = "a statement timed out"
+        log_tickets("to be tried again", self._write(put_off), level=logging.WARNING, lease=lease_id, reason=reason)
+
+    def _fail(self, lease_id: int, failure: str) -> None:
+        metrics.FAILED_BATCHES.add()
+        names = self._write(lambda tx: inbox.release(tx, lease_id, failure))
+        log_tickets("to be tried again", names, level=logging.WARNING, lease=lease_id, reason=failure)
+
+    def _give_up(self, lease_id: int, job: Job, reason: str) -> None:
+        if self._write(lambda tx: results.give_up(tx, lease_id, job, reason)):
+            log.error("dead letter", reason=reason, tickets=[job.ticket_name])
+
+    def _hand_back(self, lease_id: int, jobs: Sequence[Job]) -> None:
+        """Being told to stop costs no attempt, nor does a broken device. Without a database, the lease expires."""
+        with suppress(UnavailableError), self._context.database.write() as tx:
+            inbox.release(tx, lease_id)
+            inbox.refund(tx, jobs)
+
+    def _write(self, work: Callable[[Connection], T], unless: type[UnavailableError] | None = None) -> T:
+        def attempt() -> T:
+            with self._context.database.write() as tx:
+                return work(tx)
+
+        return self._context.patiently(attempt, unless)
+
+    @contextmanager
+    def _renewing(self, lease_id: int) -> Generator[None]:
+        finished = threading.Event()
+        seconds = self._settings.lease_seconds
+
+        def renew() -> None:
+            while not finished.wait(seconds / 5):
+                with suppress(UnavailableError), self._context.database.write() as tx:
+                    inbox.renew(tx, lease_id, seconds=seconds)
+
+        threading.Thread(target=renew, name="lease", daemon=True).start()
+        try:
+            yield
+        finally:
+            finished.set()

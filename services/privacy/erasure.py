@@ -1,0 +1,163 @@
+"""Erasing tickets on request or by age, and purging what is derived from removed text. See `docs/privacy.md`."""
+
+from collections.abc import Callable, Collection, Sequence
+from contextlib import suppress
+from datetime import UTC, datetime, timedelta
+from functools import partial
+from typing import TypeVar
+
+from sqlalchemy import Connection
+
+from ...analysis.search import NoIndexError
+from ...schemas.errors import UnavailableError
+from ...schemas.routed import ticket_name
+from ...storage.db.database import ConflictError, Database, TooSlowError
+from ...storage.queues import purges
+from ...storage.queues.purges import Note
+from ...storage.search import articles, index_state
+from ...storage.tickets import tickets
+from ...storage.tickets.names import Name
+from ..pipeline.batch_limits import BatchLimit, StuckError
+from ..pipeline.log_analysis import LogAnalysis
+from ..pipeline.retrieval import Retrieval
+from ..queries.searching import open_index
+from ..settings import Settings
+from ..telemetry.log import log_tickets
+
+T = TypeVar("T")
+
+_TICKETS_AT_ONCE = 200
+_NOTES_AT_ONCE = 2000
+
+
+def erase(database: Database, erased: Collection[Name]) -> None:
+    """Removes the tickets' text from the database for good, and retracts it downstream. `purge` does the rest."""
+
+    def erase_some(names: Sequence[Name]) -> None:
+        _write(database, lambda tx: tickets.erase(tx, names))
+        log_tickets("erased", (ticket_name(*name) for name in names))
+
+    BatchLimit(database, "erase", _TICKETS_AT_ONCE).each(sorted(erased), erase_some)
+
+
+def days_ago(days: float) -> datetime:
+    now = datetime.now(UTC)
+    return now - timedelta(days=min(days, now.toordinal() - 2))  # a time before the year 1 cannot be stated
+
+
+def expire(database: Database, inactive_since: datetime) -> int:
+    """Removes the text of the tickets that have had no activity since then, and counts them."""
+    limit = BatchLimit(database, "expiry", _TICKETS_AT_ONCE)
+    count = last_ref = 0
+    found: dict[int, Name] = {}
+    timeout: TooSlowError | None = None
+
+    def expire_next(size: int, tx: Connection) -> int:
+        found.clear()
+        found.update(tickets.inactive(tx, inactive_since, after_ref=last_ref, limit=size))
+        tickets.expire(tx, found.values())
+        return len(found)
+
+    while True:
+        try:
+            limit.attempt(lambda size: _write(database, partial(expire_next, size)))
+        except TooSlowError as error:
+            if not found:
+                raise
+            timeout = error  # that ticket stays for the next time, and holds up no other
+        else:
+            log_tickets("expired", (ticket_name(*name) for name in found.values()))
+            count += len(found)
+        if not found:
+            break
+        last_ref = max(found)
+    if timeout:
+        limit.report_stuck()
+        raise timeout
+    return count
+
+
+def purge(database: Database, retrieval: Retrieval | None) -> bool:
+    """Takes all text that was removed or replaced out of error groups, templates, the index and the embedded files.
+
+    It waits for no event, so it works whether or not the roles run. Returns whether nothing is left to do: not if
+    the index in use is another than `retrieval`'s, as on another host. Only that index's step then stays due.
+    """
+    with database.read() as tx:
+        due = purges.due(tx, with_index_only=retrieval is not None or index_state.in_use(tx) is None)
+        if not due:
+            return not purges.is_any_due(tx)
+        complete = index_state.in_use(tx) is None
+    steps = _Steps(database)
+    if fresh := [note for note in due if not note.index_only]:
+        analysis = LogAnalysis(database)
+        steps.take(fresh, lambda notes: analysis.refresh(_ticket_refs(notes)))
+        try:
+            purges.scrub(database)
+        except UnavailableError as outage:  # the index need not wait for it
+            steps.leave_due(fresh, outage)
+        steps.take(fresh, lambda notes: _write(database, lambda tx: purges.leave_to_the_index(tx, _ids(notes))))
+    if retrieval:
+        steps.take(due, partial(_follow, database, retrieval), also_failed=True)
+        retrieval.index.purge()
+        complete = retrieval.has_the_index_in_use()
+    if complete:
+        steps.take(due, lambda notes: _write(database, lambda tx: purges.clear(tx, _ids(notes))))
+    steps.raise_any_failure()
+    return complete
+
+
+class _Steps:
+    """A note for which one step fails stays due, and holds up no other."""
+
+    def __init__(self, database: Database) -> None:
+        self._limit = BatchLimit(database, "purge", _NOTES_AT_ONCE)
+        self._failed: set[Note] = set()
+        self._failure: UnavailableError | None = None
+
+    def take(self, notes: Sequence[Note], step: Callable[[Sequence[Note]], object], also_failed: bool = False) -> None:
+        try:
+            wanted = [note for note in notes if also_failed or note not in self._failed]
+            self._limit.each(wanted, step, lambda note: note.ticket_ref)
+        except StuckError as error:
+            self.leave_due(error.items, error)
+
+    def leave_due(self, notes: Sequence[Note], failure: UnavailableError) -> None:
+        self._failed.update(notes)
+        self._failure = failure
+
+    def raise_any_failure(self) -> None:
+        if self._failure:
+            raise self._failure
+
+
+def _follow(database: Database, retrieval: Retrieval, notes: Sequence[Note]) -> None:
+    retrieval.follow(_ticket_refs(notes))
+    if any(note.ticket_ref is None for note in notes):
+        with database.read() as tx:
+            article_ids = articles.versions(tx)
+        retrieval.follow_articles(article_ids)
+
+
+def _ticket_refs(notes: Sequence[Note]) -> set[int]:
+    return {note.ticket_ref for note in notes if note.ticket_ref is not None}
+
+
+def _ids(notes: Sequence[Note]) -> list[int]:
+    return [note.id for note in notes]
+
+
+def _write(database: Database, work: Callable[[Connection], T]) -> T:
+    while True:
+        with suppress(ConflictError), database.write() as tx:
+            return work(tx)
+
+
+def purge_from_here(database: Database, settings: Settings) -> bool:
+    """`purge` for a command, which may run where the index is not."""
+    try:
+        index = open_index(database, settings)
+    except NoIndexError:
+        return purge(database, None)
+    with Retrieval(database, settings, index) as retrieval:
+        return purge(database, retrieval)

@@ -1,0 +1,127 @@
+"""Asking the installation's search index for earlier tickets and articles."""
+
+import os
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Self
+
+from ...analysis.search import Deletion, Document, Hit, Key, NoIndexError, Passage, Query, Scope, SearchIndex
+from ...schemas.spans import Span
+from ...schemas.suggestions import Result
+from ...storage.db.database import Database
+from ...storage.search import articles, index_state, matches
+from ...storage.search.matches import Match
+from ...storage.tickets import names, threads
+from ..settings import Settings
+
+__all__ = ["NoIndexError", "Result", "Scope", "Searcher"]
+
+_PUBLIC = Scope()
+
+
+class Searcher:
+    """Threads may share one, and it sees every later write. Opening raises `NoIndexError` until there is an index.
+
+    What the index finds is looked up in the database, so a deleted ticket is never shown, however the index lags.
+    """
+
+    def __init__(self, database: Database, settings: Settings) -> None:
+        self._database = database
+        self._settings = settings
+        self._index = open_index(database, settings)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self._index.close()
+
+    def similar_to_text(
+        self, text: str, spans: Sequence[Span] = (), *, scope: Scope = _PUBLIC, limit: int = 10
+    ) -> list[Result]:
+        """A short first line serves as the subject. The reasons quote the text, so mask it first."""
+        found = matches_of(self._index.search(Query.from_text(text, spans), scope, limit=limit))
+        with self._database.read() as tx:
+            return matches.describe(tx, {text: found}, Result)[text]
+
+    def similar_to_tickets(
+        self, tickets: Sequence[tuple[str, str]], *, scope: Scope = _PUBLIC, limit: int = 10
+    ) -> list[list[Result]]:
+        """For each source and ticket id, what was created before it. Nothing for one that is unknown or deleted.
+
+        Unless the scope names sources, each finds only what it may cite.
+        """
+        with self._database.read() as tx:
+            stored = threads.load(tx, names.refs(tx, tickets).values())
+        within = citable(self._database, self._settings, scope)
+        found = {
+            (one.source, one.ticket_id): search_for(
+                self._index, one, scope if scope.sources else within(one.source), limit
+            )
+            for one in stored
+        }
+        with self._database.read() as tx:
+            results = matches.describe(tx, found, Result)
+        return [results.get(name, []) for name in tickets]
+
+
+def citable(database: Database, settings: Settings, scope: Scope = _PUBLIC) -> Callable[[str], Scope]:
+    """Narrows the scope to what a source's tickets may cite."""
+    audiences, of_articles = settings.audiences, None
+    if audiences.of_articles:
+        with database.read() as tx:
+            of_articles = articles.sources(tx)
+
+    def for_source(source: str) -> Scope:
+        allowed = of_articles and [one for one in of_articles if audiences.may_cite(source, "article", one)]
+        return replace(scope, ticket_sources=audiences.pooled_with(source), article_sources=allowed)
+
+    return for_source
+
+
+def open_index(database: Database, settings: Settings, *, create: bool = False, reset: bool = False) -> SearchIndex:
+    with database.read() as tx:
+        owner = index_state.installation_id(tx)
+    location = settings.opensearch_url.get_secret_value() if settings.opensearch_url else settings.index_path
+    location = location or _default_folder(database, owner)
+    return SearchIndex.open(location, name=settings.opensearch_index, owner=owner, create=create, reset=reset)
+
+
+def _default_folder(database: Database, installation_id: str) -> Path:
+    if database.file:
+        file = database.file.resolve()
+        return file.with_name(f"{file.name}-index")
+    data_home = Path(os.environ.get("XDG_DATA_HOME", ""))
+    return (data_home if data_home.is_absolute() else Path.home() / ".local/share") / "ticketseg" / installation_id
+
+
+def document_of(thread: threads.Thread) -> Document | Deletion:
+    key = Key(thread.source, thread.ticket_id)
+    if thread.is_empty:
+        return Deletion(key, thread.version)
+    return Document(
+        key=key,
+        version=thread.version,
+        subject=thread.subject,
+        created_at=thread.created_at,
+        resolved=thread.status == "resolved",
+        **{section: [Passage(*content) for content in parts] for section, parts in thread.sections.items()},
+    )
+
+
+def search_for(index: SearchIndex, thread: threads.Thread, scope: Scope, limit: int) -> list[Match]:
+    document = document_of(thread)
+    if isinstance(document, Deletion):
+        return []
+    return matches_of(index.search(Query.from_ticket(document), scope, limit=limit))
+
+
+def matches_of(hits: Sequence[Hit]) -> list[Match]:
+    return [
+        Match(hit.key.kind, hit.key.source, hit.key.id, hit.score, hit.section, bool(hit.same_errors), hit.shared_terms)
+        for hit in hits
+    ]

@@ -1,0 +1,1 @@
+"""Error groups and log templates."""

@@ -1,0 +1,113 @@
+"""What analysts decide about error groups. It is kept by fingerprint, so it outlasts rebuilds and a group's tickets.
+
+Each change returns the whole fingerprints of the groups that it leaves changed.
+"""
+
+import re
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from sqlalchemy import ColumnElement, Connection, Row, func, select
+
+from ...schemas.errors import BadInputError, SettingError
+from ..db import bulk
+from . import log_parts, sightings
+from .tables import fault_sightings, group_state
+
+MAX_NAME_CHARS = 200
+
+_FINGERPRINT_START = re.compile(r"v[0-9]{1,3}-[0-9a-f]{4,20}")
+_UNPRINTABLE = re.compile("[\x00-\x1f\x7f\ud800-\udfff]")
+
+
+class UnknownGroupError(SettingError):
+    """No error group, or more than one, has this fingerprint."""
+
+
+def group_ref(tx: Connection, fingerprint: str) -> int:
+    """The group that a fingerprint, or the start of only one, stands for."""
+    found = _find(tx, fingerprint)
+    return found.merged_into or found.id
+
+
+def mute(tx: Connection, fingerprint: str, muted: bool = True) -> str:
+    """A muted group goes on counting, but raises no alert and is listed only on request."""
+    return _set(tx, fingerprint, muted=muted)
+
+
+def rename(tx: Connection, fingerprint: str, name: str) -> str:
+    """An empty name gives the group its own title back. So does that title: as a name it would outlive its ticket."""
+    name = " ".join(name.split())
+    if len(name) > MAX_NAME_CHARS or _UNPRINTABLE.search(name):
+        raise BadInputError(f"a group's name is at most {MAX_NAME_CHARS} printable characters")
+    title = tx.scalar(select(group_state.c.title).where(group_state.c.id == group_ref(tx, fingerprint)))
+    return _set(tx, fingerprint, name=name if name and not _copies(name, title) else None)
+
+
+def name_of(tx: Connection, fingerprint: str) -> str | None:
+    return tx.scalar(select(group_state.c.name).where(group_state.c.id == group_ref(tx, fingerprint)))
+
+
+def drop_copied_names(tx: Connection) -> None:
+    named = tx.execute(select(*group_state.c["id", "name", "title"]).where(group_state.c.name.is_not(None)))
+    bulk.update(tx, group_state, [{"id": row.id, "name": None} for row in named if _copies(row.name, row.title)])
+
+
+def _copies(name: str, title: str | None) -> bool:
+    return title is not None and "".join(name.split()) == "".join(title[:MAX_NAME_CHARS].split())
+
+
+def merge(tx: Connection, fingerprints: Sequence[str], into: str) -> str:
+    """The groups' past and future tickets count for `into`, whose name and muting then hold for all."""
+    log_parts.lock(tx)
+    target = group_ref(tx, into)
+    others = {group_ref(tx, fingerprint) for fingerprint in fingerprints} - {target}
+    members = bulk.among(tx, group_state.c.id, others) | bulk.among(tx, group_state.c.merged_into, others)
+    tx.execute(group_state.update().where(members).values(merged_into=target))
+    _move(tx, bulk.among(tx, fault_sightings.c.group_ref, others), target)
+    return tx.execute(select(group_state.c.fingerprint).where(group_state.c.id == target)).scalar_one()
+
+
+def unmerge(tx: Connection, fingerprint: str) -> list[str]:
+    """Takes a fingerprint out of the group that it was merged into or, given that group, all. Returns them."""
+    log_parts.lock(tx)
+    found = _find(tx, fingerprint)
+    members = group_state.c.id == found.id if found.merged_into else group_state.c.merged_into == found.id
+    freeing = group_state.update().where(members).values(merged_into=None).returning(group_state.c.fingerprint)
+    freed: list[str] = sorted(tx.scalars(freeing))
+    seen = fault_sightings.c
+    own_group = select(group_state.c.id).where(group_state.c.fingerprint == seen.fingerprint).scalar_subquery()
+    _move(tx, (seen.group_ref == (found.merged_into or found.id)) & bulk.among(tx, seen.fingerprint, freed), own_group)
+    return freed
+
+
+def states(tx: Connection, fingerprints: Sequence[str]) -> Sequence[Mapping[Any, Any]]:
+    """How the groups stand, also those that have no tickets."""
+    title = func.coalesce(group_state.c.name, group_state.c.title, "").label("title")
+    query = select(group_state.c.fingerprint, title, *group_state.c["ticket_count", "muted"]).order_by(group_state.c.id)
+    return tx.execute(query.where(bulk.among(tx, group_state.c.fingerprint, fingerprints))).mappings().all()
+
+
+def _set(tx: Connection, fingerprint: str, **values: object) -> str:
+    log_parts.lock(tx)
+    setting = group_state.update().where(group_state.c.id == group_ref(tx, fingerprint)).values(values)
+    return tx.execute(setting.returning(group_state.c.fingerprint)).scalar_one()
+
+
+def _move(tx: Connection, which: ColumnElement[bool], group: int | ColumnElement[int]) -> None:
+    moving = fault_sightings.update().where(which).values(group_ref=group).returning(fault_sightings.c.ticket_ref)
+    sightings.regroup(tx, set(tx.scalars(moving)))
+
+
+def _find(tx: Connection, fingerprint: str) -> Row[Any]:
+    if not _FINGERPRINT_START.fullmatch(fingerprint):
+        raise UnknownGroupError("that is no fingerprint: give one such as v1-24fcbb70, as `ticketseg errors` shows it")
+    column = group_state.c.fingerprint
+    # The range is for the index, which no collation lets LIKE use.
+    starts = column.between(fingerprint, f"{fingerprint}z") & column.startswith(fingerprint)
+    found = tx.execute(select(*group_state.c["id", "merged_into"]).where(starts).limit(2)).all()
+    if not found:
+        raise UnknownGroupError(f"there is no error group {fingerprint}")
+    if len(found) > 1:
+        raise UnknownGroupError(f"several error groups start with {fingerprint}: give more of the fingerprint")
+    return found[0]

@@ -1,0 +1,104 @@
+"""Which parts log analysis has to read, and the locks under which it writes what it found."""
+
+from collections.abc import Collection, Mapping, Sequence
+from datetime import datetime
+from typing import NamedTuple
+
+from sqlalchemy import ColumnElement, Connection, Table, func, select
+
+from ...schemas.spans import Label, Span
+from ..db import bulk
+from ..db.database import is_postgresql
+from ..db.tables import part_spans, part_state, ticket_state
+from .tables import analysed_parts
+
+PartName = tuple[str, str, str]
+"""Source, ticket id and part id."""
+
+
+class Part(NamedTuple):
+    """A part as it was at one moment."""
+
+    part_ref: int
+    ticket_ref: int
+    revision: int
+    text_digest: int | None
+    model_version: str | None
+    created_at: datetime
+    span_chars: int
+    stamp: str | None
+    """As `mark` last stored it."""
+
+
+def find(tx: Connection, names: Collection[PartName]) -> dict[PartName, int]:
+    """The refs of those parts that exist."""
+    query = select(*ticket_state.c["source", "ticket_id"], *part_state.c["part_id", "id"]).join_from(
+        ticket_state, part_state, part_state.c.ticket_ref == ticket_state.c.id
+    )
+    query = query.where(
+        bulk.among(tx, ticket_state.c.ticket_id, {name[1] for name in names}),
+        # The || keeps the planner from probing the index for every pair of a ticket and a part id.
+        bulk.among(tx, part_state.c.part_id.concat(""), {name[2] for name in names}),
+    )
+    found = {(row.source, row.ticket_id, row.part_id): row.id for row in tx.execute(query)}
+    return {name: found[name] for name in names if name in found}
+
+
+def of_tickets(tx: Connection, ticket_refs: Collection[int]) -> Sequence[int]:
+    """The tickets' parts that have, or ever had, an error or a log."""
+    return _refs(tx, bulk.among(tx, part_state.c.ticket_ref, ticket_refs), None)
+
+
+def following(tx: Connection, part_ref: int, limit: int) -> Sequence[int]:
+    """The next parts that have, or ever had, an error or a log."""
+    return _refs(tx, part_state.c.id > part_ref, limit)
+
+
+def _refs(tx: Connection, condition: ColumnElement[bool], limit: int | None) -> Sequence[int]:
+    query = select(part_state.c.id).where(condition, part_state.c.sent_to_logs)
+    return tx.scalars(query.order_by(part_state.c.id).limit(limit)).all()
+
+
+def load(tx: Connection, part_refs: Collection[int]) -> list[Part]:
+    chars = select(func.coalesce(func.sum(part_spans.c.end_offset - part_spans.c.start_offset), 0))
+    query = select(
+        *part_state.c["id", "ticket_ref", "revision", "text_digest", "model_version", "created_at"],
+        chars.where(part_spans.c.part_ref == part_state.c.id).scalar_subquery(),
+        select(analysed_parts.c.stamp).where(analysed_parts.c.part_ref == part_state.c.id).scalar_subquery(),
+    )
+    query = query.where(bulk.among(tx, part_state.c.id, part_refs)).order_by(part_state.c.id)
+    return [Part(*row) for row in tx.execute(query)]
+
+
+def own_spans(tx: Connection, part_refs: Collection[int]) -> dict[int, list[Span]]:
+    """The ordered spans of each part, less those that only quote an earlier message."""
+    spans: dict[int, list[Span]] = {part_ref: [] for part_ref in part_refs}
+    query = select(part_spans).where(bulk.among(tx, part_spans.c.part_ref, part_refs), ~part_spans.c.quoted)
+    for row in tx.execute(query.order_by(*part_spans.c["part_ref", "start_offset"])):
+        span = Span(row.start_offset, row.end_offset, Label(row.label), row.confidence, row.is_log, row.text)
+        spans[row.part_ref].append(span)
+    return spans
+
+
+def lock(tx: Connection, ticket_refs: Collection[int] = ()) -> None:
+    """Makes this the only writer of groups and templates, and holds off edits and deletions of the tickets.
+
+    Any two batches share the common errors, so finer locks would hardly let more through, and could deadlock.
+    On SQLite the transaction is the only writer anyway.
+    """
+    if is_postgresql(tx):
+        tx.exec_driver_sql("SELECT pg_advisory_xact_lock(hashtext('ticketseg logs ' || current_schema()))")
+        if ticket_refs:
+            tickets = select(ticket_state.c.id).where(bulk.among(tx, ticket_state.c.id, ticket_refs))
+            tx.execute(tickets.order_by(ticket_state.c.id).with_for_update(read=True))
+
+
+def among_parts(tx: Connection, table: Table, parts: Sequence[Part]) -> ColumnElement[bool]:
+    """The parts' rows in a table that is indexed by ticket."""
+    of_the_tickets = bulk.among(tx, table.c.ticket_ref, {part.ticket_ref for part in parts})
+    return of_the_tickets & bulk.among(tx, table.c.part_ref + 0, [part.part_ref for part in parts])
+
+
+def mark(tx: Connection, stamps: Mapping[int, str]) -> None:
+    bulk.delete(tx, analysed_parts.c.part_ref, stamps)
+    bulk.insert(tx, analysed_parts, [{"part_ref": part_ref, "stamp": stamp} for part_ref, stamp in stamps.items()])

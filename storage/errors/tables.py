@@ -1,0 +1,98 @@
+"""The declared tables of log analysis. All is derived from the stored spans, but for what `group_state` marks."""
+
+from sqlalchemy import BigInteger, Boolean, Column, Index, Integer, Table, Text
+
+from ..db.tables import Id, UtcTime, metadata
+
+analysed_parts = Table(
+    "analysed_parts",
+    metadata,
+    Column("part_ref", BigInteger, primary_key=True, autoincrement=False),
+    Column("stamp", Text, nullable=False),  # what the findings depend on, so that a status change costs no parsing
+)
+
+# A row for each fingerprint ever seen. Without a sighting it holds no text, and is listed nowhere.
+group_state = Table(
+    "group_state",
+    metadata,
+    Column("id", Id, primary_key=True),
+    Column("fingerprint", Text, nullable=False),
+    Column("ticket_count", Integer, nullable=False),
+    Column("first_seen", UtcTime),
+    Column("last_seen", UtcTime),
+    Column("title", Text),
+    Column("reason", Text),
+    Column("exception", Text),
+    Column("language", Text),
+    # Analysts' choices and past alerts, which no rebuild touches.
+    Column("name", Text),
+    Column("muted", Boolean, nullable=False),
+    Column("merged_into", BigInteger),  # never a group that is itself merged
+    Column("announced", Boolean, nullable=False),
+    Column("spiking_at", UtcTime),  # when a live ticket last found it spiking
+    Index("group_state_fingerprint", "fingerprint", unique=True),
+    Index("group_state_size", "ticket_count", "fingerprint"),
+    Index("group_state_first_seen", "first_seen"),
+    Index("group_state_merged", "merged_into"),
+)
+
+fault_sightings = Table(
+    "fault_sightings",
+    metadata,
+    Column("id", Id, primary_key=True),
+    Column("group_ref", BigInteger, nullable=False),  # after a merge, not the group of its own fingerprint
+    Column("ticket_ref", BigInteger, nullable=False),
+    Column("part_ref", BigInteger, nullable=False),
+    Column("text_digest", BigInteger, nullable=False),  # of the text that the offsets are in
+    Column("created_at", UtcTime, nullable=False),
+    Column("start_offset", Integer, nullable=False),
+    Column("end_offset", Integer, nullable=False),
+    Column("fingerprint", Text, nullable=False),
+    Column("title", Text, nullable=False),
+    Column("reason", Text, nullable=False),
+    Column("exception", Text),
+    Column("language", Text),
+    Index("fault_sightings_group", "group_ref", "created_at", "part_ref"),
+    Index("fault_sightings_ticket", "ticket_ref"),
+)
+
+# The sightings by group and ticket, so that no query has to count distinct tickets.
+group_tickets = Table(
+    "group_tickets",
+    metadata,
+    Column("ticket_ref", BigInteger, primary_key=True),
+    Column("group_ref", BigInteger, primary_key=True),
+    Column("first_seen", UtcTime, nullable=False),
+    Column("last_seen", UtcTime, nullable=False),
+    Column("source", Text, nullable=False),
+    Index("group_tickets_group", "group_ref", "first_seen", "ticket_ref"),
+    Index("group_tickets_last_seen", "last_seen"),
+)
+
+template_state = Table(
+    "template_state",
+    metadata,
+    Column("id", Id, primary_key=True),
+    Column("template_id", Text, nullable=False),
+    Column("bucket", Text, nullable=False),
+    Column("text", Text, nullable=False),
+    Column("line_count", BigInteger, nullable=False),
+    Column("ticket_count", Integer, nullable=False),
+    Column("first_seen", UtcTime),
+    Column("last_seen", UtcTime),
+    Index("template_state_name", "template_id", unique=True),
+    Index("template_state_bucket", "bucket"),
+    Index("template_state_size", "ticket_count", "template_id"),
+)
+
+template_uses = Table(
+    "template_uses",
+    metadata,
+    Column("ticket_ref", BigInteger, primary_key=True),
+    Column("template_ref", BigInteger, primary_key=True),
+    Column("part_ref", BigInteger, primary_key=True),
+    Column("created_at", UtcTime, nullable=False),
+    Column("line_count", Integer, nullable=False),
+    Column("text", Text, nullable=False),  # the template of this part's lines alone, to make it again without others
+    Index("template_uses_template", "template_ref", "created_at"),
+)

@@ -1,0 +1,132 @@
+"""Writing the templates that parts use, and keeping their counts in step. The caller holds `log_parts.lock`."""
+
+from collections import Counter, defaultdict
+from collections.abc import Collection, Mapping, Sequence
+from typing import Any, NamedTuple
+
+from sqlalchemy import Connection, func, select
+
+from ..db import bulk
+from .log_parts import Part, among_parts
+from .tables import template_state, template_uses
+
+Template = tuple[str, str, str]
+"""Template id, bucket and text."""
+
+
+class Use(NamedTuple):
+    """One part's lines of one template."""
+
+    template_id: str
+    line_count: int
+    text: str
+    """What these lines alone would make of the template."""
+
+
+def in_buckets(tx: Connection, buckets: Collection[str]) -> list[Template]:
+    """Oldest first."""
+    query = select(*template_state.c["template_id", "bucket", "text"]).order_by(template_state.c.id)
+    return [
+        (row.template_id, row.bucket, row.text)
+        for row in tx.execute(query.where(bulk.among(tx, template_state.c.bucket, buckets)))
+    ]
+
+
+def replace(tx: Connection, uses: Mapping[Part, Sequence[Use]], changed: Sequence[Template]) -> set[int]:
+    """Stores the `changed` templates, and makes these the only uses of their parts. A template without any goes.
+
+    Returns the templates that lost a text, which the caller has to make again from `remaining_texts`.
+    """
+    refs = _save(tx, {use.template_id for some in uses.values() for use in some}, changed)
+    ticket_refs = {part.ticket_ref for part in uses}
+    tickets_before, lines_before = _tally(tx, ticket_refs)
+    rows: list[dict[str, Any]] = [
+        {
+            "ticket_ref": part.ticket_ref,
+            "template_ref": refs[use.template_id],
+            "part_ref": part.part_ref,
+            "created_at": part.created_at,
+            "line_count": use.line_count,
+            "text": use.text,
+        }
+        for part, some in uses.items()
+        for use in some
+    ]
+    if not rows and not lines_before:
+        return set()
+    old = template_uses.delete().where(among_parts(tx, template_uses, list(uses)))
+    texts = {
+        (row.template_ref, row.text) for row in tx.execute(old.returning(*template_uses.c["template_ref", "text"]))
+    }
+    bulk.insert(tx, template_uses, rows)
+    tickets, lines = _tally(tx, ticket_refs)
+    tickets.subtract(tickets_before)
+    lines.subtract(lines_before)
+    _count(tx, tickets, lines)
+    return {ref for ref, _ in texts - {(row["template_ref"], row["text"]) for row in rows}}
+
+
+def remaining_texts(tx: Connection, template_refs: Collection[int]) -> dict[int, list[str]]:
+    """The distinct texts of each template's uses."""
+    texts: dict[int, list[str]] = defaultdict(list)
+    query = select(template_uses.c.template_ref, template_uses.c.text).distinct()
+    for ref, text in tx.execute(query.where(bulk.among(tx, template_uses.c.template_ref, template_refs))):
+        texts[ref].append(text)
+    return texts
+
+
+def rewrite(tx: Connection, texts: Mapping[int, str]) -> None:
+    bulk.update(tx, template_state, [{"id": ref, "text": text} for ref, text in texts.items()])
+
+
+def recount(tx: Connection) -> None:
+    """Counts every template's tickets and lines afresh."""
+    used, state = template_uses.c, template_state.c
+    its_own = used.template_ref == state.id
+    tickets = select(func.count(used.ticket_ref.distinct())).where(its_own).scalar_subquery() - state.ticket_count
+    lines = select(func.coalesce(func.sum(used.line_count), 0)).where(its_own).scalar_subquery() - state.line_count
+    wrong = tx.execute(select(state.id, tickets, lines).where((tickets != 0) | (lines != 0))).all()
+    _count(tx, {row[0]: row[1] for row in wrong}, {row[0]: row[2] for row in wrong})
+
+
+def _save(tx: Connection, template_ids: set[str], changed: Sequence[Template]) -> dict[str, int]:
+    """Returns the refs of `template_ids`, which include those of `changed`."""
+    if not template_ids:
+        return {}
+    known = select(*template_state.c["template_id", "id"]).where(
+        bulk.among(tx, template_state.c.template_id, template_ids)
+    )
+    refs: dict[str, int] = {row.template_id: row.id for row in tx.execute(known)}
+    rewrite(tx, {refs[template_id]: text for template_id, _, text in changed if template_id in refs})
+    new = [template for template in changed if template[0] not in refs]
+    rows: list[bulk.Row] = []
+    for (template_id, bucket, text), ref in zip(new, bulk.new_ids(tx, template_state, len(new)), strict=False):
+        refs[template_id] = ref
+        rows.append(
+            {"id": ref, "template_id": template_id, "bucket": bucket, "text": text, "line_count": 0, "ticket_count": 0}
+        )
+    bulk.insert(tx, template_state, rows)
+    return refs
+
+
+def _tally(tx: Connection, ticket_refs: Collection[int]) -> tuple[Counter[int], Counter[int]]:
+    """By template, how many of these tickets use it, and in how many lines."""
+    used = template_uses.c
+    query = select(used.template_ref, func.count(used.ticket_ref.distinct()), func.sum(used.line_count))
+    rows = tx.execute(query.where(bulk.among(tx, used.ticket_ref, ticket_refs)).group_by(used.template_ref)).all()
+    return Counter({row[0]: row[1] for row in rows}), Counter({row[0]: row[2] for row in rows})
+
+
+def _count(tx: Connection, more_tickets: Mapping[int, int], more_lines: Mapping[int, int]) -> None:
+    its_own = template_uses.c.template_ref == template_state.c.id
+    query = select(
+        *template_state.c["id", "ticket_count", "line_count"],
+        select(func.min(template_uses.c.created_at)).where(its_own).scalar_subquery().label("first_seen"),
+        select(func.max(template_uses.c.created_at)).where(its_own).scalar_subquery().label("last_seen"),
+    )
+    rows = [dict(row) for row in tx.execute(query.where(bulk.among(tx, template_state.c.id, more_lines))).mappings()]
+    for row in rows:
+        row["ticket_count"] += more_tickets[row["id"]]
+        row["line_count"] += more_lines[row["id"]]
+    bulk.update(tx, template_state, [row for row in rows if row["first_seen"]])
+    bulk.delete(tx, template_state.c.id, [row["id"] for row in rows if not row["first_seen"]])

@@ -1,0 +1,35 @@
+"""Which search index belongs to this database."""
+
+import hashlib
+from typing import NamedTuple
+
+from sqlalchemy import Connection, select, text
+
+from ..db.database import is_postgresql
+from ..db.tables import installation
+from .tables import search_index
+
+
+class IndexState(NamedTuple):
+    identity: str
+    filled: bool
+
+
+def installation_id(tx: Connection) -> str:
+    """Differs between any two installations, and on PostgreSQL also between one and a copy made from its dump."""
+    identity = tx.execute(select(installation.c.digest_key)).scalar_one()
+    if is_postgresql(tx):
+        identity += tx.scalar(text("SELECT current_database() || ' ' || CAST(CAST('installation' AS regclass) AS oid)"))
+    return hashlib.blake2b(identity.encode(), digest_size=8).hexdigest()
+
+
+def in_use(tx: Connection) -> IndexState | None:
+    """None before the first index is made."""
+    row = tx.execute(select(*search_index.c[*IndexState._fields])).first()
+    return None if row is None else IndexState(*row)
+
+
+def use(tx: Connection, index: IndexState) -> None:
+    tx.execute(select(installation).with_for_update())  # replicas that start together take turns
+    tx.execute(search_index.delete())
+    tx.execute(search_index.insert().values(**index._asdict()))

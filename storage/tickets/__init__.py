@@ -1,0 +1,1 @@
+"""Tickets, their parts and spans."""

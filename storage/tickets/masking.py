@@ -1,0 +1,94 @@
+"""Masking text that is stored already. A mask keeps the length, so markup and analysts' corrections still fit."""
+
+from collections import defaultdict
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from sqlalchemy import Connection, select
+
+from ...schemas.routed import Cause
+from ...schemas.spans import Span
+from ...schemas.updates import PartText
+from ..db import bulk
+from ..db.tables import part_state, ticket_state
+from ..queues import inbox, purges
+from ..search import articles
+from . import threads, tickets
+from .corrections import corrections
+from .names import Name
+
+_FIELDS = ("url", "tags", "attributes")
+
+
+@dataclass(frozen=True, slots=True)
+class Masks:
+    text: Callable[[str], str]
+    field: Callable[[Any], Any]
+    """For any JSON value."""
+
+
+class Masked(NamedTuple):
+    """What a ticket has to be given."""
+
+    fields: Mapping[str, Any]
+    parts: Mapping[str, PartText]
+
+
+def find(tx: Connection, ticket_refs: Collection[int], masks: Masks) -> dict[Name, Masked]:
+    """Of these tickets, those that hold something to mask."""
+    parts: dict[int, dict[str, PartText]] = defaultdict(dict)
+    query = select(*part_state.c["ticket_ref", "part_id", "text", "markup"]).where(part_state.c.text.is_not(None))
+    for row in tx.execute(query.where(bulk.among(tx, part_state.c.ticket_ref, ticket_refs))):
+        if (text := masks.text(row.text)) != row.text:
+            parts[row.ticket_ref][row.part_id] = inbox.part_text(text, row.markup)
+    found: dict[Name, Masked] = {}
+    query = select(*ticket_state.c["id", "source", "ticket_id", *_FIELDS])
+    for row in tx.execute(query.where(bulk.among(tx, ticket_state.c.id, ticket_refs))).mappings():
+        fields = {name: value for name in _FIELDS if (value := masks.field(row[name])) != row[name]}
+        if fields or row["id"] in parts:
+            found[row["source"], row["ticket_id"]] = Masked(fields, parts[row["id"]])
+    return found
+
+
+def mask_tickets(tx: Connection, wanted: Collection[Name], masks: Masks) -> dict[Name, Masked]:
+    """As an edit would, so that the old text is taken back everywhere. The parts then wait for the model."""
+    locked, digests = tickets.load(tx, wanted), tickets.load_merger(tx).digests
+    found = find(tx, [ticket.id for ticket in locked.values()], masks)
+    part_refs = [locked[name].parts[part_id].id for name, masked in found.items() for part_id in masked.parts]
+    kept = tx.execute(select(corrections).where(bulk.among(tx, corrections.c.part_ref, part_refs))).mappings().all()
+    for name, masked in found.items():
+        ticket = locked[name]
+        with ticket.revising(masked.parts):
+            for field, value in masked.fields.items():
+                setattr(ticket, field, value)
+            for part_id, text in masked.parts.items():
+                ticket.write(ticket.parts[part_id], text, digests.of_text(text), Cause.HISTORY)
+                ticket.parts[part_id].wording_digest = None  # a repeat is compared with the text itself
+    tickets.save(tx, [locked[name] for name in found])
+    purges.add(tx, [locked[name].id for name, masked in found.items() if not masked.parts])
+    bulk.insert(tx, corrections, [dict(row) for row in kept])
+    return found
+
+
+def mask_articles(tx: Connection, ids: Sequence[int], masks: Masks, *, dry_run: bool) -> int:
+    """Counts those that hold something to mask."""
+    changed: list[articles.Article] = []
+    spans: list[list[Span]] = []
+    for row in articles.load(tx, ids):
+        if row["text"] is None:
+            continue
+        article = articles.Article(
+            source=row["source"],
+            article_id=row["article_id"],
+            title=masks.text(row["title"]),
+            url=masks.field(row["url"]),
+            internal=row["internal"],
+            body=PartText(masks.text(row["text"])),
+        )
+        if not article.content().items() <= row.items():
+            changed.append(article)
+            spans.append(threads.spans_in(article.body.text, row["spans"]))
+    if changed and not dry_run:
+        articles.save(tx, changed, spans)
+    return len(changed)

@@ -1,0 +1,55 @@
+"""The digests by which events are known when they come again."""
+
+from collections.abc import Collection, Iterable
+
+from sqlalchemy import Connection, exists, false, func, select
+
+from ..db import bulk
+from ..db.tables import seen_events
+from .records import Seen, Ticket
+
+_seen = seen_events.c
+
+
+def load(tx: Connection, tickets: Collection[Ticket], digests: Iterable[int]) -> None:
+    """Tells the tickets which of these they have seen."""
+    if not (by_ref := {ticket.id: ticket for ticket in tickets}):
+        return
+    # The + keeps the planner from probing the index for every pair of a ticket and a digest.
+    wanted = bulk.among(tx, _seen.ticket_ref, by_ref), bulk.among(tx, _seen.digest + 0, list(digests))
+    for row in tx.execute(select(seen_events).where(*wanted)):
+        by_ref[row.ticket_ref].seen[row.digest] = Seen(row.is_marker, row.counted_at, row.content)
+
+
+def save(tx: Connection, tickets: Collection[Ticket]) -> None:
+    if forgetting := [ticket.id for ticket in tickets if ticket.forgets]:
+        tx.execute(seen_events.delete().where(bulk.among(tx, _seen.ticket_ref, forgetting), ~_seen.is_marker))
+    rows = [
+        {
+            "ticket_ref": ticket.id,
+            "digest": digest,
+            "is_marker": (seen := ticket.seen[digest]).is_permanent,
+            "counted_at": seen.counted_at,
+            "content": seen.content,
+        }
+        for ticket in tickets
+        for digest in ticket.new_digests
+    ]
+    bulk.insert(tx, seen_events, rows)
+
+
+def keep_contents(tx: Connection, tickets: Collection[Ticket]) -> None:
+    """From now on their events without a time are known by their content too, in whatever delivery."""
+    known = seen_events.alias()
+    is_known = exists().where(known.c.ticket_ref == _seen.ticket_ref, known.c.digest == _seen.content)
+    contents = (
+        select(_seen.ticket_ref, _seen.content, false(), func.max(_seen.counted_at))
+        .where(bulk.among(tx, _seen.ticket_ref, [ticket.id for ticket in tickets]))
+        .where(_seen.content.is_not(None), ~is_known)
+        .group_by(_seen.ticket_ref, _seen.content)
+    )
+    tx.execute(seen_events.insert().from_select(["ticket_ref", "digest", "is_marker", "counted_at"], contents))
+
+
+def drop(tx: Connection, tickets: Collection[Ticket]) -> None:
+    bulk.delete(tx, _seen.ticket_ref, [ticket.id for ticket in tickets])

@@ -1,0 +1,101 @@
+"""Whole tickets with their parts and spans, as retrieval reads them."""
+
+from collections import defaultdict
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Any
+
+from sqlalchemy import Connection, case, func, select
+
+from ...intake.fields import ENVIRONMENT_PART, FIELD_PREFIX
+from ...schemas.events import DESCRIPTION_PART, SUBJECT_PART
+from ...schemas.spans import Label, Span
+from ...schemas.suggestions import Section
+from ..db import bulk
+from ..db.tables import part_spans, part_state, ticket_state
+
+_part = part_state.c
+# Rises with each revision, and once more when a revision's spans are committed.
+_PART_VERSION = 2 * _part.revision + case((_part.model_version.is_(None), 0), else_=1)
+IS_ATTACHMENT = _part.part_id.like("%/%/%")
+SECTION = case(
+    (_part.internal, "notes"),
+    (_part.part_id.in_((DESCRIPTION_PART, ENVIRONMENT_PART)), "text"),
+    (_part.part_id.startswith(FIELD_PREFIX), "text"),
+    (_part.part_id.startswith(f"{DESCRIPTION_PART}/"), "text"),
+    (func.lower(_part.author_role).in_(("customer", "end-user", "end_user", "requester")), "text"),
+    else_="replies",
+)
+"""The problem is what the customer wrote. Any other public comment is a reply."""
+
+Content = tuple[str, Sequence[Span]]
+
+
+@dataclass(slots=True)
+class Thread:
+    ref: int
+    source: str
+    ticket_id: str
+    created_at: datetime
+    status: str | None
+    version: int = 0
+    """Higher for each later state of the ticket."""
+    subject: str = ""
+    sections: dict[Section, list[Content]] = field(default_factory=dict[Section, list[Content]])
+
+    @property
+    def is_empty(self) -> bool:
+        """As after a deletion."""
+        return not (self.subject or self.sections)
+
+
+def load(tx: Connection, ticket_refs: Collection[int]) -> list[Thread]:
+    """A ticket's version and text come from one statement, so that no text is ever older than its version."""
+    if not ticket_refs:
+        return []
+    query = (
+        select(*ticket_state.c["id", "source", "ticket_id", "created_at", "status"])
+        .add_columns(*_part["part_id", "text"], _part.id.label("part_ref"), _part.created_at.label("written_at"))
+        .add_columns(_PART_VERSION.label("version"), SECTION.label("section"))
+        .join_from(ticket_state, part_state, _part.ticket_ref == ticket_state.c.id)
+        .where(bulk.among(tx, ticket_state.c.id, ticket_refs))
+    )
+    threads: dict[int, Thread] = {}
+    parts: list[tuple[datetime, int, Thread, Section, str]] = []
+    for row in tx.execute(query):
+        thread = threads.setdefault(row.id, Thread(row.id, row.source, row.ticket_id, row.created_at, row.status))
+        thread.version += row.version
+        if row.part_id == SUBJECT_PART:
+            thread.subject = row.text or ""
+        elif row.text:
+            parts.append((row.written_at, row.part_ref, thread, row.section, row.text))
+    spans = _spans(tx, [part[1] for part in parts])
+    for _, part_ref, thread, section, text in sorted(parts, key=lambda part: part[:2]):
+        thread.sections.setdefault(section, []).append((text, spans_in(text, spans[part_ref])))
+    return list(threads.values())
+
+
+def versions(tx: Connection, ticket_refs: Collection[int]) -> dict[int, int]:
+    query = select(_part.ticket_ref, func.sum(_PART_VERSION)).group_by(_part.ticket_ref)
+    return {row[0]: row[1] for row in tx.execute(query.where(bulk.among(tx, _part.ticket_ref, ticket_refs)))}
+
+
+def refs_after(tx: Connection, ticket_ref: int, limit: int) -> Sequence[int]:
+    """The next tickets in the order in which they were stored, deleted ones too."""
+    ids = ticket_state.c.id
+    return tx.scalars(select(ids).where(ids > ticket_ref).order_by(ids).limit(limit)).all()
+
+
+def spans_in(text: str, rows: Sequence[Sequence[Any]]) -> list[Span]:
+    """Each row has a span's start, end, label, confidence and `is_log`."""
+    return [Span(start, end, Label(label), sure, is_log, text[start:end]) for start, end, label, sure, is_log in rows]
+
+
+def _spans(tx: Connection, part_refs: Collection[int]) -> dict[int, list[Sequence[Any]]]:
+    query = select(*part_spans.c["part_ref", "start_offset", "end_offset", "label", "confidence", "is_log"])
+    query = query.where(bulk.among(tx, part_spans.c.part_ref, part_refs))
+    spans: dict[int, list[Sequence[Any]]] = defaultdict(list)
+    for part_ref, *span in tx.execute(query.order_by(part_spans.c.part_ref, part_spans.c.start_offset)):
+        spans[part_ref].append(span)
+    return spans

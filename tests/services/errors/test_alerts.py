@@ -1,0 +1,100 @@
+"""Alerts are raised by live tickets alone, and once."""
+
+import json
+import os
+from datetime import timedelta
+from pathlib import Path
+
+from support.logs import DISK_FULL, NO_PACKAGE, NO_USER, NOW, ticket
+from support.pipeline import update
+from ticketseg.schemas.alerts import Alert
+from ticketseg.schemas.routed import Cause
+from ticketseg.storage.errors import group_choices
+from ticketseg.storage.queues import resegment
+
+
+def kinds(desk):
+    return [alert["kind"] for alert in desk.alerts()]
+
+
+def burst(name, body, hours_ago=0, count=6):
+    return [ticket(f"{name}{number}", body, hours_ago) for number in range(count)]
+
+
+def test_a_new_group_is_announced_once(desk):
+    desk.feed(ticket(1, DISK_FULL, 1, ticket_key="OPS-1"))
+    desk.analysis.receive(desk.sent)
+    desk.feed(ticket(2, DISK_FULL, 2))
+    desk.feed(ticket(2, f"Edited:\n\n{DISK_FULL}", 2))
+    desk.analysis.rebuild()
+    (alert,) = map(Alert.model_validate, desk.alerts())
+    assert (alert.kind, alert.ticket_key, alert.ticket_count) == ("new", "OPS-1", 1)
+    assert (alert.fingerprint, alert.title) == (desk.groups()[0].fingerprint, desk.groups()[0].title)
+
+
+def test_an_alert_is_not_lost_when_a_rebuild_comes_before_the_event(desk):
+    messages = desk.route(ticket(1, DISK_FULL, 1))
+    desk.analysis.rebuild()
+    assert kinds(desk) == []
+    desk.analysis.receive(messages)
+    assert kinds(desk) == ["new"]
+
+
+def test_a_new_group_is_announced_when_its_spike_overtakes_its_first_ticket(desk):
+    first = desk.route(ticket(1, DISK_FULL, 1))
+    desk.analysis.rebuild()
+    desk.feed(*burst("a", DISK_FULL, count=10))
+    desk.analysis.receive(first)
+    assert kinds(desk) == ["spiking", "new"]
+
+
+def test_a_spike_is_raised_once_for_each_incident(desk):
+    desk.feed(*(ticket(day, DISK_FULL, 24 * day) for day in range(2, 30, 3)), cause=Cause.HISTORY)
+    desk.feed(*burst("a", DISK_FULL, count=4))
+    assert (kinds(desk), desk.groups(spiking=True)) == ([], [])
+    desk.feed(*burst("b", DISK_FULL))
+    desk.feed(*burst("c", DISK_FULL))
+    assert [(alert["kind"], alert["tickets_last_day"]) for alert in desk.alerts()] == [("spiking", 10)]
+    assert desk.groups(spiking=True)[0].spike.startswith("16 tickets in the last day")
+    for hours in (20, 40, 240):  # it goes on for two days, and comes again a week later
+        desk.now = NOW + timedelta(hours=hours)
+        desk.feed(*burst(f"{hours}-", DISK_FULL, -hours, count=20))
+        assert len(kinds(desk)) == (1 if hours < 240 else 2)
+    assert len({alert["event_id"] for alert in desk.alerts()}) == 2
+
+
+def test_imports_status_changes_and_re_segmentation_raise_none(desk):
+    desk.feed(*burst("a", DISK_FULL), ticket(1, NO_PACKAGE, 2), cause=Cause.HISTORY)
+    assert desk.counts(spiking=True) == {"IOException": 6}
+    desk.feed(update("a0", status="resolved"), update("1", status="resolved"))
+    desk.model.version = "better"
+    desk.decide(resegment.queue, desk.ask(resegment.outdated, "better", after=0, limit=99))
+    desk.feed()
+    desk.feed(ticket(2, NO_PACKAGE, 1))  # known from the import
+    desk.feed(*burst("old", NO_USER, 100))  # live, but written long ago
+    assert kinds(desk) == []
+
+
+def test_a_muted_group_raises_none_and_nor_does_one_merged_into_it(desk):
+    desk.feed(ticket(1, DISK_FULL), ticket(2, NO_USER))
+    target = desk.fingerprint("disk")
+    desk.decide(group_choices.merge, [desk.fingerprint("Login")], into=target)
+    desk.decide(group_choices.mute, target)
+    desk.feed(*burst("a", DISK_FULL), *burst("b", NO_USER))
+    assert kinds(desk) == []
+    assert desk.counts(muted=True, spiking=True) == {"IOException": 14}
+
+
+def test_deleting_a_part_withdraws_its_unsent_alert(desk):
+    desk.feed(ticket(1, DISK_FULL, 1, part_id="c1"), ticket(2, NO_USER, 1))
+    desk.store(update("1", part_id="c1", deleted=True))
+    assert [alert["ticket_id"] for alert in desk.alerts()] == ["2"]
+
+
+def test_the_alert_s_json_schema_is_current():
+    """`TICKETSEG_TEST_REGENERATE=1` writes it anew."""
+    path = Path(__file__).parents[3] / "docs/schemas/alert.json"
+    schema = {"$schema": "https://json-schema.org/draft/2020-12/schema"} | Alert.model_json_schema()
+    if os.environ.get("TICKETSEG_TEST_REGENERATE"):
+        path.write_text(json.dumps(schema, indent=2) + "\n")
+    assert json.loads(path.read_text()) == schema
