@@ -11,9 +11,9 @@ from ..storage.db.database import Database
 from ..storage.search import articles
 from ..storage.search.articles import Article
 from ..storage.tickets.names import Name
+from .inputs.reading import Read
 from .pipeline.batching import batches, text_chars
 from .pipeline.inference import Model
-from .pipeline.reading import Read
 
 _LONGEST_TITLE_CHARS = 200
 

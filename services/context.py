@@ -47,7 +47,7 @@ class Context:
 
         threading.Thread(target=insist, daemon=True).start()  # a signal may interrupt the holder of the event's lock
 
-    def patiently(self, work: Callable[[], T], unless: type[UnavailableError] | None = None) -> T:
+    def retry(self, work: Callable[[], T], unless: type[UnavailableError] | None = None) -> T:
         """Calls `work` until no server that it needs is unavailable, however long that takes.
 
         `unless` is a kind of failure for which the caller knows better than to wait.

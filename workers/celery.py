@@ -33,7 +33,7 @@ _SOCKET = {"socket_timeout": 4, "socket_connect_timeout": 5, "socket_keepalive":
 _SHARE_OF_GRACE_FOR_A_BATCH = 0.7
 
 
-class Hints:
+class TaskQueue:
     """The sending end of the queue."""
 
     def __init__(self, settings: Settings) -> None:
@@ -71,7 +71,7 @@ def serve(context: Context, child_module: str) -> None:
     os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # Celery announces its shutdown there, in prose
     worker = app.Worker(
         hostname=f"segment-{os.getpid()}@{socket.gethostname()}",
-        consumer_cls=_patient_consumer(context),
+        consumer_cls=_retrying_consumer(context),
         quiet=True,
         without_gossip=True,
         without_mingle=True,
@@ -95,10 +95,10 @@ def serve(context: Context, child_module: str) -> None:
     worker.start()
 
 
-def _patient_consumer(context: Context) -> type:
+def _retrying_consumer(context: Context) -> type:
     """Waits for Redis as every role waits for a server. Celery's own pauses grow to half a minute, without a beat."""
 
-    class PatientConsumer(Consumer):
+    class RetryingConsumer(Consumer):
         def ensure_connected(self, conn: Any) -> Any:
             def connect() -> None:
                 maybe_shutdown()
@@ -106,12 +106,12 @@ def _patient_consumer(context: Context) -> type:
                     conn.ensure_connection(max_retries=0)
 
             try:
-                context.patiently(connect)
+                context.retry(connect)
             except StoppedError:
                 raise WorkerShutdown(0) from None
             return conn
 
-    return PatientConsumer
+    return RetryingConsumer
 
 
 def register(on_start: Callable[[], None], on_lease: Callable[[int], None]) -> None:

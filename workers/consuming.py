@@ -43,7 +43,7 @@ def consume(
             log.info("consuming", topics=topics)
             handler, committed_at = _Handler(context, handle, subjects), 0.0
             while not context.stopping.is_set():
-                paused = context.patiently(paused_topics)
+                paused = context.retry(paused_topics)
                 consumer.pause_only(topics if handler.is_full else paused)
                 records = consumer.poll(_POLL_SECONDS)
                 polled_at = time.monotonic()
@@ -59,7 +59,7 @@ def consume(
                 if records:
                     let_more_gather(polled_at)
 
-    context.patiently(until_kafka_fails)
+    context.retry(until_kafka_fails)
 
 
 def in_limited_batches(context: Context, role: str, handle: Handle) -> Handle:
@@ -100,7 +100,7 @@ class _Handler:
         stuck: Sequence[Record] = ()
         try:
             if free:
-                self._context.patiently(partial(self._handle, free), unless=StuckError)
+                self._context.retry(partial(self._handle, free), unless=StuckError)
         except StuckError as error:
             stuck, self._due_at = error.items, time.monotonic() + error.rest_seconds
             self._held_up.update(subject for record in stuck for subject in self._subjects(record))

@@ -6,8 +6,8 @@ from ..schemas.deliveries import Delivery
 from ..schemas.events import DEFAULT_SOURCE, TicketEvent
 from ..schemas.routed import ticket_name
 from ..schemas.updates import Refusal
+from ..services.inputs.deliveries import published_header
 from ..services.pipeline.batching import batches
-from ..services.pipeline.deliveries import published_header
 from .kafka import MAX_INPUT_BYTES, Producer
 
 

@@ -5,7 +5,7 @@ from contextlib import ExitStack
 from functools import cache
 from typing import Any, Literal, NamedTuple
 
-from ..services.pipeline.ingest import Ingest
+from ..services.pipeline.stages.ingest import Ingest
 from ..services.settings import Settings
 from ..storage.db.database import Database
 from ..storage.queues import dead_letters, resegment

@@ -34,7 +34,7 @@ def all_or_nothing(read: Iterable[Item | Refusal], name: str) -> list[Item]:
 
 def read_parts(files: Sequence[Path], settings: Settings) -> list[PartText]:
     """Of a part's versions the last counts, and what the files delete is left out."""
-    from ...services.pipeline.reading import read_files
+    from ...services.inputs.reading import read_files
     from ...services.telemetry.log import configure_logging
 
     configure_logging("error", "train")

@@ -31,7 +31,7 @@ def running_pipeline(site: Site) -> Generator[None]:
 def work_off(context: Context, load_model: Callable[[], Model]) -> None:
     """Returns when nothing that is stored waits any more, through any outage. The model must keep its deadline."""
     pipeline = partial(LocalPipeline, context, load_model, suggests_at_once=True, deadline_ends_process=False)
-    context.patiently(context.patiently(pipeline).finish)
+    context.retry(context.retry(pipeline).finish)
 
 
 def _keep_working(context: Context, site: Site) -> None:

@@ -14,9 +14,9 @@ from ...schemas.errors import UnavailableError
 from ...schemas.events import Identifier
 from ...schemas.routed import Cause
 from ...schemas.updates import Refusal, Update
-from ...services.pipeline import deliveries
-from ...services.pipeline.ingest import Incoming, Ingested
-from ...services.pipeline.reading import Read
+from ...services.inputs import deliveries
+from ...services.inputs.reading import Read
+from ...services.pipeline.stages.ingest import Incoming, Ingested
 from ...services.telemetry.log import log
 from ...storage.db.database import ConflictError
 from .shapes import Shape

@@ -9,8 +9,8 @@ from typing import Any
 
 from ...schemas.errors import SettingError, TicketsegError, UnavailableError
 from ...schemas.spans import Range, Span
-from ...services.pipeline import segment
 from ...services.pipeline.inference import deadline_seconds, failure_of
+from ...services.pipeline.stages import segment
 from ...services.settings import Settings
 from ...services.telemetry.log import log
 from .readers import begin_child

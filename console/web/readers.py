@@ -14,7 +14,7 @@ from functools import partial
 from ...intake.messages import read_message
 from ...intake.options import ReadOptions
 from ...schemas.errors import UnavailableError
-from ...services.pipeline.reading import Read, read_guarded
+from ...services.inputs.reading import Read, read_guarded
 from ...services.settings import Settings
 from ...services.telemetry.log import configure_logging
 

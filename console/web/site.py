@@ -16,7 +16,7 @@ from ...schemas.spans import Range, Span
 from ...schemas.updates import PartText, Refusal, Update
 from ...services.connection import open_database
 from ...services.pipeline.inference import Inference, Model, failure_of
-from ...services.pipeline.ingest import Ingest
+from ...services.pipeline.stages.ingest import Ingest
 from ...services.settings import Settings
 from .readers import Readers
 

@@ -13,7 +13,7 @@ from sqlalchemy import Connection
 
 from ticketseg.console.web.app import create_app
 from ticketseg.console.web.site import Site
-from ticketseg.services.pipeline.segment import load_model
+from ticketseg.services.pipeline.stages.segment import load_model
 from ticketseg.services.settings import load_settings
 from ticketseg.storage.db import schema
 

@@ -62,18 +62,18 @@ class DeviceNotice(Notice):
 
 
 class Inference:
-    """With `ends_process`, a model that passes its deadline ends this process and leaves its stack in `last_words`.
+    """With `ends_process`, a model that passes its deadline ends this process and leaves its stack in `stack_file`.
 
     Without it, the model must keep the deadline itself.
     """
 
     def __init__(
-        self, model: Model, settings: Settings, *, ends_process: bool, last_words: TextIO | None = None
+        self, model: Model, settings: Settings, *, ends_process: bool, stack_file: TextIO | None = None
     ) -> None:
         self._model = model
         self._settings = settings
         self._ends_process = ends_process
-        self._last_words = last_words or sys.__stderr__ or sys.stderr
+        self._last_words = stack_file or sys.__stderr__ or sys.stderr
 
     def segment(self, texts: Sequence[str], code_blocks: Sequence[Sequence[Range]]) -> list[list[Span]]:
         seconds = deadline_seconds(self._settings, texts)
@@ -96,7 +96,7 @@ class Inference:
 
 
 @contextmanager
-def _exit_after(seconds: float, last_words: TextIO, is_check: bool) -> Generator[None]:
+def _exit_after(seconds: float, stack_file: TextIO, is_check: bool) -> Generator[None]:
     """Only faulthandler's watchdog works while native code holds the GIL. Where it can, a line says why first."""
     suspect = "a known good text: its device is broken" if is_check else "a batch, which is kept and comes again"
     last_line = threading.Timer(
@@ -104,7 +104,7 @@ def _exit_after(seconds: float, last_words: TextIO, is_check: bool) -> Generator
     )
     last_line.daemon = True
     last_line.start()
-    faulthandler.dump_traceback_later(seconds + _LAST_LINE_SECONDS, exit=True, file=last_words)
+    faulthandler.dump_traceback_later(seconds + _LAST_LINE_SECONDS, exit=True, file=stack_file)
     try:
         yield
     finally:

@@ -15,18 +15,18 @@ from ...storage.queues import inbox, presences
 from ...storage.queues.outbox import Message
 from ...storage.tickets import names
 from ..context import Context, StoppedError
+from ..inputs.reading import Read
 from ..privacy import erasure
 from ..telemetry.log import log
 from .batch_limits import BatchLimit, StuckError
 from .batching import batches, text_chars
-from .dispatch import Dispatch
 from .inference import Model
-from .ingest import Incoming, Ingest
-from .log_analysis import LogAnalysis
-from .reading import Read
-from .relay import StreamRelay, Undelivered
-from .retrieval import Retrieval
-from .segment import Segment
+from .stages.dispatch import Dispatch
+from .stages.ingest import Incoming, Ingest
+from .stages.log_analysis import LogAnalysis
+from .stages.relay import StreamRelay, Undelivered
+from .stages.retrieval import Retrieval
+from .stages.segment import Segment
 
 Receiver = Callable[[Sequence[Message]], object]
 """Returns only when every message is safe with it."""
@@ -142,7 +142,7 @@ class LocalPipeline:
 
     def _suggest(self, ticket_refs: Sequence[int]) -> None:
         limit = BatchLimit(self._context.database, "suggestions", _SUGGESTIONS_AT_ONCE)
-        self._context.patiently(partial(limit.each, ticket_refs, self._retrieval().suggest), unless=StuckError)
+        self._context.retry(partial(limit.each, ticket_refs, self._retrieval().suggest), unless=StuckError)
 
     def _expire_and_drain(self) -> None:
         if days := self._context.settings.retention_days:
@@ -167,7 +167,7 @@ class LocalPipeline:
         # Each arrives after the one before it, so that tickets without a date are ordered as in their file.
         now = datetime.now(UTC)
         incoming = [Incoming(one, now + timedelta(microseconds=place), cause) for place, one in enumerate(batch)]
-        ingested = self._context.patiently(partial(self._ingest.store, incoming), unless=StuckError)
+        ingested = self._context.retry(partial(self._ingest.store, incoming), unless=StuckError)
         self.progress.events += len(batch)
         self.progress.taken += ingested.taken
         self.progress.ignored += ingested.ignored
@@ -210,7 +210,7 @@ class LocalPipeline:
             raise StoppedError
         self._refuse_a_fleets_database()  # one may have started meanwhile
         try:
-            self._context.patiently(partial(self._follow, stream, messages), unless=UnavailableError)
+            self._context.retry(partial(self._follow, stream, messages), unless=UnavailableError)
         except TooSlowError:
             raise  # the relay comes again with less
         except TicketsegError as failure:

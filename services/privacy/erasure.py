@@ -18,8 +18,8 @@ from ...storage.search import articles, index_state
 from ...storage.tickets import tickets
 from ...storage.tickets.names import Name
 from ..pipeline.batch_limits import BatchLimit, StuckError
-from ..pipeline.log_analysis import LogAnalysis
-from ..pipeline.retrieval import Retrieval
+from ..pipeline.stages.log_analysis import LogAnalysis
+from ..pipeline.stages.retrieval import Retrieval
 from ..queries.searching import open_index
 from ..settings import Settings
 from ..telemetry.log import log_tickets

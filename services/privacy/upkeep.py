@@ -7,7 +7,7 @@ from ...schemas.errors import TicketsegError
 from ...storage.queues import presences, purges
 from ..context import Context
 from ..pipeline.batch_limits import StuckError
-from ..pipeline.retrieval import Retrieval
+from ..pipeline.stages.retrieval import Retrieval
 from ..queries.searching import open_index
 from ..telemetry.log import log
 from . import erasure

@@ -9,7 +9,7 @@ from kombu import Connection
 from support.pipeline import Fleet, wait_until
 from ticketseg.schemas.errors import UnavailableError
 from ticketseg.services.settings import Settings
-from ticketseg.workers.celery import Hints
+from ticketseg.workers.celery import TaskQueue
 from ticketseg.workers.kafka import Admin
 
 pytestmark = pytest.mark.servers
@@ -52,7 +52,7 @@ def test_a_wrong_kafka_password_is_refused_and_not_shown(secured):
 def test_a_certificate_of_an_unknown_authority_is_refused(secured):
     with pytest.raises(UnavailableError, match="certificate is not trusted"):
         Admin(settings_for(secured, kafka_ssl_cafile=None))
-    hints = Hints(settings_for(secured, redis_url=secured.redis_url.partition("?")[0]))
+    hints = TaskQueue(settings_for(secured, redis_url=secured.redis_url.partition("?")[0]))
     for call in (hints.queue_length, lambda: hints.send(1)):
         with pytest.raises(UnavailableError, match="certificate is not trusted"):
             call()

@@ -16,7 +16,11 @@ _forks = multiprocessing.get_context("forkserver")
 _forks.set_forkserver_preload(
     [
         *(f"ticketseg.workers.roles.{role}" for role in ROLES),
-        *("ticketseg.console.cli.main", "ticketseg.storage.db.postgresql", "ticketseg.services.pipeline.segment"),
+        *(
+            "ticketseg.console.cli.main",
+            "ticketseg.storage.db.postgresql",
+            "ticketseg.services.pipeline.stages.segment",
+        ),
         *("celery.apps.worker", "celery.concurrency.prefork", "kombu.transport.redis"),
     ]
 )

@@ -121,16 +121,18 @@ worker._ONE_ROLE = [sys.executable, __file__, "worker"]
 if ROLE in {"segment", "run", "serve"}:
     model = LineModel(before=meet)
     model.batches = deque(maxlen=0)  # it would keep every text
-    resolve_name("ticketseg.services.pipeline.segment").load_model = lambda settings: model
+    resolve_name("ticketseg.services.pipeline.stages.segment").load_model = lambda settings: model
 if os.environ.get("FAULT_FORKED"):
     fork_the_models_process()
 if os.environ.get("FAULT_WRONG_ORDER"):
     break_the_commit_order()
 mark("ingest", "storage.tickets.tickets.apply", after="before the commit")
 mark("ingest logs retrieval", "workers.kafka.Consumer.commit", before="before the offsets")
-mark("dispatch", "services.pipeline.dispatch.Dispatch.offer", after="before the hint", when=bool)
+mark("dispatch", "services.pipeline.stages.dispatch.Dispatch.offer", after="before the hint", when=bool)
 mark("segment", "storage.queues.results.commit", after="before the commit of spans")
-mark("segment", "services.pipeline.segment.Segment.process", after="before the task's acknowledgement", when=bool)
+mark(
+    "segment", "services.pipeline.stages.segment.Segment.process", after="before the task's acknowledgement", when=bool
+)
 mark("relay", "storage.queues.outbox.claim", after="before sending", when=bool)
 mark("relay", "storage.queues.outbox.mark_sent", after="before the commit of sent rows")
 

@@ -21,9 +21,9 @@ from ticketseg.console.web.site import SharedModel
 from ticketseg.model import Segmenter
 from ticketseg.schemas.errors import UnavailableError
 from ticketseg.services.context import Context
-from ticketseg.services.pipeline.dispatch import Dispatch
 from ticketseg.services.pipeline.inference import DeviceError
-from ticketseg.services.pipeline.segment import Segment
+from ticketseg.services.pipeline.stages.dispatch import Dispatch
+from ticketseg.services.pipeline.stages.segment import Segment
 from ticketseg.services.settings import Settings
 
 ATTEMPTS = "SELECT sum(attempts) AS attempts FROM inbox"

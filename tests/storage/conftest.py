@@ -7,11 +7,11 @@ from pydantic_core import from_json
 from support.pipeline import LineModel, new_database, record, rows
 from ticketseg.schemas.routed import Cause
 from ticketseg.services.context import Context
-from ticketseg.services.pipeline.dispatch import Dispatch
-from ticketseg.services.pipeline.ingest import Incoming, Ingest
-from ticketseg.services.pipeline.input_files import InputFiles
-from ticketseg.services.pipeline.relay import relay
-from ticketseg.services.pipeline.segment import Segment
+from ticketseg.services.inputs.files import InputFiles
+from ticketseg.services.pipeline.stages.dispatch import Dispatch
+from ticketseg.services.pipeline.stages.ingest import Incoming, Ingest
+from ticketseg.services.pipeline.stages.relay import relay
+from ticketseg.services.pipeline.stages.segment import Segment
 from ticketseg.services.settings import Settings
 from ticketseg.workers.roles.ingest import read_records
 

@@ -7,9 +7,9 @@ import pytest
 from support.pipeline import update
 from ticketseg.schemas.errors import UnavailableError
 from ticketseg.schemas.routed import Cause
-from ticketseg.services.pipeline.dispatch import Dispatch
-from ticketseg.services.pipeline.relay import relay
 from ticketseg.services.pipeline.resegmenting import preview, queue_outdated
+from ticketseg.services.pipeline.stages.dispatch import Dispatch
+from ticketseg.services.pipeline.stages.relay import relay
 from ticketseg.storage.db.wakeups import listening
 from ticketseg.storage.queues import inbox
 from ticketseg.workers.replaying import replay

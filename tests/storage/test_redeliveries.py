@@ -13,8 +13,8 @@ import pytest
 
 from support.pipeline import as_line, record, write_events
 from ticketseg.schemas.routed import Cause
-from ticketseg.services.pipeline import deliveries
-from ticketseg.services.pipeline.input_files import InputFiles
+from ticketseg.services.inputs import deliveries
+from ticketseg.services.inputs.files import InputFiles
 from ticketseg.services.settings import Settings
 
 START = datetime(2026, 3, 1, tzinfo=UTC)

@@ -13,7 +13,7 @@ from support.formats import contents, rebuild
 from support.pipeline import update
 from support.servers import system_program
 from ticketseg.schemas.errors import SettingError
-from ticketseg.services.pipeline.log_analysis import LogAnalysis
+from ticketseg.services.pipeline.stages.log_analysis import LogAnalysis
 from ticketseg.storage.db import schema
 
 RUNBOOK = Path(__file__).parents[2] / "docs" / "operations.md"

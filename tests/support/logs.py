@@ -10,11 +10,11 @@ from ticketseg.model.text.log_lines import is_log
 from ticketseg.schemas.routed import Cause, Stream
 from ticketseg.schemas.spans import Label, Span
 from ticketseg.services.context import Context
-from ticketseg.services.pipeline.dispatch import Dispatch
-from ticketseg.services.pipeline.ingest import Incoming, Ingest
-from ticketseg.services.pipeline.log_analysis import LogAnalysis
-from ticketseg.services.pipeline.relay import relay
-from ticketseg.services.pipeline.segment import Segment
+from ticketseg.services.pipeline.stages.dispatch import Dispatch
+from ticketseg.services.pipeline.stages.ingest import Incoming, Ingest
+from ticketseg.services.pipeline.stages.log_analysis import LogAnalysis
+from ticketseg.services.pipeline.stages.relay import relay
+from ticketseg.services.pipeline.stages.segment import Segment
 from ticketseg.services.settings import Settings
 from ticketseg.storage.errors import error_groups
 

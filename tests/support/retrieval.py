@@ -10,11 +10,11 @@ from support.pipeline import LineModel, rows, update
 from ticketseg.schemas.routed import Cause
 from ticketseg.services.articles import ArticleImport
 from ticketseg.services.context import Context
-from ticketseg.services.pipeline.dispatch import Dispatch
-from ticketseg.services.pipeline.ingest import Incoming, Ingest
 from ticketseg.services.pipeline.local import LocalPipeline
-from ticketseg.services.pipeline.retrieval import Retrieval
-from ticketseg.services.pipeline.segment import Segment
+from ticketseg.services.pipeline.stages.dispatch import Dispatch
+from ticketseg.services.pipeline.stages.ingest import Incoming, Ingest
+from ticketseg.services.pipeline.stages.retrieval import Retrieval
+from ticketseg.services.pipeline.stages.segment import Segment
 from ticketseg.services.queries.searching import Scope, Searcher
 from ticketseg.storage.search import suggestions
 

@@ -11,7 +11,7 @@ from ticketseg.intake.options import ReadOptions
 from ticketseg.schemas.errors import SettingError
 from ticketseg.schemas.events import TicketEvent
 from ticketseg.schemas.routed import RoutedEvent, fit
-from ticketseg.services.pipeline.reading import read_guarded
+from ticketseg.services.inputs.reading import read_guarded
 from ticketseg.services.settings import Settings, load_settings
 
 DOCS = Path(__file__).parents[2] / "docs"

@@ -11,9 +11,9 @@ from support.retrieval import Desk, ticket
 from support.roles import measured, running, troubles
 from ticketseg.schemas.errors import SettingError, UnavailableError
 from ticketseg.schemas.routed import Cause, Stream
-from ticketseg.services.pipeline.ingest import Ingest
-from ticketseg.services.pipeline.relay import StreamRelay, Undelivered
-from ticketseg.services.pipeline.retrieval import Retrieval
+from ticketseg.services.pipeline.stages.ingest import Ingest
+from ticketseg.services.pipeline.stages.relay import StreamRelay, Undelivered
+from ticketseg.services.pipeline.stages.retrieval import Retrieval
 from ticketseg.services.settings import Settings
 from ticketseg.storage.queues import outbox
 from ticketseg.workers.topics import prepare_topics, require_topics

@@ -10,7 +10,7 @@ from support.retrieval import Desk, ticket
 from support.roles import measured, running, troubles
 from ticketseg.schemas.routed import Stream
 from ticketseg.services.pipeline.batch_limits import StuckError
-from ticketseg.services.pipeline.relay import StreamRelay
+from ticketseg.services.pipeline.stages.relay import StreamRelay
 from ticketseg.services.privacy import erasure
 from ticketseg.storage.db.database import TooSlowError
 

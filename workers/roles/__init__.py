@@ -31,7 +31,7 @@ def run_role(name: str, settings: Settings) -> int:
         with open_database(settings, unattended=True) as database:
             context = Context(settings, database)
             context.stop_on_signals()
-            context.patiently(partial(schema.check, database))
+            context.retry(partial(schema.check, database))
             log.info("started")
             import_module(f"{__name__}.{name}").run(context)
     except StoppedError:

@@ -5,10 +5,10 @@ import time
 from functools import partial
 
 from ...services.context import Context
-from ...services.pipeline.dispatch import Dispatch
+from ...services.pipeline.stages.dispatch import Dispatch
 from ...services.telemetry import metrics
 from ...storage.db.wakeups import listening
-from ..celery import Hints
+from ..celery import TaskQueue
 
 _TICK_SECONDS = 1.0
 
@@ -18,9 +18,9 @@ def run(context: Context) -> None:
         from ..overview import keep_gauges_current  # late, as it brings the Kafka client
 
         threading.Thread(target=keep_gauges_current, args=[context], name="gauges", daemon=True).start()
-    hints = Hints(context.settings)
+    tasks = TaskQueue(context.settings)
     threading.Thread(target=_keep_up, args=[context], name="upkeep", daemon=True).start()
-    context.patiently(partial(_until_a_server_fails, context, Dispatch(context.database, context.settings), hints))
+    context.retry(partial(_until_a_server_fails, context, Dispatch(context.database, context.settings), tasks))
 
 
 def _keep_up(context: Context) -> None:
@@ -31,7 +31,7 @@ def _keep_up(context: Context) -> None:
     keep_up(context)
 
 
-def _until_a_server_fails(context: Context, dispatch: Dispatch, hints: Hints) -> None:
+def _until_a_server_fails(context: Context, dispatch: Dispatch, tasks: TaskQueue) -> None:
     settings = context.settings
     # After an outage every lease looks expired: living workers get the time to renew theirs.
     reclaim_from = time.monotonic() + settings.lease_seconds / 2
@@ -44,12 +44,12 @@ def _until_a_server_fails(context: Context, dispatch: Dispatch, hints: Hints) ->
                 next_tick = time.monotonic() + _TICK_SECONDS
                 if time.monotonic() >= reclaim_from:
                     dispatch.reclaim()
-                queue_length = hints.queue_length()
+                queue_length = tasks.queue_length()
                 queue_has_room = queue_length < settings.max_batches_in_flight
-                if queue_length < settings.max_offered_batches:  # else the hints are still there, and no worker is
+                if queue_length < settings.max_offered_batches:  # else the tasks are still there, and no worker is
                     leases += dispatch.overdue()
             if queue_has_room:
                 leases += dispatch.offer()
             for lease_id in leases:
-                hints.send(lease_id)
+                tasks.send(lease_id)
             wait(max(0.0, next_tick - time.monotonic()))

@@ -8,10 +8,10 @@ from ...intake.messages import read_message
 from ...schemas.deliveries import Delivery
 from ...schemas.routed import Cause
 from ...services.context import Context
-from ...services.pipeline import deliveries
+from ...services.inputs import deliveries
+from ...services.inputs.reading import read_guarded
 from ...services.pipeline.batch_limits import StuckError
-from ...services.pipeline.ingest import Incoming, Ingest
-from ...services.pipeline.reading import read_guarded
+from ...services.pipeline.stages.ingest import Incoming, Ingest
 from ...services.settings import Settings
 from ...services.telemetry.log import log
 from ..consuming import consume
@@ -22,7 +22,7 @@ _BACKLOG_LOOK_SECONDS = 1.0
 
 def run(context: Context) -> None:
     settings = context.settings
-    ingest = context.patiently(partial(Ingest, context.database, settings))
+    ingest = context.retry(partial(Ingest, context.database, settings))
     backpressure = _Backpressure(ingest, settings)
 
     def store(records: Sequence[Record]) -> None:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from ...services.context import Context
-from ...services.pipeline.log_analysis import LogAnalysis
+from ...services.pipeline.stages.log_analysis import LogAnalysis
 from ..consuming import consume, in_limited_batches
 from ..kafka import Record
 

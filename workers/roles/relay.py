@@ -11,7 +11,7 @@ from ...schemas.errors import UnavailableError
 from ...schemas.routed import Stream, fit
 from ...services.context import Context, StoppedError
 from ...services.pipeline.batching import let_more_gather
-from ...services.pipeline.relay import StreamRelay, Undelivered
+from ...services.pipeline.stages.relay import StreamRelay, Undelivered
 from ...services.telemetry import metrics
 from ...storage.db.wakeups import listening
 from ...storage.queues import outbox, presences
@@ -24,7 +24,7 @@ _TICK_SECONDS = 1.0
 
 
 def run(context: Context) -> None:
-    context.patiently(partial(require_some_output, context.settings))
+    context.retry(partial(require_some_output, context.settings))
     # It keeps `ticketseg run` off this database, which would empty the outbox without sending to Kafka.
     me = Presence.of_this_process("relay")
     lanes = {stream: _Lane(context, stream) for stream in Stream}
@@ -34,7 +34,7 @@ def run(context: Context) -> None:
             for one in running:
                 one.add_done_callback(lambda _: context.stopping.set())
             try:
-                context.patiently(partial(_wake_lanes, context, me, lanes))
+                context.retry(partial(_wake_lanes, context, me, lanes))
             finally:
                 context.stopping.set()
                 for lane in lanes.values():
@@ -77,7 +77,7 @@ class _Lane:
 
     def run(self) -> None:
         with self._connection, suppress(StoppedError):
-            self._context.patiently(self._until_a_server_fails)
+            self._context.retry(self._until_a_server_fails)
 
     def _until_a_server_fails(self) -> None:
         while not self._context.stopping.is_set():

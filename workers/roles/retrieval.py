@@ -15,7 +15,7 @@ from ...schemas.errors import UnavailableError
 from ...schemas.events import Identifier
 from ...schemas.routed import ticket_name
 from ...services.context import Context, StoppedError
-from ...services.pipeline.retrieval import Retrieval
+from ...services.pipeline.stages.retrieval import Retrieval
 from ...services.privacy.upkeep import Upkeep
 from ...services.telemetry import metrics
 from ...services.telemetry.log import log, log_tickets
@@ -59,7 +59,7 @@ def _eldest(context: Context, me: Presence) -> Presence:
 def _stand_by(context: Context, me: Presence) -> None:
     """Replicas share the topic's partitions, so two embedded indexes would each miss half of the tickets."""
     reported = None
-    while (eldest := context.patiently(partial(_eldest, context, me))) != me and not context.settings.opensearch_url:
+    while (eldest := context.retry(partial(_eldest, context, me))) != me and not context.settings.opensearch_url:
         if eldest != reported:
             log.warning(
                 "standing by",
@@ -94,7 +94,7 @@ def _work(context: Context) -> None:
             raise StoppedError
 
     opening = partial(Retrieval.open, context.database, context.settings, on_tickets=go_on)
-    with context.patiently(opening) as stage, ThreadPoolExecutor(1, "upkeep") as pool:
+    with context.retry(opening) as stage, ThreadPoolExecutor(1, "upkeep") as pool:
         upkeep = pool.submit(_keep_up, context, stage)
         upkeep.add_done_callback(lambda _: context.stopping.set())
         try:

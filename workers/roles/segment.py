@@ -11,7 +11,7 @@ from .. import celery
 
 CANNOT_START = signal.SIGUSR2
 """From the child. Celery would replace it for ever, but a model that does not load stops the worker."""
-LAST_WORDS_VARIABLE = "_TICKETSEG_LAST_WORDS"
+STACK_FILE_VARIABLE = "_TICKETSEG_STACK_FILE"
 """Names the file where a child that hangs or crashes leaves its stack, for the next one to log."""
 DEVICE_STATE_VARIABLE = "_TICKETSEG_DEVICE_STATE"
 """Names the file where a child says whether the model has worked for it, for the next one to know."""
@@ -19,15 +19,15 @@ DEVICE_STATE_VARIABLE = "_TICKETSEG_DEVICE_STATE"
 
 def run(context: Context) -> None:
     describe(context.settings.model)
-    context.patiently(celery.Hints(context.settings).queue_length)
+    context.retry(celery.TaskQueue(context.settings).queue_length)
     context.database.engine.dispose()  # the child has connections of its own
     signal.signal(CANNOT_START, lambda _number, _frame: os._exit(2))
     with (
-        NamedTemporaryFile(prefix="ticketseg-stack-") as last_words,
+        NamedTemporaryFile(prefix="ticketseg-stack-") as stack_file,
         NamedTemporaryFile(prefix="ticketseg-") as device_state,
     ):
         os.environ[DEVICE_STATE_VARIABLE] = device_state.name
-        os.environ[LAST_WORDS_VARIABLE] = last_words.name
+        os.environ[STACK_FILE_VARIABLE] = stack_file.name
         if not context.stopping.is_set():
             log.info("taking batches", queue=context.settings.celery_queue)
             celery.serve(context, f"{__name__}_child")

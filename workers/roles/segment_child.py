@@ -14,12 +14,12 @@ from ...services.connection import open_database
 from ...services.context import Context
 from ...services.pipeline.batch_limits import StuckError
 from ...services.pipeline.inference import DeviceError, DeviceNotice, failure_of
-from ...services.pipeline.segment import Segment, load_model
+from ...services.pipeline.stages.segment import Segment, load_model
 from ...services.settings import load_settings
 from ...services.telemetry import metrics
 from ...services.telemetry.log import configure_logging, log
 from .. import celery
-from .segment import CANNOT_START, DEVICE_STATE_VARIABLE, LAST_WORDS_VARIABLE
+from .segment import CANNOT_START, DEVICE_STATE_VARIABLE, STACK_FILE_VARIABLE
 
 _WORKED = "worked"
 _RETRY_SECONDS = 5.0
@@ -37,7 +37,7 @@ def _stage() -> Segment:
     settings = load_settings()
     configure_logging(settings.log_level, "segment")
     metrics.record_as("segment")
-    last_words = _open_last_words()
+    stack_file = _open_stack_file()
     context = Context(settings, open_database(settings, unattended=True))
     state = Path(os.environ[DEVICE_STATE_VARIABLE])
     earlier = state.read_text()  # empty for the first child
@@ -47,7 +47,7 @@ def _stage() -> Segment:
     state.write_text("the model's process hangs or dies as it loads, or on a known good text")
     try:
         segmenter = load_model(settings)
-        stage = Segment(context, segmenter, last_words)
+        stage = Segment(context, segmenter, stack_file)
         stage.check_device()
     except Exception as error:
         # What has loaded before is no wrong setting: a GPU that has failed may also be missing.
@@ -63,9 +63,9 @@ def _stage() -> Segment:
     return stage
 
 
-def _open_last_words() -> TextIO:
+def _open_stack_file() -> TextIO:
     """The interpreter writes a stack as plain text, which has no place among JSON lines."""
-    path = Path(os.environ[LAST_WORDS_VARIABLE])
+    path = Path(os.environ[STACK_FILE_VARIABLE])
     if path.exists() and (stack := path.read_text(errors="replace")):
         # The main thread comes last, and each thread's innermost frame first.
         lines = [line.strip() for thread in stack.split("\n\n") for line in thread.splitlines()[:10]]

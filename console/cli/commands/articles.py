@@ -37,8 +37,8 @@ def import_articles(
     from ....model.catalog import describe
     from ....services.articles import ArticleImport
     from ....services.connection import open_database
-    from ....services.pipeline.reading import read_files
-    from ....services.pipeline.segment import load_model
+    from ....services.inputs.reading import read_files
+    from ....services.pipeline.stages.segment import load_model
     from ....services.telemetry.log import configure_logging
     from ....services.upgrading import upgrade
 
@@ -63,7 +63,7 @@ def import_articles(
 
 
 def _index(database: "Database", settings: Settings, article_ids: set[int]) -> None:
-    from ....services.pipeline.retrieval import Retrieval
+    from ....services.pipeline.stages.retrieval import Retrieval
     from ....services.privacy import erasure
     from ....storage.queues import presences
 

@@ -30,7 +30,7 @@ def mask(
     from ....services.connection import open_database
     from ....services.context import Context
     from ....services.pipeline.local import LocalPipeline
-    from ....services.pipeline.segment import load_model
+    from ....services.pipeline.stages.segment import load_model
     from ....services.privacy.masking import MaskCounts, mask_stored
     from ....services.telemetry.log import configure_logging
     from ....storage.db import schema

@@ -26,7 +26,7 @@ def publish(
     read: dict[str, Any],
 ) -> None:
     """Send tickets to Kafka, for the workers."""
-    from ....services.pipeline.input_files import InputFiles
+    from ....services.inputs.files import InputFiles
     from ....workers import publishing
     from ....workers.kafka import Producer
     from ....workers.topics import require_topics

@@ -8,8 +8,8 @@ from ..output import counted, for_people, progress, write_json_lines
 def reindex(db: DatabaseFlag = None, output: FormatFlag = None) -> None:
     """Rebuild the search index, error groups and templates from the database. Workers may keep running."""
     from ....services.connection import open_database
-    from ....services.pipeline.log_analysis import LogAnalysis
-    from ....services.pipeline.retrieval import Retrieval
+    from ....services.pipeline.stages.log_analysis import LogAnalysis
+    from ....services.pipeline.stages.retrieval import Retrieval
     from ....services.privacy import erasure
     from ....services.telemetry.log import configure_logging
     from ....storage.db import schema

@@ -32,7 +32,7 @@ def resegment(
     from ....services.context import Context
     from ....services.pipeline import resegmenting
     from ....services.pipeline.local import LocalPipeline
-    from ....services.pipeline.segment import load_model
+    from ....services.pipeline.stages.segment import load_model
     from ....services.telemetry.log import configure_logging
     from ....storage.db import schema
 
@@ -60,7 +60,7 @@ def resegment(
 
 def _preview(database: "Database", settings: Settings, as_text: bool) -> None:
     from ....services.pipeline import resegmenting
-    from ....services.pipeline.segment import load_model
+    from ....services.pipeline.stages.segment import load_model
 
     seen = changed = 0
     with progress(lambda: f"{counted(seen, 'part')} compared", shown=not as_text):

@@ -53,9 +53,9 @@ def run(
     from ....model.catalog import describe
     from ....services.connection import open_database
     from ....services.context import Context
-    from ....services.pipeline.input_files import InputFiles
+    from ....services.inputs.files import InputFiles
     from ....services.pipeline.local import LocalPipeline
-    from ....services.pipeline.segment import load_model
+    from ....services.pipeline.stages.segment import load_model
     from ....services.telemetry.log import configure_logging
     from ....services.upgrading import upgrade
     from ....storage.queues import dead_letters

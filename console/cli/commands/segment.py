@@ -50,7 +50,7 @@ def segment(
 ) -> None:
     """Show the spans of tickets. Needs no database."""
     from ....model.catalog import describe
-    from ....services.pipeline.reading import read_files
+    from ....services.inputs.reading import read_files
     from ....services.telemetry.log import configure_logging
 
     settings = load_settings({"model": model, "device": device, "read": read})

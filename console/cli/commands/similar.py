@@ -99,7 +99,7 @@ def _read(words: Sequence[str], settings: Settings) -> str:
 def _like_text(searcher: "Searcher", text: str, settings: Settings, scope: "Scope", limit: int) -> list[Result]:
     from ....intake.characters import storable
     from ....intake.prepare import prepare
-    from ....services.pipeline.segment import load_model
+    from ....services.pipeline.stages.segment import load_model
 
     body = prepare(TicketEvent(ticket_id="query", body=storable(text), body_format="text"), settings.read).body
     masked = body.text if body else ""

@@ -9,7 +9,7 @@ from support.logs import DISK_FULL, NO_PACKAGE, NO_USER, NOW, ticket
 from support.pipeline import rows, update
 from ticketseg.schemas.routed import fit
 from ticketseg.schemas.updates import PartText
-from ticketseg.services.pipeline import log_analysis as logs
+from ticketseg.services.pipeline.stages import log_analysis as logs
 from ticketseg.storage.errors import error_groups
 from ticketseg.storage.queues import resegment
 from ticketseg.storage.tickets import names

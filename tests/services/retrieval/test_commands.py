@@ -30,7 +30,7 @@ TICKETS = [
 @pytest.fixture
 def command(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr("ticketseg.services.pipeline.segment.load_model", lambda settings: LineModel())
+    monkeypatch.setattr("ticketseg.services.pipeline.stages.segment.load_model", lambda settings: LineModel())
     monkeypatch.setattr("ticketseg.services.telemetry.log.configure_logging", lambda level, role: None)
     monkeypatch.setattr("signal.signal", lambda number, handler: None)
 

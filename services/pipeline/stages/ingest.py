@@ -5,18 +5,18 @@ from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 
-from ...schemas.errors import BadInputError
-from ...schemas.routed import Cause, ticket_name
-from ...schemas.updates import Refusal, Skip, Update
-from ...storage.db.database import Database
-from ...storage.queues import dead_letters, inbox, outbox
-from ...storage.queues.dead_letters import KafkaPosition, Unreadable
-from ...storage.tickets import tickets
-from ...storage.tickets.records import Arrival
-from ..settings import Settings
-from ..telemetry import metrics
-from ..telemetry.log import log, log_tickets
-from .batch_limits import BatchLimit
+from ....schemas.errors import BadInputError
+from ....schemas.routed import Cause, ticket_name
+from ....schemas.updates import Refusal, Skip, Update
+from ....storage.db.database import Database
+from ....storage.queues import dead_letters, inbox, outbox
+from ....storage.queues.dead_letters import KafkaPosition, Unreadable
+from ....storage.tickets import tickets
+from ....storage.tickets.records import Arrival
+from ...settings import Settings
+from ...telemetry import metrics
+from ...telemetry.log import log, log_tickets
+from ..batch_limits import BatchLimit
 
 _EVENTS_AT_ONCE = 2000
 

@@ -12,17 +12,17 @@ from typing import Annotated, NamedTuple
 from pydantic import BaseModel, Field, ValidationError
 from sqlalchemy import Connection
 
-from ...analysis.errors.fingerprints import VERSION, Sighting, find_faults
-from ...analysis.templates import drain, excerpts
-from ...schemas.routed import Cause, Stream, ticket_name
-from ...schemas.spans import Label, Span
-from ...schemas.trends import is_new
-from ...storage.db.database import Database
-from ...storage.errors import alerts, log_parts, sightings, template_uses
-from ...storage.errors.log_parts import Part
-from ...storage.queues.outbox import Message
-from ..telemetry.log import log, log_tickets
-from .batching import batches
+from ....analysis.errors.fingerprints import VERSION, Sighting, find_faults
+from ....analysis.templates import drain, excerpts
+from ....schemas.routed import Cause, Stream, ticket_name
+from ....schemas.spans import Label, Span
+from ....schemas.trends import is_new
+from ....storage.db.database import Database
+from ....storage.errors import alerts, log_parts, sightings, template_uses
+from ....storage.errors.log_parts import Part
+from ....storage.queues.outbox import Message
+from ...telemetry.log import log, log_tickets
+from ..batching import batches
 
 _BATCH_PARTS = 500
 _BATCH_CHARS = 400_000  # at its worst, mining this much stays within the time that a transaction may be idle

@@ -5,15 +5,15 @@ from collections import Counter
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 
-from ...schemas.routed import Stream
-from ...storage.db.database import Database, TooSlowError
-from ...storage.queues import outbox
-from ...storage.queues.outbox import Message
-from ...storage.queues.troubles import Kind
-from ..telemetry import metrics
-from ..telemetry.log import log_tickets
-from ..telemetry.notices import Notice
-from .batch_limits import BatchLimit
+from ....schemas.routed import Stream
+from ....storage.db.database import Database, TooSlowError
+from ....storage.queues import outbox
+from ....storage.queues.outbox import Message
+from ....storage.queues.troubles import Kind
+from ...telemetry import metrics
+from ...telemetry.log import log_tickets
+from ...telemetry.notices import Notice
+from ..batch_limits import BatchLimit
 
 _MAX_MESSAGES = 2000
 _MAX_BYTES = 4_000_000

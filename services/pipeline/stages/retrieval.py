@@ -9,15 +9,15 @@ from typing import Any, Self, TypeVar
 
 from sqlalchemy import Connection
 
-from ...analysis.search import Deletion, Document, Key, NoIndexError, Passage, SearchIndex
-from ...storage.db.database import Database
-from ...storage.search import articles, index_state, suggestions
-from ...storage.search.index_state import IndexState
-from ...storage.tickets import threads
-from ..queries.searching import citable, document_of, open_index, search_for
-from ..settings import Settings
-from ..telemetry.log import log, log_tickets
-from .batch_limits import BatchLimit
+from ....analysis.search import Deletion, Document, Key, NoIndexError, Passage, SearchIndex
+from ....storage.db.database import Database
+from ....storage.search import articles, index_state, suggestions
+from ....storage.search.index_state import IndexState
+from ....storage.tickets import threads
+from ...queries.searching import citable, document_of, open_index, search_for
+from ...settings import Settings
+from ...telemetry.log import log, log_tickets
+from ..batch_limits import BatchLimit
 
 T = TypeVar("T")
 

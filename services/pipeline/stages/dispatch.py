@@ -3,12 +3,12 @@
 import logging
 import time
 
-from ...storage.db.database import Database
-from ...storage.queues import backlog, inbox, outbox
-from ..settings import Settings
-from ..telemetry import metrics
-from ..telemetry.log import log_tickets
-from .batch_limits import BatchLimit
+from ....storage.db.database import Database
+from ....storage.queues import backlog, inbox, outbox
+from ...settings import Settings
+from ...telemetry import metrics
+from ...telemetry.log import log_tickets
+from ..batch_limits import BatchLimit
 
 _RESEND_SECONDS = 3.0
 _OUTBOX_LOOK_SECONDS = 0.5

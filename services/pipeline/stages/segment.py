@@ -9,23 +9,23 @@ from typing import TextIO, TypeVar
 
 from sqlalchemy import Connection
 
-from ...schemas.errors import BadInputError, UnavailableError
-from ...schemas.spans import Span
-from ...storage.db.database import TooSlowError
-from ...storage.queues import inbox, results
-from ...storage.queues.inbox import Job
-from ..context import Context
-from ..settings import Settings
-from ..telemetry import metrics
-from ..telemetry.log import log, log_tickets
-from .batch_limits import BatchLimit, StuckError
-from .inference import DeviceError, DeviceNotice, Inference, Model, failure_of
+from ....schemas.errors import BadInputError, UnavailableError
+from ....schemas.spans import Span
+from ....storage.db.database import TooSlowError
+from ....storage.queues import inbox, results
+from ....storage.queues.inbox import Job
+from ...context import Context
+from ...settings import Settings
+from ...telemetry import metrics
+from ...telemetry.log import log, log_tickets
+from ..batch_limits import BatchLimit, StuckError
+from ..inference import DeviceError, DeviceNotice, Inference, Model, failure_of
 
 T = TypeVar("T")
 
 
 def load_model(settings: Settings) -> Model:
-    from ...model import Segmenter  # late, as it brings torch
+    from ....model import Segmenter
 
     return Segmenter.load(settings.model, settings.device)
 
@@ -35,15 +35,15 @@ class _UncheckedError(Exception):
 
 
 class Segment:
-    """`last_words` and `deadline_ends_process` are those of `Inference`."""
+    """`stack_file` and `deadline_ends_process` are those of `Inference`."""
 
     def __init__(
-        self, context: Context, model: Model, last_words: TextIO | None = None, *, deadline_ends_process: bool = True
+        self, context: Context, model: Model, stack_file: TextIO | None = None, *, deadline_ends_process: bool = True
     ) -> None:
         self._context = context
         self._settings = context.settings
         self._model = model
-        self._inference = Inference(model, self._settings, ends_process=deadline_ends_process, last_words=last_words)
+        self._inference = Inference(model, self._settings, ends_process=deadline_ends_process, stack_file=stack_file)
         self._notice = DeviceNotice(context.database, self._settings)
         self._limit = BatchLimit(context.database, "segment", self._settings.batch_parts)
 
@@ -176,7 +176,7 @@ class Segment:
             with self._context.database.write() as tx:
                 return work(tx)
 
-        return self._context.patiently(attempt, unless)
+        return self._context.retry(attempt, unless)
 
     @contextmanager
     def _renewing(self, lease_id: int) -> Generator[None]:
