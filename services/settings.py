@@ -38,7 +38,7 @@ Topic = Annotated[str, Field(pattern=r"^[A-Za-z0-9._-]{1,200}$")]
 
 
 class Settings(BaseSettings):
-    """Everything that an installation can set. `docs/configuration.md` lists each field."""
+    """Everything that an installation can set. `docs/reference/settings.md` is generated from these fields."""
 
     model_config = SettingsConfigDict(
         env_prefix="TICKETSEG_",
@@ -46,69 +46,122 @@ class Settings(BaseSettings):
         env_ignore_empty=True,
         frozen=True,
         hide_input_in_errors=True,
+        use_attribute_docstrings=True,
     )
 
     database_url: SecretStr = SecretStr("sqlite:///ticketseg.db")
+    """The database: a SQLite file, or `postgresql://USER:PASSWORD@HOST:PORT/NAME` with any of libpq's parameters."""
     database_schema: Annotated[str, Field(pattern=r"^[a-z_][a-z0-9_]{0,49}$")] | None = None
+    """The PostgreSQL schema for the tables, which `init` creates. Without it, the login's own schema is used."""
     kafka_bootstrap_servers: str | None = None
+    """The Kafka brokers: `HOST:PORT`, or several separated by commas."""
     kafka_security_protocol: Literal["PLAINTEXT", "SSL", "SASL_PLAINTEXT", "SASL_SSL"] = "PLAINTEXT"
+    """Whether the connection to Kafka uses TLS (`SSL`), a login (`SASL`), or both."""
     kafka_sasl_mechanism: Literal["SCRAM-SHA-512", "SCRAM-SHA-256", "PLAIN"] = "SCRAM-SHA-512"
+    """How to log in to Kafka."""
     kafka_sasl_username: str | None = None
+    """The Kafka user. The SASL protocols need it."""
     kafka_sasl_password: SecretStr | None = None
+    """That user's password. The SASL protocols need it, and the others refuse it."""
     kafka_ssl_cafile: FilePath | None = None
+    """The PEM certificate of a private authority for Kafka. Without it, the system's authorities are trusted."""
     redis_url: SecretStr | None = None
+    """The Redis server that Celery uses: `redis://:PASSWORD@HOST:PORT/0`, or `rediss://...` for TLS."""
 
     model: str = "fast"
+    """The name of a bundled model, or the folder of one that you trained."""
     device: str = "auto"
+    """Where the model runs: `cpu`, `cuda` or `cuda:N`. `auto` takes a GPU if there is one."""
     read: ReadOptions = ReadOptions()
+    """How input is read and masked."""
 
     input_topics: Annotated[tuple[Topic, ...], NoDecode, BeforeValidator(_split_commas), Field(min_length=1)] = (
         "tickets.events",
     )
+    """The topics that carry ticket events, separated by commas in a variable. `publish` writes to the first."""
     history_topic: Topic | None = None
+    """Where `publish --history` writes. Without it, the name of the first input topic with `.history` added."""
     topic_sources: dict[Topic, Identifier] = Field(default_factory=dict[str, str])
+    """For each input topic, the `source` of the events that name none."""
     logs_topic: Topic = "segments.logs"
+    """The topic for the error and log spans of each part."""
     retrieval_topic: Topic = "segments.retrieval"
+    """The topic for the text and all spans of each part."""
     alerts_topic: Topic = "errors.alerts"
+    """The topic for alerts about new and spiking error groups."""
     suggestions_topic: Topic = "tickets.suggestions"
+    """The topic for each new ticket's suggestions."""
     partitions: PositiveInt = 6
+    """The number of partitions of each topic that `init` creates."""
     replication_factor: PositiveInt | None = None
+    """The replication factor of each topic that `init` creates. Without it, the broker's default applies."""
     group_prefix: str = "ticketseg"
+    """The start of the names of the Kafka consumer groups. A role's group is `PREFIX.ROLE`."""
     celery_queue: str = "ticketseg"
+    """The name of the Celery queue in Redis."""
     max_event_bytes: Annotated[int, Field(ge=16_384)] = 1_000_000
+    """An outgoing event over this size is truncated. The output topics must accept events of this size."""
 
     batch_parts: PositiveInt = 512
+    """The most parts that the model is given in one batch."""
     batch_chars: PositiveInt = 400_000
+    """The most characters in one batch. A longer part is a batch of its own. Raise this for a GPU."""
     max_offered_batches: PositiveInt = 2
+    """The most batches that wait for a `segment` worker. Only the first of them may be less than full."""
     max_batches_in_flight: PositiveInt = 256
+    """The most batches that are waiting or being worked on."""
     max_backlog: PositiveInt = 100_000
+    """With this many parts waiting for the model, `ingest` pauses. Live and history parts are counted apart."""
     max_outbox: PositiveInt = 50_000
+    """With this many outgoing events unsent, `dispatch` pauses."""
 
     lease_seconds: PositiveFloat = 15
+    """How long the batch of a worker that has died waits before another worker gets it."""
     max_attempts: PositiveInt = 3
+    """How often a part may fail in the model, in a batch by itself, before it becomes a dead letter."""
     deadline_seconds: PositiveFloat = 30
+    """The time that the model has for any batch. `deadline_chars_per_second` adds to it."""
     deadline_chars_per_second: PositiveFloat = 2000
+    """The model gets one more second for each this many characters. Lower it for a large model on a CPU."""
     read_deadline_seconds: PositiveFloat = 30
+    """The processor time that converting and masking one event may take."""
     grace_seconds: PositiveFloat = 25
+    """The longest that a worker takes to stop after SIGTERM."""
 
     metrics_port: Annotated[int, Field(ge=1, le=65535)] | None = None
+    """The port on which `worker` serves `/metrics` and `/healthz`, for all its roles together."""
     metrics_host: str = "127.0.0.1"
+    """The address of that port. It has no login, and serves no ticket's name or text."""
     hang_seconds: PositiveFloat = 120
+    """`/healthz` fails when a process has made no progress for this long.
+
+    Keep it above 60, as one call to a silent server can take 30 seconds.
+    """
 
     opensearch_url: SecretStr | None = None
+    """OpenSearch, as `http://HOST:PORT` or `https://USER:PASSWORD@HOST:PORT`. Without it, the index is a folder."""
     opensearch_index: Annotated[str, Field(pattern=r"^[a-z0-9][a-z0-9._-]{0,199}$")] = "ticketseg"
+    """The name of the search index in OpenSearch."""
     index_path: Path | None = None
+    """The folder of the search index. Without it: beside the SQLite file, or else in the user's data folder."""
     max_suggestions: PositiveInt = 5
+    """The most suggestions that a new ticket gets."""
     source_pools: tuple[tuple[Identifier, ...], ...] = ()
+    """Lists of sources whose tickets may be suggested for each other."""
     article_audiences: dict[Identifier, tuple[Identifier, ...]] = Field(default_factory=dict[str, tuple[str, ...]])
+    """For a source of articles, the only sources whose tickets are shown those articles."""
     retention_days: PositiveFloat | None = None
+    """A ticket without activity for this many days loses its text. Without it, tickets are kept for good."""
 
     api_token: SecretStr | None = None
+    """The bearer token of the HTTP API. Without it, `serve` answers only on this machine."""
     webhooks: dict[Identifier, Webhook] = Field(default_factory=dict[str, Webhook])
+    """A table for each helpdesk account that sends webhooks, with its `kind` and its `secret`."""
 
     log_level: Annotated[Literal["debug", "info", "warning", "error"], BeforeValidator(lambda v: str(v).lower())] = (
         "info"
     )
+    """The lowest level that is logged. `run` logs only errors unless this is set."""
 
     @model_validator(mode="after")
     def _distinct_topics(self) -> Self:
