@@ -12,7 +12,7 @@ def upgrade(database: Database, settings: Settings) -> None:
 
     def repair(tx: Connection, earlier_format: str) -> None:
         if earlier_format <= "0005":
-            from ..storage.tickets.repairs import repair_0005
+            from .tickets.repairs import repair_0005
 
             repair_0005(tx, settings.audiences, hide_exported_comments=settings.read.unmarked_comments == "internal")
 

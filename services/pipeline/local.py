@@ -11,7 +11,7 @@ from ...schemas.errors import SettingError, TicketsegError, UnavailableError
 from ...schemas.routed import Cause, Stream
 from ...schemas.updates import Refusal, Update
 from ...storage.db.database import TooSlowError
-from ...storage.queues import inbox, presences
+from ...storage.queues import heartbeats, inbox
 from ...storage.queues.outbox import Message
 from ...storage.tickets import names
 from ..context import Context, StoppedError
@@ -156,7 +156,7 @@ class LocalPipeline:
 
     def _refuse_a_fleets_database(self) -> None:
         with self._context.database.read() as tx:
-            workers = presences.living(tx)
+            workers = heartbeats.living(tx)
         if workers:
             raise SettingError(
                 f"workers are running on {self._context.database} ({workers[0].role}, {workers[0].place}), and this "

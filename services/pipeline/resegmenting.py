@@ -6,7 +6,7 @@ from typing import Any
 from ...schemas.routed import span_json
 from ...storage.db.database import Database
 from ...storage.queues import resegment
-from ...storage.tickets import routing
+from ..tickets.rules import routing
 from .inference import Model
 
 _PAGE_PARTS = 500

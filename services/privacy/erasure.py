@@ -15,7 +15,6 @@ from ...storage.db.database import ConflictError, Database, TooSlowError
 from ...storage.queues import purges
 from ...storage.queues.purges import Note
 from ...storage.search import articles, index_state
-from ...storage.tickets import tickets
 from ...storage.tickets.names import Name
 from ..pipeline.batch_limits import BatchLimit, StuckError
 from ..pipeline.stages.log_analysis import LogAnalysis
@@ -23,6 +22,7 @@ from ..pipeline.stages.retrieval import Retrieval
 from ..queries.searching import open_index
 from ..settings import Settings
 from ..telemetry.log import log_tickets
+from ..tickets import changes
 
 T = TypeVar("T")
 
@@ -34,7 +34,7 @@ def erase(database: Database, erased: Collection[Name]) -> None:
     """Removes the tickets' text from the database for good, and retracts it downstream. `purge` does the rest."""
 
     def erase_some(names: Sequence[Name]) -> None:
-        _write(database, lambda tx: tickets.erase(tx, names))
+        _write(database, lambda tx: changes.erase(tx, names))
         log_tickets("erased", (ticket_name(*name) for name in names))
 
     BatchLimit(database, "erase", _TICKETS_AT_ONCE).each(sorted(erased), erase_some)
@@ -54,8 +54,8 @@ def expire(database: Database, inactive_since: datetime) -> int:
 
     def expire_next(size: int, tx: Connection) -> int:
         found.clear()
-        found.update(tickets.inactive(tx, inactive_since, after_ref=last_ref, limit=size))
-        tickets.expire(tx, found.values())
+        found.update(changes.inactive(tx, inactive_since, after_ref=last_ref, limit=size))
+        changes.expire(tx, found.values())
         return len(found)
 
     while True:

@@ -9,9 +9,10 @@ from ...intake.options import ReadOptions
 from ...intake.prepare import masked_value
 from ...storage.db.database import Database
 from ...storage.search import articles
-from ...storage.tickets import masking, threads
+from ...storage.tickets import threads
 from ...storage.tickets.names import Name
 from ..pipeline.batching import batches
+from ..tickets import masking
 
 _AT_ONCE = 200
 

@@ -4,7 +4,7 @@ import time
 
 from ...analysis.search import NoIndexError
 from ...schemas.errors import TicketsegError
-from ...storage.queues import presences, purges
+from ...storage.queues import heartbeats, purges
 from ..context import Context
 from ..pipeline.batch_limits import StuckError
 from ..pipeline.stages.retrieval import Retrieval
@@ -72,7 +72,7 @@ class Upkeep:
     def _purge_an_unkept_index(self) -> None:
         """Such as one that `reindex` built for a fleet without `retrieval`, if it is within reach."""
         with self._database.read() as tx:
-            if any(worker.role == "retrieval" for worker in presences.living(tx)):
+            if any(worker.role == "retrieval" for worker in heartbeats.living(tx)):
                 return
         try:
             index = open_index(self._database, self._settings)

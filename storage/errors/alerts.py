@@ -6,12 +6,12 @@ from typing import Any, Literal
 
 from sqlalchemy import Connection, Row, Select, func, select
 
+from ...analysis.errors.trends import BASELINE, DAY, HOUR, Activity, find_spike, is_new
 from ...schemas.alerts import Alert
 from ...schemas.routed import Stream, event_id
-from ...schemas.trends import BASELINE, DAY, HOUR, Activity, find_spike, is_new
 from ..db import bulk
-from ..db.tables import part_state, ticket_state
 from ..queues import outbox
+from ..tickets.tables import part_state, ticket_state
 from . import log_parts
 from .tables import fault_sightings, group_state, group_tickets
 

@@ -11,9 +11,9 @@ from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, Select, exists, false, func, select
 
-from ...schemas.trends import DAY, MIN_SPIKE_TICKETS, Spike, find_spike, is_new
+from ...analysis.errors.trends import DAY, MIN_SPIKE_TICKETS, Spike, find_spike, is_new
 from ..db import bulk
-from ..db.tables import part_state, ticket_state
+from ..tickets.tables import part_state, ticket_state
 from . import alerts
 from .group_choices import UnknownGroupError, group_ref
 from .log_filters import LogFilter, Order, Page, at_least, counted_page, page

@@ -11,8 +11,9 @@ from sqlalchemy import BigInteger, ColumnElement, Connection, Integer, Select, T
 
 from ...schemas.errors import BadInputError
 from ..db.database import is_postgresql
-from ..db.tables import UtcTime, ticket_state
+from ..db.tables import UtcTime
 from ..tickets.filters import TicketFilter
+from ..tickets.tables import ticket_state
 
 T = TypeVar("T")
 

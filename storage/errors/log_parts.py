@@ -9,7 +9,7 @@ from sqlalchemy import ColumnElement, Connection, Table, func, select
 from ...schemas.spans import Label, Span
 from ..db import bulk
 from ..db.database import is_postgresql
-from ..db.tables import part_spans, part_state, ticket_state
+from ..tickets.tables import part_spans, part_state, ticket_state
 from .tables import analysed_parts
 
 PartName = tuple[str, str, str]

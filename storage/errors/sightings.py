@@ -7,7 +7,7 @@ from typing import NamedTuple
 from sqlalchemy import Connection, func, select
 
 from ..db import bulk
-from ..db.tables import ticket_state
+from ..tickets.tables import ticket_state
 from .log_parts import Part, among_parts
 from .tables import fault_sightings, group_state, group_tickets
 

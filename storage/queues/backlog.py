@@ -7,9 +7,9 @@ from datetime import UTC, datetime
 from sqlalchemy import Connection, func, select
 
 from ..db import bulk
-from ..db.tables import dead_letters, finished_leases, inbox, outbox
 from . import purges, troubles
 from .purges import Due
+from .tables import dead_letters, finished_leases, inbox, outbox
 from .troubles import Trouble
 
 _RATE_SECONDS = 60

@@ -9,7 +9,7 @@ from sqlalchemy import Connection, func, select
 from ...schemas.routed import event_id, ticket_name
 from ...schemas.updates import Refusal
 from ..db import bulk
-from ..db.tables import dead_letters
+from .tables import dead_letters
 
 KAFKA_COLUMNS = ("kafka_topic", "kafka_partition", "kafka_offset")
 

@@ -15,7 +15,8 @@ from sqlalchemy import Connection, func, select
 from ...schemas.routed import Cause
 from ...schemas.updates import PartText
 from ..db import bulk, wakeups
-from ..db.tables import inbox, leases, part_state
+from ..tickets.tables import part_state
+from .tables import inbox, leases
 
 _PRIORITY = {Cause.LIVE: 0, Cause.HISTORY: 1, Cause.RESEGMENT: 2}
 _WAITING = inbox.c.lease_ref.is_(None)

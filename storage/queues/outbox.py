@@ -7,8 +7,8 @@ from sqlalchemy import Connection, false, func, select
 
 from ...schemas.routed import Stream
 from ..db import bulk, wakeups
-from ..db.tables import outbox
 from . import troubles
+from .tables import outbox
 
 _IN_TURN = (outbox.c.stream, outbox.c.set_aside, outbox.c.id)
 _FIRST = select(outbox.c.id).where(outbox.c.set_aside == false()).order_by(*_IN_TURN).limit(1)

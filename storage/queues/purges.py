@@ -9,7 +9,7 @@ from sqlalchemy import Connection, func, select
 from ...schemas.errors import UnavailableError
 from ..db import bulk
 from ..db.database import Database
-from ..search.tables import purges
+from .tables import purges
 
 OVERDUE_SECONDS = 900
 """`TicketsegPurgeOverdue` in the alert rules has the same."""

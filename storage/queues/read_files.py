@@ -6,7 +6,8 @@ from typing import NamedTuple
 from sqlalchemy import Connection, select
 
 from ..db import bulk
-from ..db.tables import installation, read_files
+from ..db.tables import installation
+from .tables import read_files
 
 
 class ReadFile(NamedTuple):

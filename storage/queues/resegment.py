@@ -7,9 +7,10 @@ from sqlalchemy import Connection, exists, func, select
 
 from ...schemas.routed import Cause, ticket_name
 from ...schemas.updates import PartText
-from ..db import bulk, tables
-from ..db.tables import dead_letters, part_state, ticket_state
-from . import inbox
+from ..db import bulk
+from ..tickets.tables import part_state, ticket_state
+from . import inbox, tables
+from .tables import dead_letters
 
 _WITH_TICKET = part_state.join(ticket_state, ticket_state.c.id == part_state.c.ticket_ref)
 _NOT_WAITING = ~exists().where(tables.inbox.c.part_ref == part_state.c.id)

@@ -3,21 +3,10 @@
 from enum import StrEnum
 from typing import NamedTuple
 
-from sqlalchemy import Boolean, Column, Connection, Double, Table, Text, select
+from sqlalchemy import Connection, select
 
 from ..db import bulk
-from ..db.tables import metadata
-
-troubles = Table(
-    "troubles",
-    metadata,
-    Column("kind", Text, primary_key=True),
-    Column("name", Text, primary_key=True),
-    Column("reason", Text, nullable=False),
-    Column("stopped", Boolean, nullable=False),
-    Column("since", Double, nullable=False),  # both in seconds since 1970, by the database's clock
-    Column("expires_at", Double, nullable=False),
-)
+from .tables import troubles
 
 
 class Kind(StrEnum):

@@ -8,9 +8,9 @@ from sqlalchemy import Connection, func, select
 from ...schemas.events import SUBJECT_PART
 from ...schemas.routed import MAX_SUBJECT_CHARS
 from ...schemas.suggestions import Kind, Result, Section, Suggestion, reason
-from ..db.tables import part_state, ticket_state
 from ..tickets import names, threads
 from ..tickets.names import Name
+from ..tickets.tables import part_state, ticket_state
 from .tables import article_state
 
 K = TypeVar("K")

@@ -9,11 +9,12 @@ from ...schemas.audiences import Audiences
 from ...schemas.events import DESCRIPTION_PART, SUBJECT_PART
 from ...schemas.routed import Stream, event_id, ticket_name
 from ...schemas.suggestions import Kind, Result, Suggestion, SuggestionsEvent
-from ..db import bulk, tables
-from ..db.tables import inbox, part_state, ticket_state
-from ..queues import outbox
+from ..db import bulk
+from ..queues import outbox, tables
+from ..queues.tables import inbox
 from ..tickets import names, threads
 from ..tickets.names import Name
+from ..tickets.tables import part_state, ticket_state
 from .matches import Match, describe
 from .tables import article_state
 from .tables import suggestion_matches as matches

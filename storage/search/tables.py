@@ -1,6 +1,6 @@
 """The tables of retrieval. The index itself lies outside the database, and can be rebuilt from it."""
 
-from sqlalchemy import BigInteger, Boolean, Column, Double, Index, Integer, SmallInteger, Table, Text, false
+from sqlalchemy import BigInteger, Boolean, Column, Double, Index, Integer, SmallInteger, Table, Text
 
 from ..db.tables import Id, Json, metadata
 
@@ -50,26 +50,4 @@ search_index = Table(
     metadata,
     Column("identity", Text, primary_key=True),
     Column("filled", Boolean, nullable=False),  # it has had everything that was stored before it came into use
-)
-
-# A row says that text was removed or replaced, and may still lie in the bytes of files.
-purges = Table(
-    "purges",
-    metadata,
-    Column("id", Id, primary_key=True),
-    Column("ticket_ref", BigInteger),  # null for an article
-    Column("index_only", Boolean, nullable=False, server_default=false()),  # all but the search index has had it
-    Column("noted_at", Double),  # seconds since 1970
-    sqlite_autoincrement=True,  # a purge clears ids that it read earlier, so none may be used twice
-)
-
-# A row is a living worker, which renews it.
-presences = Table(
-    "presences",
-    metadata,
-    Column("id", BigInteger, primary_key=True, autoincrement=False),
-    Column("role", Text, nullable=False),
-    Column("place", Text, nullable=False),
-    Column("since", Double, nullable=False),  # both in seconds since 1970, by the database's clock
-    Column("expires_at", Double, nullable=False),
 )

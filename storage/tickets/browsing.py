@@ -8,10 +8,9 @@ from typing import Any
 from sqlalchemy import Connection, RowMapping, Text, func, select
 
 from ..db import bulk
-from ..db.tables import part_spans, part_state, ticket_state
-from .corrections import corrections
 from .filters import SegmentFilter, TicketFilter
 from .queries import SEGMENTS
+from .tables import corrections, part_spans, part_state, ticket_state
 
 _TICKETS = select(
     *ticket_state.c["id", "source", "ticket_id", "ticket_key", "subject", "status", "url", "tags", "attributes"],

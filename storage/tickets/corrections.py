@@ -4,18 +4,9 @@ from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime
 from typing import Any
 
-from sqlalchemy import BigInteger, Column, Connection, RowMapping, Table, select
+from sqlalchemy import Connection, RowMapping, select
 
-from ..db.tables import Json, UtcTime, metadata, part_state, ticket_state
-
-# A row states all the spans of one part, and a trigger deletes it when that part's text changes or goes.
-corrections = Table(
-    "corrections",
-    metadata,
-    Column("part_ref", BigInteger, primary_key=True, autoincrement=False),
-    Column("spans", Json, nullable=False),  # [{"start", "end", "label"}]
-    Column("corrected_at", UtcTime, nullable=False),
-)
+from .tables import corrections, part_state, ticket_state
 
 
 def lock_part(tx: Connection, source: str, ticket_id: str, part_id: str) -> RowMapping | None:

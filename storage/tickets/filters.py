@@ -12,8 +12,8 @@ from sqlalchemy.dialects.postgresql import JSONB
 
 from ...schemas.spans import Label
 from ..db.database import is_postgresql
-from ..db.tables import part_spans, part_state, ticket_state
 from . import words
+from .tables import part_spans, part_state, ticket_state
 
 _JSON_SCALAR = re.compile(r"true|false|-?(0|[1-9][0-9]{0,17})(\.[0-9]{1,17})?")
 

@@ -8,7 +8,8 @@ from sqlalchemy import ColumnElement, Connection, false, func, or_, select
 
 from ...schemas.routed import MAX_SUBJECT_CHARS, ticket_name
 from ..db import bulk
-from ..db.tables import dead_letters, ticket_state
+from ..queues.tables import dead_letters
+from .tables import ticket_state
 
 Name = tuple[str, str]
 """A source, and an id within it."""

@@ -7,8 +7,9 @@ from typing import Any
 from sqlalchemy import ColumnElement, Connection, func, select
 
 from ...schemas.spans import Label
-from ..db.tables import dead_letters, inbox, outbox, part_spans, part_state, ticket_state
+from ..queues.tables import dead_letters, inbox, outbox
 from .filters import SegmentFilter
+from .tables import part_spans, part_state, ticket_state
 
 __all__ = ["SEGMENTS", "SegmentFilter", "contents", "queues", "segments"]
 

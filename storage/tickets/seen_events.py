@@ -5,8 +5,8 @@ from collections.abc import Collection, Iterable
 from sqlalchemy import Connection, exists, false, func, select
 
 from ..db import bulk
-from ..db.tables import seen_events
 from .records import Seen, Ticket
+from .tables import seen_events
 
 _seen = seen_events.c
 

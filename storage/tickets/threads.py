@@ -13,7 +13,7 @@ from ...schemas.events import DESCRIPTION_PART, SUBJECT_PART
 from ...schemas.spans import Label, Span
 from ...schemas.suggestions import Section
 from ..db import bulk
-from ..db.tables import part_spans, part_state, ticket_state
+from .tables import part_spans, part_state, ticket_state
 
 _part = part_state.c
 # Rises with each revision, and once more when a revision's spans are committed.

@@ -126,10 +126,10 @@ if os.environ.get("FAULT_FORKED"):
     fork_the_models_process()
 if os.environ.get("FAULT_WRONG_ORDER"):
     break_the_commit_order()
-mark("ingest", "storage.tickets.tickets.apply", after="before the commit")
+mark("ingest", "services.tickets.changes.apply", after="before the commit")
 mark("ingest logs retrieval", "workers.kafka.Consumer.commit", before="before the offsets")
 mark("dispatch", "services.pipeline.stages.dispatch.Dispatch.offer", after="before the hint", when=bool)
-mark("segment", "storage.queues.results.commit", after="before the commit of spans")
+mark("segment", "services.tickets.results.commit", after="before the commit of spans")
 mark(
     "segment", "services.pipeline.stages.segment.Segment.process", after="before the task's acknowledgement", when=bool
 )

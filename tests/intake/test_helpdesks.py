@@ -22,7 +22,7 @@ from support.helpdesks import (
     zendesk,
 )
 from ticketseg.schemas.updates import Refusal, Skip
-from ticketseg.storage.tickets.merge import Arrival, Merger, Ticket
+from ticketseg.services.tickets.rules.merge import Arrival, Merger, Ticket
 
 NOW = datetime(2026, 4, 1, tzinfo=UTC)
 LATER = "2026-03-06T00:00:00Z"

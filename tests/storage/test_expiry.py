@@ -5,7 +5,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from support.pipeline import write_events
-from ticketseg.storage.tickets import tickets
+from ticketseg.services.tickets import changes
 
 LONG_AGO = "2020-01-01T00:00:00Z"
 OLD = {"ticket_id": "1", "ticket_key": "K-1", "subject": "Old subject", "body": "Old text", "created_at": LONG_AGO}
@@ -15,8 +15,8 @@ NEW_COMMENT = {"ticket_id": "1", "part_id": "c2", "body": "New comment"}
 
 def expire(stages, days=365):
     with stages.database.write() as tx:
-        old = tickets.inactive(tx, datetime.now(UTC) - timedelta(days=days), after_ref=0, limit=10)
-        tickets.expire(tx, old.values())
+        old = changes.inactive(tx, datetime.now(UTC) - timedelta(days=days), after_ref=0, limit=10)
+        changes.expire(tx, old.values())
     assert old
     assert stages.rows("SELECT * FROM tickets") == []
 
@@ -98,7 +98,7 @@ def test_an_expired_ticket_can_still_be_removed(stages, removal):
         stages.receive({"ticket_id": "1", "deleted": True})
     else:
         with stages.database.write() as tx:
-            tickets.erase(tx, [("default", "1")])
+            changes.erase(tx, [("default", "1")])
     stages.receive(NEW_COMMENT | today())
     assert stages.texts() == {}
     stages.receive({"ticket_id": "1", "restored": True}, OLD, NEW_COMMENT)

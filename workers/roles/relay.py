@@ -14,9 +14,9 @@ from ...services.pipeline.batching import let_more_gather
 from ...services.pipeline.stages.relay import StreamRelay, Undelivered
 from ...services.telemetry import metrics
 from ...storage.db.wakeups import listening
-from ...storage.queues import outbox, presences
+from ...storage.queues import heartbeats, outbox
+from ...storage.queues.heartbeats import Heartbeat
 from ...storage.queues.outbox import Message
-from ...storage.queues.presences import Presence
 from ..kafka import Admin, TopicProducer
 from ..topics import require_some_output
 
@@ -26,7 +26,7 @@ _TICK_SECONDS = 1.0
 def run(context: Context) -> None:
     context.retry(partial(require_some_output, context.settings))
     # It keeps `ticketseg run` off this database, which would empty the outbox without sending to Kafka.
-    me = Presence.of_this_process("relay")
+    me = Heartbeat.of_this_process("relay")
     lanes = {stream: _Lane(context, stream) for stream in Stream}
     try:
         with ThreadPoolExecutor(len(lanes), "stream") as pool:
@@ -43,10 +43,10 @@ def run(context: Context) -> None:
             one.result()
     finally:
         with suppress(UnavailableError), context.database.write() as tx:
-            presences.end(tx, me)
+            heartbeats.end(tx, me)
 
 
-def _wake_lanes(context: Context, me: Presence, lanes: "dict[Stream, _Lane]") -> None:
+def _wake_lanes(context: Context, me: Heartbeat, lanes: "dict[Stream, _Lane]") -> None:
     with listening(context.database, "outbox") as wait:
         renew_at = 0.0
         while not context.stopping.is_set():
@@ -54,8 +54,8 @@ def _wake_lanes(context: Context, me: Presence, lanes: "dict[Stream, _Lane]") ->
             metrics.beat(min(lane.moved_at for lane in lanes.values()) - began)  # one that hangs must show
             if began >= renew_at:
                 with context.database.write() as tx:
-                    presences.renew(tx, me, seconds=presences.SECONDS)
-                renew_at = time.monotonic() + presences.SECONDS / 3
+                    heartbeats.renew(tx, me, seconds=heartbeats.SECONDS)
+                renew_at = time.monotonic() + heartbeats.SECONDS / 3
             with context.database.read() as tx:
                 waiting = outbox.waiting_streams(tx)
             for stream in waiting:

@@ -19,8 +19,8 @@ from ...services.pipeline.stages.retrieval import Retrieval
 from ...services.privacy.upkeep import Upkeep
 from ...services.telemetry import metrics
 from ...services.telemetry.log import log, log_tickets
-from ...storage.queues import presences
-from ...storage.queues.presences import Presence
+from ...storage.queues import heartbeats
+from ...storage.queues.heartbeats import Heartbeat
 from ...storage.search import articles
 from ...storage.tickets import names
 from ..consuming import consume, in_limited_batches
@@ -41,22 +41,22 @@ class _Subject(BaseModel):
 
 
 def run(context: Context) -> None:
-    me = Presence.of_this_process("retrieval")
+    me = Heartbeat.of_this_process("retrieval")
     try:
         while not context.stopping.is_set():
             _stand_by(context, me)
             _serve(context, me)
     finally:
         with suppress(UnavailableError), context.database.write() as tx:
-            presences.end(tx, me)
+            heartbeats.end(tx, me)
 
 
-def _eldest(context: Context, me: Presence) -> Presence:
+def _eldest(context: Context, me: Heartbeat) -> Heartbeat:
     with context.database.write() as tx:
-        return presences.renew(tx, me, seconds=presences.SECONDS)
+        return heartbeats.renew(tx, me, seconds=heartbeats.SECONDS)
 
 
-def _stand_by(context: Context, me: Presence) -> None:
+def _stand_by(context: Context, me: Heartbeat) -> None:
     """Replicas share the topic's partitions, so two embedded indexes would each miss half of the tickets."""
     reported = None
     while (eldest := context.retry(partial(_eldest, context, me))) != me and not context.settings.opensearch_url:
@@ -71,7 +71,7 @@ def _stand_by(context: Context, me: Presence) -> None:
             raise StoppedError
 
 
-def _serve(context: Context, me: Presence) -> None:
+def _serve(context: Context, me: Heartbeat) -> None:
     """Until the role is stopped or loses its turn. Only this thread is never busy for long, so it keeps the turn."""
     term = replace(context, stopping=threading.Event())
     with ThreadPoolExecutor(1, "retrieval") as pool:
@@ -148,6 +148,6 @@ def _keep_up(context: Context, stage: Retrieval) -> None:
             return
         except UnavailableError as outage:
             log.warning("upkeep is put off", reason=str(outage))
-            rest = presences.SECONDS
+            rest = heartbeats.SECONDS
         else:
             rest = max(_TICK_SECONDS, _REST_PER_WRITE * (time.monotonic() - began))

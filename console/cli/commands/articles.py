@@ -65,10 +65,10 @@ def import_articles(
 def _index(database: "Database", settings: Settings, article_ids: set[int]) -> None:
     from ....services.pipeline.stages.retrieval import Retrieval
     from ....services.privacy import erasure
-    from ....storage.queues import presences
+    from ....storage.queues import heartbeats
 
     with database.read() as tx:
-        if any(worker.role == "retrieval" for worker in presences.living(tx)):
+        if any(worker.role == "retrieval" for worker in heartbeats.living(tx)):
             return  # it takes them up within seconds, and its index may be on another host
     with Retrieval.open(database, settings) as retrieval:
         retrieval.follow_articles(article_ids)

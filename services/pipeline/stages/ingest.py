@@ -11,11 +11,11 @@ from ....schemas.updates import Refusal, Skip, Update
 from ....storage.db.database import Database
 from ....storage.queues import dead_letters, inbox, outbox
 from ....storage.queues.dead_letters import KafkaPosition, Unreadable
-from ....storage.tickets import tickets
 from ....storage.tickets.records import Arrival
 from ...settings import Settings
 from ...telemetry import metrics
 from ...telemetry.log import log, log_tickets
+from ...tickets import changes
 from ..batch_limits import BatchLimit
 
 _EVENTS_AT_ONCE = 2000
@@ -49,7 +49,7 @@ class Ingest:
         self._settings = settings
         self._limit = BatchLimit(database, "ingest", _EVENTS_AT_ONCE)
         with database.read() as tx:
-            self._merger = tickets.load_merger(tx)
+            self._merger = changes.load_merger(tx)
 
     def store(self, batch: Sequence[Incoming], *, thorough: bool = False) -> Ingested:
         """When this returns, every event is durable: applied, or a dead letter. It is safe to repeat.
@@ -89,7 +89,7 @@ class Ingest:
         arrivals = [Arrival(one.item, one.arrived_at, one.cause) for one in batch if isinstance(one.item, Update)]
         unreadable = [Unreadable(one.item, one.record) for one in batch if isinstance(one.item, Refusal)]
         with self._database.write() as tx:
-            applied = tickets.apply(tx, self._merger, arrivals)
+            applied = changes.apply(tx, self._merger, arrivals)
             dead_letters.add_unreadable(tx, unreadable)
 
         log_tickets("ingested", applied.taken)

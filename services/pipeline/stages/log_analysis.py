@@ -13,10 +13,10 @@ from pydantic import BaseModel, Field, ValidationError
 from sqlalchemy import Connection
 
 from ....analysis.errors.fingerprints import VERSION, Sighting, find_faults
+from ....analysis.errors.trends import is_new
 from ....analysis.templates import drain, excerpts
 from ....schemas.routed import Cause, Stream, ticket_name
 from ....schemas.spans import Label, Span
-from ....schemas.trends import is_new
 from ....storage.db.database import Database
 from ....storage.errors import alerts, log_parts, sightings, template_uses
 from ....storage.errors.log_parts import Part

@@ -12,12 +12,13 @@ from sqlalchemy import Connection
 from ....schemas.errors import BadInputError, UnavailableError
 from ....schemas.spans import Span
 from ....storage.db.database import TooSlowError
-from ....storage.queues import inbox, results
+from ....storage.queues import inbox
 from ....storage.queues.inbox import Job
 from ...context import Context
 from ...settings import Settings
 from ...telemetry import metrics
 from ...telemetry.log import log, log_tickets
+from ...tickets import results
 from ..batch_limits import BatchLimit, StuckError
 from ..inference import DeviceError, DeviceNotice, Inference, Model, failure_of
 

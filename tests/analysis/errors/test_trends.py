@@ -1,6 +1,6 @@
 from datetime import UTC, datetime, timedelta
 
-from ticketseg.schemas.trends import DAY, HOUR, Activity, find_spike, is_new
+from ticketseg.analysis.errors.trends import DAY, HOUR, Activity, find_spike, is_new
 
 NOW = datetime(2026, 3, 1, 12, tzinfo=UTC)
 

@@ -15,7 +15,7 @@ from ticketseg.schemas.errors import SettingError
 from ticketseg.schemas.routed import Cause, fit
 from ticketseg.schemas.suggestions import SuggestionsEvent
 from ticketseg.services.queries.searching import Searcher, document_of
-from ticketseg.storage.queues import presences
+from ticketseg.storage.queues import heartbeats
 from ticketseg.storage.tickets import threads
 
 ERROR = "E: Unable to locate package libfoo"
@@ -184,14 +184,14 @@ def test_tickets_without_dates_are_ordered_as_they_were_read(local_desk):
 def test_run_leaves_the_outbox_of_living_workers_alone(desk):
     desk.store(ticket(1, "Printer jams"))
     desk.segment()
-    worker = presences.Presence(1, "retrieval", "process 7 on pod-a")
+    worker = heartbeats.Heartbeat(1, "retrieval", "process 7 on pod-a")
     with desk.database.write() as tx:
-        presences.renew(tx, worker, seconds=60)
+        heartbeats.renew(tx, worker, seconds=60)
     with pytest.raises(SettingError, match="pod-a"):
         desk.run(ticket(2, "Scanner smokes"))
     assert len(rows(desk.database, "SELECT * FROM outbox")) == 2
     with desk.database.write() as tx:
-        presences.renew(tx, worker, seconds=-1)
+        heartbeats.renew(tx, worker, seconds=-1)
     desk.run()
     assert desk.found("printer") == ["1"]
 

@@ -3,12 +3,12 @@
 from dataclasses import replace
 from datetime import UTC, datetime
 
-from ...schemas.events import DESCRIPTION_PART, SUBJECT_PART
-from ...schemas.routed import Cause
-from ...schemas.updates import PartText, Update
+from ....schemas.events import DESCRIPTION_PART, SUBJECT_PART
+from ....schemas.routed import Cause
+from ....schemas.updates import PartText, Update
+from ....storage.tickets.records import AFTER_ALL_TIMES, LAST_ACTIVE, Arrival, Part, Record, Seen, Ticket, microseconds
 from . import expiry, redeliveries, renditions
 from .digests import Digests
-from .records import AFTER_ALL_TIMES, LAST_ACTIVE, Arrival, Part, Record, Seen, Ticket, microseconds
 
 _UNDATED = "undated"
 """In the `field_times` of a part that was imported without a time, and so follows its ticket's."""

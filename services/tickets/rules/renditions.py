@@ -3,8 +3,8 @@
 import re
 from datetime import datetime
 
-from ...schemas.updates import PartText
-from .records import AFTER_ALL_TIMES, Part, microseconds
+from ....schemas.updates import PartText
+from ....storage.tickets.records import AFTER_ALL_TIMES, Part, microseconds
 
 _BLACKED_OUT = "\u2587"  # what Zendesk writes over each redacted character
 _NOT_WORDS = re.compile(r"https?://\S+|[\W_]")  # a plain rendition may lack the targets of links

@@ -8,11 +8,12 @@ from collections.abc import Iterator
 from sqlalchemy import Connection, select
 
 from ...schemas.audiences import Audiences
-from ..db.tables import part_state, ticket_state
-from ..errors import group_choices
-from ..search import suggestions
-from . import names, threads, tickets
-from .records import UNKNOWN_RESTORE, Ticket
+from ...storage.errors import group_choices
+from ...storage.search import suggestions
+from ...storage.tickets import names, threads
+from ...storage.tickets.records import UNKNOWN_RESTORE, Ticket
+from ...storage.tickets.tables import part_state, ticket_state
+from . import changes
 
 _EXPORTED = "exported-"  # the comments of a Jira export
 _TICKETS_AT_ONCE = 200
@@ -26,7 +27,7 @@ def repair_0005(tx: Connection, audiences: Audiences, *, hide_exported_comments:
         for ticket in batch:
             with ticket.revising(ticket.parts):
                 _repair(ticket, hide_exported_comments)
-        tickets.save(tx, batch)
+        changes.save(tx, batch)
     suggestions.confine(tx, audiences)
     group_choices.drop_copied_names(tx)
 
@@ -39,7 +40,7 @@ def _tickets_concerned(tx: Connection) -> Iterator[list[Ticket]]:
         for row in tx.execute(select(*names.TICKET_NAME).where(ticket_state.c.id.in_(having)))
     ]
     for first in range(0, len(found), _TICKETS_AT_ONCE):
-        yield list(tickets.load(tx, found[first : first + _TICKETS_AT_ONCE]).values())
+        yield list(changes.load(tx, found[first : first + _TICKETS_AT_ONCE]).values())
 
 
 def _repair(ticket: Ticket, hide_exported_comments: bool) -> None:

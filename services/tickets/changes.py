@@ -10,15 +10,19 @@ from sqlalchemy import ColumnElement, Connection, func, select
 
 from ...schemas.events import DESCRIPTION_PART
 from ...schemas.routed import Cause, ticket_name
-from ..db import bulk, tables
-from ..db.tables import dead_letters, part_spans, part_state, ticket_state
-from ..queues import inbox, purges
-from ..search import suggestions
-from . import expiry, names, retracting, routing, seen_events
-from .merge import Merger
-from .names import Name
-from .records import LAST_ACTIVE, Arrival, Part, Ticket, microseconds
-from .redeliveries import delivery_digest
+from ...storage.db import bulk
+from ...storage.db.tables import installation
+from ...storage.queues import inbox, purges, tables
+from ...storage.queues.tables import dead_letters
+from ...storage.search import suggestions
+from ...storage.tickets import names, seen_events
+from ...storage.tickets.names import Name
+from ...storage.tickets.records import LAST_ACTIVE, Arrival, Part, Ticket, microseconds
+from ...storage.tickets.tables import part_spans, part_state, ticket_state
+from . import retracting
+from .rules import expiry, routing
+from .rules.merge import Merger
+from .rules.redeliveries import delivery_digest
 
 _TICKET_COLUMNS = ticket_state.c.keys()
 _PART_COLUMNS = (
@@ -36,7 +40,7 @@ class Applied:
 
 
 def load_merger(tx: Connection) -> Merger:
-    return Merger(bytes.fromhex(tx.execute(select(tables.installation.c.digest_key)).scalar_one()))
+    return Merger(bytes.fromhex(tx.execute(select(installation.c.digest_key)).scalar_one()))
 
 
 def apply(tx: Connection, merger: Merger, arrivals: Sequence[Arrival]) -> Applied:

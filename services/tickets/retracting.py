@@ -7,12 +7,12 @@ from sqlalchemy import Connection, select
 
 from ...schemas.events import SUBJECT_PART
 from ...schemas.routed import MAX_SUBJECT_CHARS
-from ..db import bulk, tables
-from ..db.database import is_postgresql
-from ..queues import outbox, purges
-from ..search import suggestions
-from . import names
-from .records import Ticket
+from ...storage.db import bulk
+from ...storage.db.database import is_postgresql
+from ...storage.queues import outbox, purges, tables
+from ...storage.search import suggestions
+from ...storage.tickets import names
+from ...storage.tickets.records import Ticket
 
 
 def take_back(tx: Connection, tickets: Sequence[Ticket], part_refs: Collection[int]) -> None:

@@ -10,13 +10,13 @@ from sqlalchemy import Connection, select
 from ...schemas.routed import Cause
 from ...schemas.spans import Span
 from ...schemas.updates import PartText
-from ..db import bulk
-from ..db.tables import part_state, ticket_state
-from ..queues import inbox, purges
-from ..search import articles
-from . import threads, tickets
-from .corrections import corrections
-from .names import Name
+from ...storage.db import bulk
+from ...storage.queues import inbox, purges
+from ...storage.search import articles
+from ...storage.tickets import threads
+from ...storage.tickets.names import Name
+from ...storage.tickets.tables import corrections, part_state, ticket_state
+from . import changes
 
 _FIELDS = ("url", "tags", "attributes")
 
@@ -53,7 +53,7 @@ def find(tx: Connection, ticket_refs: Collection[int], masks: Masks) -> dict[Nam
 
 def mask_tickets(tx: Connection, wanted: Collection[Name], masks: Masks) -> dict[Name, Masked]:
     """As an edit would, so that the old text is taken back everywhere. The parts then wait for the model."""
-    locked, digests = tickets.load(tx, wanted), tickets.load_merger(tx).digests
+    locked, digests = changes.load(tx, wanted), changes.load_merger(tx).digests
     found = find(tx, [ticket.id for ticket in locked.values()], masks)
     part_refs = [locked[name].parts[part_id].id for name, masked in found.items() for part_id in masked.parts]
     kept = tx.execute(select(corrections).where(bulk.among(tx, corrections.c.part_ref, part_refs))).mappings().all()
@@ -65,7 +65,7 @@ def mask_tickets(tx: Connection, wanted: Collection[Name], masks: Masks) -> dict
             for part_id, text in masked.parts.items():
                 ticket.write(ticket.parts[part_id], text, digests.of_text(text), Cause.HISTORY)
                 ticket.parts[part_id].wording_digest = None  # a repeat is compared with the text itself
-    tickets.save(tx, [locked[name] for name in found])
+    changes.save(tx, [locked[name] for name in found])
     purges.add(tx, [locked[name].id for name, masked in found.items() if not masked.parts])
     bulk.insert(tx, corrections, [dict(row) for row in kept])
     return found

@@ -7,8 +7,8 @@ which that first arrived. Where the two cannot be told apart, a deletion applies
 import hashlib
 from datetime import datetime
 
-from ...schemas.deliveries import Delivery
-from .records import UNKNOWN_RESTORE, Arrival, Record, Seen, Ticket, microseconds
+from ....schemas.deliveries import Delivery
+from ....storage.tickets.records import UNKNOWN_RESTORE, Arrival, Record, Seen, Ticket, microseconds
 
 
 def delivery_digest(arrival: Arrival, digest: int) -> int:

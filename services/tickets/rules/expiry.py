@@ -4,10 +4,10 @@ from collections.abc import Iterable
 from dataclasses import replace
 from datetime import datetime, timedelta
 
-from ...schemas.events import DESCRIPTION_PART, SUBJECT_PART
-from ...schemas.updates import PartText, Update
+from ....schemas.events import DESCRIPTION_PART, SUBJECT_PART
+from ....schemas.updates import PartText, Update
+from ....storage.tickets.records import Part, Ticket
 from .digests import Digests
-from .records import Part, Ticket
 from .renditions import is_redacted
 
 _EXPORTS_PRECISION = timedelta(minutes=1)

@@ -5,7 +5,7 @@ import string
 
 from pydantic_core import to_json
 
-from ...schemas.updates import PartText, Update
+from ....schemas.updates import PartText, Update
 
 _LAYOUT = (string.punctuation + string.whitespace).encode()
 _NO_BREAK_SPACE = "\u00a0".encode()

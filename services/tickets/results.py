@@ -7,11 +7,11 @@ from sqlalchemy import Connection, case, select
 
 from ...schemas.routed import Cause, span_json
 from ...schemas.spans import Span
-from ..db import bulk, tables
-from ..db.tables import part_spans, part_state, ticket_state
-from ..tickets import routing
-from . import backlog, dead_letters, inbox, outbox
-from .inbox import Job
+from ...storage.db import bulk
+from ...storage.queues import backlog, dead_letters, inbox, outbox, tables
+from ...storage.queues.inbox import Job
+from ...storage.tickets.tables import part_spans, part_state, ticket_state
+from .rules import routing
 
 
 def commit(

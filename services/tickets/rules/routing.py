@@ -7,11 +7,11 @@ from typing import Any
 from pydantic_core import to_json
 from sqlalchemy import Connection, func, select
 
-from ...schemas.routed import MAX_SUBJECT_CHARS, SCHEMA_VERSION, Cause, Stream, event_id, span_json, ticket_name
-from ...schemas.spans import Label, Span
-from ..db import bulk
-from ..db.tables import part_spans, part_state, ticket_state
-from ..queues import outbox
+from ....schemas.routed import MAX_SUBJECT_CHARS, SCHEMA_VERSION, Cause, Stream, event_id, span_json, ticket_name
+from ....schemas.spans import Label, Span
+from ....storage.db import bulk
+from ....storage.queues import outbox
+from ....storage.tickets.tables import part_spans, part_state, ticket_state
 
 SpanJson = Mapping[str, Any]
 

@@ -8,13 +8,13 @@ from typing import NamedTuple, Self
 from sqlalchemy import Connection, select
 
 from ..db import bulk
-from ..search.tables import presences
+from .tables import presences
 
 SECONDS = 15.0
 """How long a killed worker still counts as alive."""
 
 
-class Presence(NamedTuple):
+class Heartbeat(NamedTuple):
     id: int
     role: str
     place: str
@@ -25,7 +25,7 @@ class Presence(NamedTuple):
         return cls(secrets.randbits(53), role, f"process {os.getpid()} on {socket.gethostname()}")
 
 
-def renew(tx: Connection, worker: Presence, *, seconds: float) -> Presence:
+def renew(tx: Connection, worker: Heartbeat, *, seconds: float) -> Heartbeat:
     """Keeps the worker alive for so long. Returns the one of its role that has been alive the longest."""
     now = bulk.clock(tx)
     if not tx.execute(presences.update().where(presences.c.id == worker.id).values(expires_at=now + seconds)).rowcount:
@@ -34,10 +34,10 @@ def renew(tx: Connection, worker: Presence, *, seconds: float) -> Presence:
     return next((one for one in living(tx) if one.role == worker.role), worker)
 
 
-def end(tx: Connection, worker: Presence) -> None:
+def end(tx: Connection, worker: Heartbeat) -> None:
     tx.execute(presences.delete().where(presences.c.id == worker.id))
 
 
-def living(tx: Connection) -> list[Presence]:
-    query = select(*presences.c[*Presence._fields]).where(presences.c.expires_at >= bulk.clock(tx))
-    return [Presence(*row) for row in tx.execute(query.order_by(presences.c.since, presences.c.id))]
+def living(tx: Connection) -> list[Heartbeat]:
+    query = select(*presences.c[*Heartbeat._fields]).where(presences.c.expires_at >= bulk.clock(tx))
+    return [Heartbeat(*row) for row in tx.execute(query.order_by(presences.c.since, presences.c.id))]

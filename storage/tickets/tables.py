@@ -1,0 +1,86 @@
+"""Tickets, their parts and spans, the events that were seen, and corrections."""
+
+from sqlalchemy import BigInteger, Boolean, Column, Double, Index, Integer, Table, Text, false
+
+from ..db.tables import Id, Json, UtcTime, metadata, partial_index
+
+ticket_state = Table(
+    "ticket_state",
+    metadata,
+    Column("id", Id, primary_key=True),
+    Column("source", Text, nullable=False),
+    Column("ticket_id", Text, nullable=False),
+    Column("ticket_key", Text),
+    Column("subject", Text),
+    Column("status", Text),
+    Column("url", Text),
+    Column("tags", Json),
+    Column("attributes", Json),
+    Column("created_at", UtcTime, nullable=False),
+    Column("updated_at", UtcTime, nullable=False),
+    Column("deleted", Boolean, nullable=False),
+    Column("field_times", Json, nullable=False),  # field -> microseconds since 1970 of the event that set it
+    Column("restored_by", Json),
+    Column("expired", Boolean, nullable=False, server_default=false()),
+    Column("expired_through", UtcTime),
+    Column("last_file", Json),
+    Index("ticket_state_name", "ticket_id", "source", unique=True),
+    partial_index("ticket_state_key", "ticket_key", where="ticket_key IS NOT NULL"),
+)
+
+part_state = Table(
+    "part_state",
+    metadata,
+    Column("id", Id, primary_key=True),
+    Column("ticket_ref", BigInteger, nullable=False),
+    Column("part_id", Text, nullable=False),
+    Column("revision", Integer, nullable=False),
+    Column("text", Text),  # null when deleted, or when only fields have come so far
+    Column("text_digest", BigInteger),
+    Column("markup", Json),  # {"code_blocks": ranges, "quotes": ranges}, or null when there are none
+    Column("internal", Boolean, nullable=False),
+    Column("author_role", Text),
+    Column("created_at", UtcTime, nullable=False),
+    Column("updated_at", UtcTime, nullable=False),
+    Column("deleted", Boolean, nullable=False),
+    Column("field_times", Json, nullable=False),
+    Column("restored_by", Json),
+    Column("alias", Text),
+    Column("wording_digest", BigInteger),
+    Column("model_version", Text),
+    Column("sent_to_logs", Boolean, nullable=False),  # from then on, log analysis hears of every revision
+    Index("part_state_name", "ticket_ref", "part_id", unique=True),
+    Index("part_state_created", "created_at"),
+)
+
+part_spans = Table(
+    "part_spans",
+    metadata,
+    Column("part_ref", BigInteger, primary_key=True),
+    Column("start_offset", Integer, primary_key=True),
+    Column("end_offset", Integer, nullable=False),
+    Column("label", Text, nullable=False),
+    Column("confidence", Double, nullable=False),
+    Column("is_log", Boolean, nullable=False),
+    Column("quoted", Boolean, nullable=False),
+    Column("text", Text, nullable=False),
+)
+
+seen_events = Table(
+    "seen_events",
+    metadata,
+    Column("ticket_ref", BigInteger, primary_key=True),
+    Column("digest", BigInteger, primary_key=True),
+    Column("is_marker", Boolean, nullable=False),  # never forgotten: a restore, or a delivery
+    Column("counted_at", UtcTime),
+    Column("content", BigInteger),
+)
+
+# A row states all the spans of one part, and a trigger deletes it when that part's text changes or goes.
+corrections = Table(
+    "corrections",
+    metadata,
+    Column("part_ref", BigInteger, primary_key=True, autoincrement=False),
+    Column("spans", Json, nullable=False),  # [{"start", "end", "label"}]
+    Column("corrected_at", UtcTime, nullable=False),
+)
