@@ -1,4 +1,4 @@
-# The whole system on one host. docs/deployment.md has the commands.
+# The whole system on one host. docs/how-to/deploy.md has the commands.
 name: ticketseg
 
 x-ticketseg: &ticketseg

@@ -1,4 +1,4 @@
-# Prometheus rules. docs/operations.md says what to do about each.
+# Prometheus rules. docs/how-to/troubleshoot.md says what to do about each.
 # `job` tells installations apart, so give all workers of one installation the same.
 groups:
   - name: ticketseg

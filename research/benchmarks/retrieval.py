@@ -1,4 +1,4 @@
-"""Fits and measures the search for similar tickets. docs/retrieval.md explains the figures.
+"""Fits and measures the search for similar tickets. docs/explanation/search.md explains the figures.
 
 fit      fits the ranking on half of the pairs, and writes the weights that ship
 quality  measures MRR on the other half, beside whole-text BM25 and with parts of the ranking left out

@@ -1,4 +1,4 @@
-"""Erasing tickets on request or by age, and purging what is derived from removed text. See `docs/privacy.md`."""
+"""Erasing tickets on request or by age, and purging what is derived from them. See `docs/explanation/privacy.md`."""
 
 from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress

@@ -1,4 +1,4 @@
-"""Every metric. `docs/operations.md` explains them, and the dashboard and the alert rules use no others.
+"""Every metric. `docs/reference/metrics.md` explains them, and the dashboard and the alert rules use no others.
 
 The processes of one `ticketseg worker` write to files in one folder, which `monitoring.py` serves. Without that
 folder, as in `ticketseg run`, recording does nothing.

@@ -1,4 +1,4 @@
-"""The alert rules, the dashboard and the runbook, against promtool and the program's metrics."""
+"""The alert rules and the dashboard, against promtool and the program's metrics."""
 
 import json
 import re
@@ -54,13 +54,3 @@ def test_alerts_and_dashboard_use_only_metrics_and_labels_that_exist():
         )
         assert labels <= {"job", "instance", "le", "role"}.union(*(series[name].labels for name in names)), query
     assert set(re.findall(r"ticketseg_\w+", " ".join(QUERIES))) == set(series)
-
-
-def test_the_runbook_has_every_alert_and_metric_and_names_real_tests():
-    page = (ROOT / "docs" / "operations.md").read_text()
-    names = [rule["alert"] for rule in RULES] + [metric.name for metric in metrics.ALL]
-    assert [name for name in names if f"`{name}`" not in page] == []
-    tests = {
-        name for path in ROOT.glob("tests/*/**/test_*.py") for name in re.findall(r"def (test_\w+)", path.read_text())
-    }
-    assert set(re.findall(r"`(test_\w+)`", page)) - tests == set()

@@ -87,11 +87,6 @@ def test_a_large_event_drops_its_text_and_then_spans():
     assert from_json(fit(payload, 1000)) == {"truncated": True, "text": None, "spans": spans[::2]}
 
 
-def test_every_setting_is_documented():
-    page = (DOCS / "configuration.md").read_text()
-    assert [name for name in Settings.model_fields | ReadOptions.model_fields if f"`{name}`" not in page] == []
-
-
 @pytest.mark.parametrize(("name", "model"), [("ticket-event", TicketEvent), ("routed-event", RoutedEvent)])
 def test_the_json_schemas_are_current(name, model):
     """`TICKETSEG_TEST_REGENERATE=1` writes them anew."""

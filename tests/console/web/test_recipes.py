@@ -1,4 +1,4 @@
-"""The SQL of docs/sql.md gives the right answers on both databases."""
+"""The SQL of docs/how-to/query-with-sql.md gives the right answers on both databases."""
 
 import re
 from pathlib import Path
@@ -7,10 +7,10 @@ import pytest
 
 from support.web import new_desk
 
-PAGE = (Path(__file__).parents[3] / "docs/sql.md").read_text()
+PAGE = (Path(__file__).parents[3] / "docs/how-to/query-with-sql.md").read_text()
 RECIPES = {
     section.partition("\n")[0]: re.findall(r"```sql\n(.*?)```", section, re.DOTALL)
-    for section in PAGE.split("\n## ")[1:]
+    for section in PAGE.split("\n### ")[1:]
 }
 ERROR = "E: Unable to lock the store"
 BODY = f"$ apt update\n{ERROR}\nIt is in /etc/apt\nMar  1 09:12:01 web1 app[7]: gave up"

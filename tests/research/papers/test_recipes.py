@@ -151,5 +151,5 @@ def test_serving_the_product_imports_nothing_of_the_papers():
 
 
 def test_the_docs_have_a_row_for_each_recipe():
-    page = (Path(__file__).parents[3] / "docs/papers.md").read_text(encoding="utf-8")
+    page = (Path(__file__).parents[3] / "docs/explanation/papers.md").read_text(encoding="utf-8")
     assert set(re.findall(r"(?m)^\| `([\w-]+)` \|", page)) == {*RECIPES, "fast", "accurate"}
