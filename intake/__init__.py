@@ -1,1 +1,4 @@
-"""Bytes and files to ticket updates: readers, helpdesk formats, markup to text, masking."""
+"""Turns what arrives (webhooks, Kafka records, exports, e-mail) into ticket updates that are safe to store.
+
+The `readers` and `helpdesks` yield changes, `events` checks them, and `prepare` converts markup and masks secrets.
+"""

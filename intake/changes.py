@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from .json_values import Record
+from .values.json_values import Record
 
 Change = dict[str, Any]
 

@@ -9,11 +9,11 @@ from ..schemas.errors import BadInputError
 from ..schemas.events import TicketEvent
 from ..schemas.updates import Refusal, Skip
 from .changes import UNAVAILABLE, Change, Changes, Ignored, Unreadable, UnreadableTime, without
-from .characters import storable
 from .limits import MAX_FIELD_CHARS
 from .markup import to_text
 from .options import ReadOptions
-from .times import from_epoch
+from .values.characters import storable
+from .values.times import from_epoch
 
 Item = TicketEvent | Refusal | Skip
 

@@ -8,7 +8,7 @@ from jmespath.exceptions import JMESPathError
 from pydantic import BaseModel, ConfigDict, PositiveInt, field_validator
 
 from ..schemas.events import DEFAULT_SOURCE, BodyFormat, Identifier, TicketEvent
-from .charsets import codec_name
+from .values.charsets import codec_name
 
 PersonalData = Literal["email", "phone", "ip"]
 

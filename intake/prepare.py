@@ -7,11 +7,11 @@ from pydantic import JsonValue
 
 from ..schemas.events import DESCRIPTION_PART, TicketEvent
 from ..schemas.updates import PartText, Update
-from .characters import storable
 from .markup import to_text
+from .markup.quotes import find_quotes
 from .masking import mask
 from .options import ReadOptions
-from .quotes import find_quotes
+from .values.characters import storable
 
 _RESOLVED = (
     *("resolved", "solved", "closed", "done", "complete", "fixed", "cancel", "rejected", "declined", "archived"),

@@ -1,1 +1,4 @@
-"""Error spans to faults, and the rules for new and spiking groups."""
+"""Error spans to faults: parsing traces, picking the telling message, and the fingerprint that names a group.
+
+The rules for when a group is new or spiking belong here too.
+"""

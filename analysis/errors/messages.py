@@ -3,7 +3,7 @@
 import re
 from itertools import pairwise
 
-from ..templates.headers import Record, read_record
+from ...intake.logs.headers import Record, read_record
 from .normalise import comparable
 from .pasted import MAIL_COLUMNS
 from .traces import MAX_MESSAGE_CHARS

@@ -2,7 +2,7 @@
 
 import re
 
-from ..templates.headers import MONTH, WEEKDAY, ZONE
+from ...intake.logs.headers import MONTH, WEEKDAY, ZONE
 from .traces import MAX_MESSAGE_CHARS
 
 _SOURCE_SUFFIX = r"(?:py|js|rs|go|so|sh|rb|ts|cs|cc|md|pl|pm|db|gz|id|ko|ui|os)"

@@ -12,9 +12,9 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from itertools import islice
 
-from .headers import Record, read_record
-from .masking import tokenise
+from ...intake.logs.headers import Record, read_record
 from .similarity import MIN_SIMILARITY, generalise, letters, similarity
+from .wildcards import tokenise
 
 MAX_LINE_CHARS = 4_000
 _MAX_COMPARED = 200  # keeps the time linear on text that is no log, where every line founds a template

@@ -8,7 +8,7 @@ import math
 import re
 from functools import lru_cache
 
-from .masking import WILDCARD
+from .wildcards import WILDCARD
 
 MIN_SIMILARITY = 0.7
 

@@ -9,7 +9,7 @@ from urllib.parse import unquote_to_bytes
 from fastapi import APIRouter, HTTPException, Query, Request, Response
 from fastapi.concurrency import run_in_threadpool
 
-from ...intake.signatures import verify
+from ...intake.helpdesks.signatures import verify
 from ...schemas.errors import UnavailableError
 from ...schemas.events import Identifier
 from ...schemas.routed import Cause

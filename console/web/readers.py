@@ -11,8 +11,8 @@ from collections.abc import Mapping
 from concurrent.futures.process import BrokenProcessPool, ProcessPoolExecutor
 from functools import partial
 
-from ...intake.messages import read_message
 from ...intake.options import ReadOptions
+from ...intake.readers.messages import read_message
 from ...schemas.errors import UnavailableError
 from ...services.inputs.reading import Read, read_guarded
 from ...services.settings import Settings

@@ -6,11 +6,11 @@ from typing import Any
 from ...schemas.errors import BadInputError
 from ..changes import Change, Changes, author_role, carried, deletion, digest, negated, present
 from ..events import without_unreadable_times
-from ..fields import custom_fields_part, is_long_text
-from ..json_values import Record, at, object_at, objects, text_at
 from ..options import ReadOptions
-from ..privacy import is_internal, presumed, read_flag, stated_or_presumed
-from ..times import event_time
+from ..parts.privacy import is_internal, presumed, read_flag, stated_or_presumed
+from ..parts.text_fields import custom_fields_part, is_long_text
+from ..values.json_values import Record, at, object_at, objects, text_at
+from ..values.times import event_time
 
 _STATUSES = {"4": "resolved", "5": "closed"}
 _REMOVED = re.compile(r"ticket_action:\s?(?:deleted|marked_(?:as_)?spam)")

@@ -2,8 +2,8 @@
 
 from ...schemas.errors import BadInputError
 from ..changes import Change, Changes, Ignored, author_role, carried, deletion, present
-from ..json_values import Record, at, object_at, objects, text_at
 from ..options import ReadOptions
+from ..values.json_values import Record, at, object_at, objects, text_at
 
 _STAFF = ("OWNER", "MEMBER", "COLLABORATOR")
 

@@ -7,11 +7,11 @@ from typing import Any
 
 from ...schemas.errors import BadInputError
 from ..changes import Change, Changes, Ignored, carried, deletion, present, without
-from ..fields import ENVIRONMENT_PART, LONGEST_ATTRIBUTE, custom_fields_part, field_part, is_long_text
-from ..json_values import Record, at, items, object_at, objects, text_at
 from ..options import ReadOptions
-from ..privacy import is_internal, presumed, strictest
-from ..times import read_time
+from ..parts.privacy import is_internal, presumed, strictest
+from ..parts.text_fields import ENVIRONMENT_PART, LONGEST_ATTRIBUTE, custom_fields_part, field_part, is_long_text
+from ..values.json_values import Record, at, items, object_at, objects, text_at
+from ..values.times import read_time
 from .jira_export import exported_id
 
 _ISSUE_EVENTS = ("jira:issue_created", "jira:issue_updated")

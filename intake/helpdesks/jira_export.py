@@ -11,8 +11,8 @@ from datetime import datetime
 
 from ..changes import Change, digest
 from ..options import ReadOptions
-from ..privacy import presumed
-from ..times import read_time
+from ..parts.privacy import presumed
+from ..values.times import read_time
 
 _COMMENT_CELL = re.compile(r"([^;\n]{0,20}\d:\d\d[^;\n]{0,20});[^;\n]{0,200};")
 

@@ -4,11 +4,11 @@ from typing import Any
 
 from ...schemas.errors import BadInputError
 from ..changes import Changes, Ignored, deletion, present
-from ..json_values import Record, at
 from ..options import ReadOptions
-from ..privacy import stated_or_presumed
-from ..rows import read_object
-from ..times import event_time
+from ..parts.privacy import stated_or_presumed
+from ..readers.tables.rows import read_object
+from ..values.json_values import Record, at
+from ..values.times import event_time
 from .servicenow_journal import entry_text, is_internal_field
 from .servicenow_times import TIME_FIELDS, clock_of, has_display_values, in_utc
 

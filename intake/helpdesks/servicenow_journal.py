@@ -7,9 +7,9 @@ from datetime import datetime
 from html import escape
 
 from ..changes import Change, digest
-from ..columns import plain_name
 from ..options import ReadOptions
-from ..privacy import stated_or_presumed
+from ..parts.privacy import stated_or_presumed
+from ..readers.tables.columns import plain_name
 from .servicenow_times import Clock, with_date_order
 
 _TIME = r"^(?P<time>\d[\w./-]{5,10} \d\d?[:.]\d\d(?:[:.]\d\d)?(?: [AP]M)?) [-–—] "

@@ -8,9 +8,9 @@ from datetime import datetime, timedelta, timezone
 
 from ...schemas.errors import BadInputError
 from ..changes import UnreadableTime
-from ..json_values import Record, at, text_at
 from ..options import ReadOptions
-from ..times import event_time, order_shown_by, read_time
+from ..values.json_values import Record, at, text_at
+from ..values.times import event_time, order_shown_by, read_time
 
 TIME_FIELDS = ("sys_updated_on", "sys_created_on", "opened_at", "resolved_at", "closed_at")
 

@@ -3,12 +3,12 @@
 from typing import Any
 
 from ...schemas.errors import BadInputError
-from ..attachments import attachment_part, with_attachments
 from ..changes import Change, Changes, carried, deletion, present
-from ..fields import custom_fields_part
-from ..json_values import Record, at, items, object_at, text_at
 from ..options import ReadOptions
-from ..privacy import is_internal, presumed, stated_or_presumed
+from ..parts.attachments import attachment_part, with_attachments
+from ..parts.privacy import is_internal, presumed, stated_or_presumed
+from ..parts.text_fields import custom_fields_part
+from ..values.json_values import Record, at, items, object_at, text_at
 
 _ATTRIBUTES = ("group", "priority", "organization", "type")
 _NOT_CUSTOM = ("id", "number", "title", "state", "created_at", "updated_at", *_ATTRIBUTES)

@@ -5,11 +5,11 @@ from typing import Any
 
 from ...schemas.errors import BadInputError
 from ..changes import Change, Changes, Ignored, Unreadable, carried, deletion, present, without
-from ..fields import CUSTOM_FIELDS_PART, FIELD_PREFIX, custom_fields_part, field_part, is_long_text
-from ..json_values import Record, at, object_at, objects
 from ..options import ReadOptions
-from ..privacy import presumed
-from ..times import read_time
+from ..parts.privacy import presumed
+from ..parts.text_fields import CUSTOM_FIELDS_PART, FIELD_PREFIX, custom_fields_part, field_part, is_long_text
+from ..values.json_values import Record, at, object_at, objects
+from ..values.times import read_time
 from .zendesk_parts import (
     comment_id,
     has_description,

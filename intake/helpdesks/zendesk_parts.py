@@ -6,10 +6,10 @@ from typing import Any
 from ...schemas.errors import BadInputError
 from ...schemas.events import DESCRIPTION_PART
 from ..changes import Change, author_role, carried, present, without
-from ..fields import is_long_text
-from ..json_values import Record, at, items, objects, text_at
 from ..options import ReadOptions
-from ..privacy import is_internal, presumed, read_flag, stated_or_presumed
+from ..parts.privacy import is_internal, presumed, read_flag, stated_or_presumed
+from ..parts.text_fields import is_long_text
+from ..values.json_values import Record, at, items, objects, text_at
 
 _ATTRIBUTES = ("type", "priority", "organization_id", "brand_id", "group_id")
 _NOT_WORDING = re.compile(r"[\W_]+")

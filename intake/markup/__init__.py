@@ -5,7 +5,7 @@ from typing import Any
 
 from ...schemas.events import BodyFormat
 from ...schemas.updates import PartText
-from ..characters import blank_colours, drop_colours, storable
+from ..values.characters import blank_colours, drop_colours, storable
 from .adf import write_adf
 from .html import write_html
 from .jira import write_jira

@@ -5,9 +5,9 @@ from collections.abc import Mapping
 from typing import Any
 
 from ...schemas.errors import BadInputError
-from ..characters import drop_colours, storable
-from ..json_values import objects, text_at
 from ..limits import MAX_NESTING, is_too_deep
+from ..values.characters import drop_colours, storable
+from ..values.json_values import objects, text_at
 from .writer import LINE, PARAGRAPH, TextWriter, url_after
 
 _PARAGRAPHS = frozenset(

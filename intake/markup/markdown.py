@@ -8,7 +8,7 @@ from typing import Any
 
 import pyromark
 
-from ..json_values import at
+from ..values.json_values import at
 from .html import write_html
 from .writer import TextWriter, url_after
 

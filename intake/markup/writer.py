@@ -2,7 +2,7 @@
 
 from ...schemas.spans import Range
 from ...schemas.updates import PartText
-from ..characters import drop_colours
+from ..values.characters import drop_colours
 
 LINE, PARAGRAPH = 1, 2
 

@@ -7,11 +7,12 @@ from functools import cache, lru_cache
 
 from ahocorasick_rs import AhoCorasick, Implementation
 
-from ..characters import storable
 from ..options import ReadOptions
-from . import assignments, codes, commands, mentions, pairs, payments, prose, syntax, tokens
+from ..values.characters import storable
 from .finding import MASK, Finding
-from .personal import find_personal
+from .patterns import assignments, commands, payments, syntax, tokens
+from .patterns.personal import find_personal
+from .prose import logins, mentions, pins, sentences
 
 __all__ = ["Finding", "find", "mask"]
 
@@ -21,9 +22,9 @@ _RULES = (
     (syntax.CUES, syntax.find_by_syntax),
     (assignments.CUES, assignments.find_assignments),
     (commands.CUES, commands.find_in_commands),
-    (mentions.CUES, prose.find_in_prose),
-    (codes.CUES, codes.find_bare_codes),
-    (pairs.CUES, pairs.find_pairs),
+    (mentions.CUES, sentences.find_in_prose),
+    (pins.CUES, pins.find_bare_codes),
+    (logins.CUES, logins.find_pairs),
 )
 _MOST_ROUNDS = 8  # keeps the time linear; text that is not built for it needs two or three
 _VISIBLE = re.compile(r"\S+")

@@ -5,11 +5,11 @@ import re
 from enum import Enum, auto
 
 from ...schemas.errors import BadInputError
-from ..charsets import decode
 from ..options import ReadOptions
-from .delimited import find_dialect
-from .json_files import is_document
-from .tables import is_export
+from ..values.charsets import decode
+from .json.documents import is_document
+from .tables.delimited import find_dialect
+from .tables.exports import is_export
 from .text import is_wide
 
 

@@ -7,9 +7,9 @@ from contextlib import contextmanager
 from typing import IO, Any, cast
 
 from ...schemas.errors import BadInputError
-from ..charsets import decode
 from ..limits import max_message_bytes
 from ..options import ReadOptions
+from ..values.charsets import decode
 
 
 def for_file(head: bytes, options: ReadOptions) -> ReadOptions:

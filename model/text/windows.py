@@ -4,10 +4,10 @@ from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
+from ...intake.logs.detection import is_log
 from ...schemas.spans import Label, Range, Span
 from ..network.tags import LABELS
 from ..tagger import Found
-from .log_lines import is_log
 
 CORE_CHARS = 24_000
 MARGIN_CHARS = 1_000

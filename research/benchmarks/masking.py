@@ -15,10 +15,10 @@ from dataclasses import dataclass, field
 from itertools import accumulate
 from pathlib import Path
 
-from ticketseg.intake.files import read_paths
 from ticketseg.intake.masking import find, mask
 from ticketseg.intake.options import ReadOptions
 from ticketseg.intake.prepare import prepare
+from ticketseg.intake.readers.files import read_paths
 from ticketseg.schemas.events import TicketEvent
 from ticketseg.schemas.updates import Refusal
 

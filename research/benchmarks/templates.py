@@ -13,7 +13,7 @@ from pathlib import Path
 from statistics import mean
 
 from ticketseg.analysis.templates.drain import mine
-from ticketseg.analysis.templates.headers import read_record
+from ticketseg.intake.logs.headers import read_record
 
 
 def grouping_accuracy(found: Sequence[str], truth: Sequence[str]) -> float:

@@ -8,9 +8,9 @@ from itertools import chain, zip_longest
 from pathlib import Path
 from random import Random
 
+from ...intake.logs.detection import is_log
 from ...intake.masking import mask
 from ...intake.options import ReadOptions
-from ...model.text.log_lines import is_log
 from ...schemas.updates import PartText
 from .recipes import Language
 from .vectors import leading

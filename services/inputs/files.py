@@ -16,8 +16,8 @@ from pydantic_core import to_json
 
 from ...intake import changes
 from ...intake.events import Item
-from ...intake.files import read_paths, walk
 from ...intake.options import ReadOptions
+from ...intake.readers.files import read_paths, walk
 from ...schemas.deliveries import Delivery, FileReading
 from ...schemas.events import TicketEvent
 from ...schemas.updates import Refusal, Skip

@@ -6,9 +6,9 @@ from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
 
-from ...intake.files import read_paths
 from ...intake.options import ReadOptions
 from ...intake.prepare import prepare
+from ...intake.readers.files import read_paths
 from ...schemas.errors import BadInputError
 from ...schemas.events import TicketEvent
 from ...schemas.routed import ticket_name

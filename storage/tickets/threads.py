@@ -8,7 +8,7 @@ from typing import Any
 
 from sqlalchemy import Connection, case, func, select
 
-from ...intake.fields import ENVIRONMENT_PART, FIELD_PREFIX
+from ...intake.parts.text_fields import ENVIRONMENT_PART, FIELD_PREFIX
 from ...schemas.events import DESCRIPTION_PART, SUBJECT_PART
 from ...schemas.spans import Label, Span
 from ...schemas.suggestions import Section

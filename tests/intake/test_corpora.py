@@ -10,10 +10,10 @@ import pytest
 from markdown_it import MarkdownIt
 
 from support.helpdesks import from_message
-from ticketseg.intake.characters import drop_colours, storable
-from ticketseg.intake.files import read_paths
 from ticketseg.intake.markup import to_text
 from ticketseg.intake.options import ReadOptions
+from ticketseg.intake.readers.files import read_paths
+from ticketseg.intake.values.characters import drop_colours, storable
 from ticketseg.schemas.updates import Refusal, Skip
 
 DATA = Path(__file__).parents[2].parent / "shared" / "data"

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from ticketseg.model.text.log_lines import is_log
+from ticketseg.intake.logs.detection import is_log
 
 DATA = Path(__file__).parents[3] / "shared" / "data"
 needs_data = pytest.mark.skipif(not DATA.is_dir(), reason="needs the public data sets")

@@ -11,10 +11,10 @@ from email.message import EmailMessage
 
 from openpyxl import Workbook
 
-from ticketseg.intake.files import read_paths
-from ticketseg.intake.messages import read_message
 from ticketseg.intake.options import ReadOptions
 from ticketseg.intake.prepare import prepare
+from ticketseg.intake.readers.files import read_paths
+from ticketseg.intake.readers.messages import read_message
 from ticketseg.schemas.events import TicketEvent
 
 SUBJECT = "Nightly import fails"

@@ -6,7 +6,7 @@ from datetime import UTC, datetime, timedelta
 from pydantic_core import from_json
 
 from support.pipeline import rows, update
-from ticketseg.model.text.log_lines import is_log
+from ticketseg.intake.logs.detection import is_log
 from ticketseg.schemas.routed import Cause, Stream
 from ticketseg.schemas.spans import Label, Span
 from ticketseg.services.context import Context

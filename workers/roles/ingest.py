@@ -4,7 +4,7 @@ import time
 from collections.abc import Hashable, Sequence
 from functools import partial
 
-from ...intake.messages import read_message
+from ...intake.readers.messages import read_message
 from ...schemas.deliveries import Delivery
 from ...schemas.routed import Cause
 from ...services.context import Context

@@ -6,11 +6,11 @@ header on every line, nor the place of line breaks matters. Every repetition in 
 
 from ..pasted import unwrap_exceptions
 from ..traces import Trace
-from . import go, python, rust, stacked
+from . import at_traces, go, python, rust
 
 
 def parse_traces(text: str) -> list[Trace]:
     """All traces in a restored text, in order."""
     text = unwrap_exceptions(text)
-    traces = [trace for parser in (stacked, python, go, rust) for trace in parser.parse(text)]
+    traces = [trace for parser in (at_traces, python, go, rust) for trace in parser.parse(text)]
     return sorted(traces, key=lambda trace: trace.start)

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from ...templates.headers import read_record
+from ....intake.logs.headers import read_record
 from ..traces import Frame, Thrown, Trace, rest_of_line
 
 _HEAD = re.compile(

@@ -97,8 +97,8 @@ def _read(words: Sequence[str], settings: Settings) -> str:
 
 
 def _like_text(searcher: "Searcher", text: str, settings: Settings, scope: "Scope", limit: int) -> list[Result]:
-    from ....intake.characters import storable
     from ....intake.prepare import prepare
+    from ....intake.values.characters import storable
     from ....services.pipeline.stages.segment import load_model
 
     body = prepare(TicketEvent(ticket_id="query", body=storable(text), body_format="text"), settings.read).body

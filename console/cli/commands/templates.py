@@ -30,7 +30,7 @@ def templates(
 ) -> None:
     """Find the template of each line of a log file, with no database. As text: each template once, with its count."""
     from ....analysis.templates.drain import MAX_LINE_CHARS, mine
-    from ....intake.log_files import read_log
+    from ....intake.logs.files import read_log
 
     options = load_settings({"read": {"encoding": encoding}}).read
     found = mine(read_log(logfile, options, MAX_LINE_CHARS))

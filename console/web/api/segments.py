@@ -7,7 +7,7 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Query
 from pydantic import BeforeValidator, Field, TypeAdapter
 
-from ....intake.characters import storable
+from ....intake.values.characters import storable
 from ....schemas.events import BodyFormat, Time
 from ....schemas.spans import Label
 from ....services.exports.formats import ExportFormat, segments_file

@@ -1,0 +1,136 @@
+"""Java, .NET and JavaScript, which print an exception and then its frames, innermost first."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from itertools import product
+
+from ....intake.logs.headers import read_record
+from ..traces import MAX_MESSAGE_CHARS, Frame, Thrown, Trace, rest_of_line
+from .at_frames import FoundFrame, find_frames
+
+_LOOK_BACK_CHARS = 20_000
+_LOOK_BACK_LINES = 40
+_LINE_CHARS = 2_000
+
+_PACKAGE = r"(?:[A-Za-z_]\w{0,60}+\.){1,15}"
+_SUFFIX = r"(?:Exception|Error|Throwable|Failure|Fault)"
+_ENDING = r"(?:`\d(?:\[[^\]\n]{1,200}\])?)?(?=:|'|\(| \(0x| \[| *$| +--->)"
+_LINE_START = r'(?:^[ \t]*+|thread "[^"]{0,200}" )'
+# In order of trust, since the words around a real exception often look like one: `Error: java.io.IOException: ...`.
+_EXCEPTIONS = [
+    re.compile(rf"(?<![\w.$/])({_PACKAGE}(?=[A-Z])[\w$]{{0,99}}{_SUFFIX}(?:\$\w{{1,60}})?){_ENDING}"),
+    re.compile(rf"(?<![\w.$/])(?<!new )([A-Z][\w$]{{0,99}}{_SUFFIX}){_ENDING}"),
+    re.compile(rf"{_LINE_START}({_PACKAGE}[A-Z][\w$]{{0,99}}+)(?<!Thread\.State): ", re.MULTILINE),
+]
+_PLAIN_ERROR = re.compile(r"(?<![\w.$/])(Error|Exception)(?=:| \[|$)")
+_BARE_CLASS = re.compile(rf"{_LINE_START}({_PACKAGE}[A-Z][\w$]{{0,99}}+) *$", re.MULTILINE)
+_FRAMES_OMITTED = re.compile(r"\.\.\. \d{1,9} (?:more|common frames)")
+_LINK = re.compile(
+    rf"(?P<link>Caused\s+by:|\[cause\]:|Suppressed:|--->(?: \(Inner Exception #\d+\))?)\s{{0,12}}+"
+    rf"(?P<exception>{_PACKAGE}[A-Z][\w$]{{0,99}}+|(?:[A-Z][\w$]{{0,99}})?{_SUFFIX}\b)"
+)
+_INNER_ENDS = re.compile(r"-{3} [^\n-]{0,60}(?:inner exception|internen Ausnahme|exception interne|excepción interna)")
+# An exception that crossed a remote call keeps its own name in brackets.
+_REMOTE = re.compile(rf"\(({_PACKAGE}[\w$]{{1,99}})\)")
+
+
+@dataclass(slots=True)
+class _Section:
+    exception: str = ""
+    message: str = ""
+    frames: list[Frame] = field(default_factory=list[Frame])
+
+
+@dataclass(slots=True)
+class _Builder:
+    """A trace so far. Frames go to `current`, which is outside the chain while they are of a suppressed exception."""
+
+    language: str
+    start: int
+    end: int
+    chain: list[_Section]
+    current: _Section
+    suppressed_column: int = 0
+    ended_inner: int = 0
+
+    def read_links(self, text: str, start: int, end: int) -> None:
+        """Follows the chain through the text between two frames."""
+        for _ in _INNER_ENDS.finditer(text, start, end):
+            self.ended_inner += 1
+            self.current = self.chain[max(-1 - self.ended_inner, -len(self.chain))]
+        for link in _LINK.finditer(text, start, end):
+            self.current = _read_section(text, link, "exception", end)
+            column = len(text[max(0, link.start() - _LINE_CHARS) : link.start()].rpartition("\n")[2])
+            if link["link"] == "Suppressed:":
+                self.suppressed_column = column
+            elif not (self.ended_inner or 0 < self.suppressed_column <= column):
+                self.chain.append(self.current)
+                self.suppressed_column = 0
+            self.end = link.end()
+
+    def build(self) -> Trace:
+        chain = tuple(Thrown(section.exception, section.message, tuple(section.frames)) for section in self.chain)
+        return Trace(self.language, chain, self.start, self.end)
+
+
+def parse(text: str) -> Iterator[Trace]:
+    """The traces of the three languages. Frames with no exception of their own continue the trace before them."""
+    trace: _Builder | None = None
+    position = 0
+    for found in find_frames(text):
+        head = _find_head(text, position, found)
+        if head or trace is None:
+            if trace:
+                trace.read_links(text, position, head.start() if head else position)
+                yield trace.build()
+            section = _read_section(text, head, 1, found.start) if head else _untyped_section(text, found.start)
+            trace = _Builder(found.language, head.start(1) if head else found.start, found.end, [section], section)
+            position = head.end() if head else position
+        trace.read_links(text, position, found.start)
+        trace.current.frames.append(found.frame)
+        trace.end = position = found.end
+    if trace:
+        trace.read_links(text, position, len(text))
+        yield trace.build()
+
+
+def _find_head(text: str, start: int, frame: FoundFrame) -> re.Match[str] | None:
+    """The exception that opens a new trace in a gap: the nearest one above the frame that is no link of a chain."""
+    end = frame.start
+    start = max(start, end - _LOOK_BACK_CHARS)
+    if not text[start:end].strip():
+        return None
+    for omitted in _FRAMES_OMITTED.finditer(text, start, end):
+        start = omitted.end()  # a cause above this line is complete, and these frames are not its own
+    if link := _LINK.search(text, start, end):
+        end = link.start()
+    lines = list(_lines_upwards(text, start, end))
+    likely = [*_EXCEPTIONS, _PLAIN_ERROR] if frame.language == "javascript" else _EXCEPTIONS
+    for patterns in (likely, [_BARE_CLASS, _PLAIN_ERROR]):
+        for (line_start, line_end), pattern in product(lines, patterns):
+            if head := pattern.search(text, line_start, line_end):
+                return head
+    return None
+
+
+def _lines_upwards(text: str, start: int, end: int) -> Iterator[tuple[int, int]]:
+    for _ in range(_LOOK_BACK_LINES):
+        line_start = max(start, text.rfind("\n", start, end) + 1)
+        yield line_start, min(end, line_start + _LINE_CHARS)
+        if line_start == start:
+            return
+        end = line_start - 1
+
+
+def _untyped_section(text: str, end: int) -> _Section:
+    """Frames that no exception is named for, as in a thread dump, are described by the line above them."""
+    above = text[max(0, end - _LINE_CHARS) : end].rpartition("\n")[0].rstrip().rpartition("\n")[2]
+    return _Section(message=read_record(above).message[:MAX_MESSAGE_CHARS])
+
+
+def _read_section(text: str, found: re.Match[str], group: int | str, end: int) -> _Section:
+    exception, position = found[group], found.end(group)
+    if remote := _REMOTE.match(text, position):
+        exception, position = remote[1], remote.end()
+    return _Section(exception, rest_of_line(text, position, end).partition(" --->")[0])

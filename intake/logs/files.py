@@ -1,0 +1,53 @@
+"""A log file's lines."""
+
+import gzip
+import io
+import sys
+import zlib
+from collections.abc import Iterator
+from contextlib import nullcontext
+from pathlib import Path
+from typing import Any
+
+from ...schemas.errors import BadInputError, SettingError
+from ..options import ReadOptions
+from ..readers.kinds import decoded_head
+from ..readers.text import codec, for_file, wrong_encoding
+
+_OTHER_ARCHIVES = (b"PK\3\4", b"BZh9", b"\xfd7zXZ", b"\x28\xb5\x2f\xfd")
+
+
+def read_log(path: str, options: ReadOptions, max_line_chars: int) -> Iterator[str]:
+    """The start of each line of a plain or gzip file; `-` is standard input.
+
+    A byte that is not in the encoding becomes U+FFFD: logs hold whatever programs wrote, and no line may drop out.
+    """
+    name = "stdin" if path == "-" else path
+    try:
+        with nullcontext(sys.stdin.buffer) if path == "-" else Path(path).open("rb") as file:
+            yield from _lines(file, options, max_line_chars)
+    except BadInputError as error:
+        raise BadInputError(f"{name}: {error}") from None
+    except UnicodeError:
+        raise BadInputError(f"{name}: {wrong_encoding(options)}") from None
+    except (gzip.BadGzipFile, zlib.error, EOFError):
+        raise BadInputError(f"{name}: the gzip data is damaged or cut short") from None
+    except OSError as error:
+        raise SettingError(f"{name} cannot be read: {error.strerror}") from None
+
+
+def _lines(stream: Any, options: ReadOptions, max_chars: int) -> Iterator[str]:
+    if stream.peek(2).startswith(b"\x1f\x8b"):
+        stream = gzip.GzipFile(fileobj=stream, mode="rb")
+    head: bytes = stream.peek(4096)
+    if head.startswith(_OTHER_ARCHIVES):
+        raise BadInputError("compressed, but not with gzip; unpack it, or pipe it in")
+    options = for_file(head, options)
+    start = decoded_head(head, options)
+    # Between line feeds, a carriage return redraws a progress bar and starts no line.
+    newline = "\r" if "\r" in start[:-1] and "\n" not in start else "\n"
+    text = io.TextIOWrapper(stream, codec(options), errors="replace", newline=newline)
+    while line := text.readline(max_chars):
+        yield line
+        while len(line) == max_chars and not line.endswith(newline):
+            line = text.readline(max_chars)

@@ -1,0 +1,55 @@
+"""Bytes to JSON values. No message quotes the input."""
+
+import json
+from typing import Any
+
+from ....schemas.errors import BadInputError
+from ...limits import MAX_NESTING, is_too_deep
+
+_FRAME_BYTES = {b"\0": 5, b"\1": 17}  # Confluent: a marker, then a schema's id or GUID
+_BINARY_ADVICE = "which cannot be read without its schema; have the producer send JSON"
+
+
+def too_deep() -> BadInputError:
+    return BadInputError(f"the JSON is nested deeper than the limit of {MAX_NESTING} levels")
+
+
+def unframed(data: bytes) -> bytes:
+    """Without Confluent's prefix. Avro and Protobuf are refused by name."""
+    if data.startswith(b"Obj\1"):
+        raise BadInputError("an Avro container file, which is not read; have the producer send JSON")
+    if (size := _FRAME_BYTES.get(data[:1])) is None:
+        return data
+    if not data[size:].lstrip().startswith((b"{", b"[", b'"')):
+        raise BadInputError(f"Confluent-framed Avro or Protobuf, {_BINARY_ADVICE}")
+    return data[size:]
+
+
+def parse_json(data: bytes, content_type: str = "") -> Any:
+    for name in ("Avro", "Protobuf"):
+        if name.lower()[:5] in content_type.lower():
+            raise BadInputError(f"{name}, {_BINARY_ADVICE}")
+    payload = unframed(data)
+    try:
+        return parse_json_text(payload.decode().removeprefix("\ufeff"))
+    except UnicodeDecodeError as error:
+        reason = f"not valid UTF-8 at byte {error.start}"
+    except BadInputError as error:
+        reason = str(error)
+    is_binary = payload is not data or min(data[:16], default=32) < 9
+    raise BadInputError(f"{reason}; if it is Avro or Protobuf, have the producer send JSON" if is_binary else reason)
+
+
+def parse_json_text(text: str) -> Any:
+    try:
+        value = json.loads(text)
+    except json.JSONDecodeError as error:
+        reason = "it is empty" if not text.strip() else f"{error.msg.removesuffix(' at')} at character {error.pos}"
+        raise BadInputError(f"not valid JSON: {reason}") from None
+    except ValueError:
+        raise BadInputError("not valid JSON: a number has thousands of digits") from None
+    except RecursionError:
+        raise too_deep() from None
+    if is_too_deep(value):
+        raise too_deep()
+    return value

@@ -1,0 +1,119 @@
+"""Which column of an export, or key of a plain JSON record, holds which field."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+
+from ....schemas.errors import BadInputError
+from .column_names import ATTRIBUTES, HELPDESK_SIGNS, NAMES, PRIVACY, REPEATABLE, RESOLVED_AT, TEXTS
+
+_RANKS = {
+    name: (field, rank)
+    for field, names in NAMES.items()
+    for rank, equals in enumerate(names.split())
+    for name in equals.split("|")
+}
+_CUSTOM_FIELD = re.compile(r"custom field \((.+)\)", re.IGNORECASE)
+_CUSTOM_PREFIX = re.compile(r"(?:u|cf)_|custom[ _]?field|benutzerdefinierte", re.IGNORECASE)
+_NOT_IN_NAME = re.compile(r"[\W_]+")
+_JIRA_NAMES = frozenset(("issuekey", "vorgangsschlüssel"))
+
+
+@dataclass(frozen=True, slots=True)
+class Columns:
+    """Indexes into a row."""
+
+    headers: tuple[str, ...]
+    single: dict[str, int]
+    repeated: dict[str, list[int]]
+    attributes: dict[str, list[int]]
+    rivals: dict[str, list[int]]
+    """Columns that have an equal claim to one field."""
+    privacy: dict[int, str]
+    """The columns that may say who sees the row's text, and in which way each says it."""
+    texts: dict[str, list[int]]
+    """Further text fields, by the id of their part."""
+    custom: list[int]
+    resolved_at: list[int]
+    """The surest first."""
+    is_jira: bool
+    is_servicenow: bool
+    has_private_comments: bool
+    """The row is from a helpdesk in which a comment may be private."""
+    is_reply: bool = False
+
+    @property
+    def recognised(self) -> int:
+        return len(self.single) + len(self.repeated) + len(self.attributes)
+
+    def check_unambiguous(self) -> None:
+        for field, noun in (("ticket_id", "id"), ("body", "body")):
+            if field in self.rivals:
+                names = " or ".join(f'"{self.headers[index].strip()}"' for index in self.rivals[field])
+                raise BadInputError(f"no clear {noun} column: it may be {names}; pass --{noun}-column")
+
+
+def plain_name(header: str) -> str:
+    """The same for `Ticket ID`, `ticket_id` and `ticketId`."""
+    return _NOT_IN_NAME.sub("", header).casefold() or header.strip()
+
+
+@lru_cache(maxsize=64)
+def find_columns(
+    headers: tuple[str, ...], id_column: str | None, subject_column: str | None, body_column: str | None
+) -> Columns:
+    """A column that an option names takes the place of the usual ones."""
+    names = [plain_name(header) for header in headers]
+    chosen = {"ticket_id": id_column, "subject": subject_column, "body": body_column}
+    claims: dict[str, dict[int, list[int]]] = {}
+    repeated: dict[str, list[int]] = {}
+    attributes: dict[str, list[int]] = {}
+    for index, name in enumerate(names):
+        if fields := [field for field, column in chosen.items() if column and plain_name(column) == name]:
+            for field in fields:
+                claims.setdefault(field, {0: [index]})
+        elif name in _RANKS and not chosen.get(_RANKS[name][0]):
+            field, rank = _RANKS[name]
+            claims.setdefault(field, {}).setdefault(rank, []).append(index)
+        elif name in REPEATABLE:
+            repeated.setdefault(REPEATABLE[name], []).append(index)
+        elif attribute := _attribute(headers[index], name):
+            attributes.setdefault(attribute, []).append(index)
+    best = {field: by_rank[min(by_rank)] for field, by_rank in claims.items()}
+    if "ticket_id" not in best and "ticket_key" in best and not id_column:
+        best["ticket_id"] = best["ticket_key"]
+    taken = {indexes[0] for indexes in best.values()}
+    others = {index: name for index, name in enumerate(names) if index not in taken}
+    is_jira, is_servicenow = not _JIRA_NAMES.isdisjoint(names), _is_servicenow(names)
+    return Columns(
+        headers=headers,
+        single={field: indexes[0] for field, indexes in best.items()},
+        repeated=repeated,
+        attributes=attributes,
+        rivals={field: indexes for field, indexes in best.items() if len(indexes) > 1},
+        privacy={index: PRIVACY[name] for index, name in others.items() if name in PRIVACY},
+        texts=_texts(others),
+        custom=[index for index in others if _CUSTOM_PREFIX.match(headers[index].strip())],
+        resolved_at=[index for wanted in RESOLVED_AT for index, name in others.items() if name == wanted],
+        is_jira=is_jira,
+        is_servicenow=is_servicenow,
+        has_private_comments=is_jira or is_servicenow or any(signs.issubset(names) for signs in HELPDESK_SIGNS),
+    )
+
+
+def _texts(names: dict[int, str]) -> dict[str, list[int]]:
+    texts: dict[str, list[int]] = {}
+    for index, name in names.items():
+        if name in TEXTS:
+            texts.setdefault(TEXTS[name], []).append(index)
+    return texts
+
+
+def _attribute(header: str, name: str) -> str | None:
+    custom = _CUSTOM_FIELD.fullmatch(header.strip())
+    return custom[1] if custom else ATTRIBUTES.get(name)
+
+
+def _is_servicenow(names: Sequence[str]) -> bool:
+    return "sysid" in names or ("shortdescription" in names and "number" in names)
