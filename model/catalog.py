@@ -6,11 +6,15 @@ from pathlib import Path
 from typing import Any
 
 from ..schemas.errors import SettingError
+from ..schemas.spans import Label
 
 FORMAT_VERSION = 1
+"""Rises when an earlier release would misread a folder. Every earlier format stays readable."""
 DESCRIPTION_FILE = "model.json"
 WEIGHTS_FILE = "weights.safetensors"
 _BUNDLED = Path(__file__).parent / "weights"
+# Those of a folder that was written before folders listed their labels.
+_FIRST_LABELS = ["code", "output", "error", "file_content", "path_url", "semi_structured"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,12 +42,20 @@ def locate(model: str | Path) -> Path:
 
 
 def read_description(folder: Path) -> dict[str, Any]:
+    """Refuses a folder that this release would misread."""
     path = folder / DESCRIPTION_FILE
     try:
         description = json.loads(path.read_bytes())
-        version, *_ = (description[key] for key in ("format", "name", "sha256", "terms"))
-    except (OSError, ValueError, KeyError, TypeError) as error:
+        # First, as a later format may have other fields.
+        if (version := description["format"]) > FORMAT_VERSION:
+            raise SettingError(f"{path} has format {version}, and this ticketseg reads {FORMAT_VERSION}: upgrade it")
+        if wrong := [key for key in ("name", "sha256", "terms") if not isinstance(description[key], str)]:
+            raise TypeError(f"`{wrong[0]}` is not a string")
+    except (OSError, ValueError, KeyError, TypeError, RecursionError) as error:
         raise SettingError(f"{path} is not a model's description: {type(error).__name__}: {error}") from error
-    if version != FORMAT_VERSION:
-        raise SettingError(f"{path} has format {version}, and this ticketseg reads format {FORMAT_VERSION}: upgrade it")
+    if (labels := description.get("labels", _FIRST_LABELS)) != list(Label):
+        raise SettingError(
+            f"{path} has the labels {json.dumps(labels)}, and this ticketseg needs {json.dumps(list(Label))}, in that "
+            "order: use the release that wrote the folder, or train the model again"
+        )
     return description

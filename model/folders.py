@@ -13,6 +13,7 @@ from safetensors.torch import load, save
 from torch import Tensor
 
 from ..schemas.errors import SettingError
+from ..schemas.spans import Label
 from .catalog import DESCRIPTION_FILE, FORMAT_VERSION, WEIGHTS_FILE, read_description
 from .network.encoder import Encoder, EncoderConfig
 from .network.network import Network, NetworkConfig
@@ -36,7 +37,8 @@ def save_tagger(tagger: Tagger, folder: Path, *, name: str, terms: str) -> None:
 
 def write_model(folder: Path, tensors: dict[str, Tensor], description: Mapping[str, Any]) -> None:
     weights = save(tensors)
-    whole = {"format": FORMAT_VERSION, **description, "sha256": hashlib.sha256(weights).hexdigest()}
+    digest = hashlib.sha256(weights).hexdigest()
+    whole = {"format": FORMAT_VERSION, "labels": list(Label), **description, "sha256": digest}
     folder.mkdir(parents=True, exist_ok=True)
     (folder / WEIGHTS_FILE).write_bytes(weights)
     (folder / DESCRIPTION_FILE).write_text(json.dumps(whole, indent=2) + "\n", encoding="utf-8")

@@ -1,5 +1,3 @@
-import json
-import shutil
 import subprocess
 import sys
 import threading
@@ -211,22 +209,6 @@ def test_the_merged_adapter_gives_the_vectors_of_the_trained_one():
 def test_a_missing_device_is_named(device):
     with pytest.raises(SettingError, match=device):
         Segmenter.load(device=device)
-
-
-@pytest.mark.parametrize(
-    ("file", "damage", "message"),
-    [
-        ("weights.safetensors", lambda data: data[:-9] + b"different", "corrupt"),
-        ("model.json", lambda data: data[:20], "not a model's description"),
-        ("model.json", lambda data: json.dumps(json.loads(data) | {"format": 99}).encode(), "format 99"),
-        ("model.json", lambda data: data.replace(b'"line_width": 128', b'"line_width": 64'), "does not fit"),
-    ],
-)
-def test_a_damaged_folder_is_refused(tmp_path, file, damage, message):
-    folder = shutil.copytree(locate("fast"), tmp_path / "copy")
-    (folder / file).write_bytes(damage((folder / file).read_bytes()))
-    with pytest.raises(SettingError, match=message):
-        Segmenter.load(folder)
 
 
 @pytest.mark.gpu

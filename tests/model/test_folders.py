@@ -1,0 +1,67 @@
+import json
+import shutil
+
+import pytest
+
+from support.pipeline import BODY_WITH_ERROR
+from ticketseg.model import Label, Segmenter
+from ticketseg.model.catalog import locate
+from ticketseg.model.folders import load_tagger, save_tagger
+from ticketseg.schemas.errors import SettingError
+
+LABELS = [label.value for label in Label]
+
+
+@pytest.fixture
+def folder(tmp_path):
+    return shutil.copytree(locate("open"), tmp_path / "copy")
+
+
+def description(folder):
+    return json.loads((folder / "model.json").read_text())
+
+
+def rewrite(folder, **changes):
+    """A field that is given as None is removed."""
+    fields = {key: value for key, value in (description(folder) | changes).items() if value is not None}
+    (folder / "model.json").write_text(json.dumps(fields))
+
+
+def test_bundled_and_newly_saved_folders_list_their_format_and_labels(tmp_path):
+    save_tagger(load_tagger(locate("open")), tmp_path, name="mine", terms="ours")
+    for folder in (tmp_path, *map(locate, ("open", "fast", "accurate"))):
+        assert (description(folder)["format"], description(folder)["labels"]) == (1, LABELS)
+
+
+def test_a_folder_from_before_the_list_of_labels_gives_the_same_spans(folder):
+    [listed] = Segmenter.load(folder).segment([BODY_WITH_ERROR])
+    rewrite(folder, labels=None)
+    assert listed
+    assert Segmenter.load(folder).segment([BODY_WITH_ERROR]) == [listed]
+
+
+@pytest.mark.parametrize(
+    ("changes", "message"),
+    [
+        ({"format": 2, "sha256": None}, "has format 2, .* upgrade it"),
+        ({"format": "1"}, "not a model's description"),
+        ({"format": None}, "not a model's description"),
+        ({"terms": 4}, "`terms` is not a string"),
+        ({"labels": [*LABELS, "signature"]}, "has the labels .*signature.*train the model again"),
+        ({"labels": LABELS[::-1]}, "in that order"),
+        ({"labels": 6}, "has the labels 6"),
+        ({"networks": [{"line_width": 64}]}, "does not fit"),
+        ({"networks": []}, "does not fit"),
+    ],
+)
+def test_a_folder_that_would_be_misread_is_refused(folder, changes, message):
+    rewrite(folder, **changes)
+    with pytest.raises(SettingError, match=message):
+        Segmenter.load(folder)
+
+
+@pytest.mark.parametrize(("file", "message"), [("weights.safetensors", "corrupt"), ("model.json", "not a model's")])
+def test_a_file_that_was_cut_short_is_refused(folder, file, message):
+    (folder / file).write_bytes((folder / file).read_bytes()[:-9])
+    with pytest.raises(SettingError, match=message):
+        Segmenter.load(folder)
