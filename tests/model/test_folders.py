@@ -10,6 +10,7 @@ from ticketseg.model.folders import load_tagger, save_tagger
 from ticketseg.schemas.errors import SettingError
 
 LABELS = [label.value for label in Label]
+ABSENT = object()
 
 
 @pytest.fixture
@@ -22,8 +23,7 @@ def description(folder):
 
 
 def rewrite(folder, **changes):
-    """A field that is given as None is removed."""
-    fields = {key: value for key, value in (description(folder) | changes).items() if value is not None}
+    fields = {key: value for key, value in (description(folder) | changes).items() if value is not ABSENT}
     (folder / "model.json").write_text(json.dumps(fields))
 
 
@@ -35,7 +35,7 @@ def test_bundled_and_newly_saved_folders_list_their_format_and_labels(tmp_path):
 
 def test_a_folder_from_before_the_list_of_labels_gives_the_same_spans(folder):
     [listed] = Segmenter.load(folder).segment([BODY_WITH_ERROR])
-    rewrite(folder, labels=None)
+    rewrite(folder, labels=ABSENT)
     assert listed
     assert Segmenter.load(folder).segment([BODY_WITH_ERROR]) == [listed]
 
@@ -43,9 +43,9 @@ def test_a_folder_from_before_the_list_of_labels_gives_the_same_spans(folder):
 @pytest.mark.parametrize(
     ("changes", "message"),
     [
-        ({"format": 2, "sha256": None}, "has format 2, .* upgrade it"),
+        ({"format": 2, "sha256": ABSENT}, "has format 2, .* upgrade it"),
         ({"format": "1"}, "not a model's description"),
-        ({"format": None}, "not a model's description"),
+        ({"format": ABSENT}, "not a model's description"),
         ({"terms": 4}, "`terms` is not a string"),
         ({"labels": [*LABELS, "signature"]}, "has the labels .*signature.*train the model again"),
         ({"labels": LABELS[::-1]}, "in that order"),
