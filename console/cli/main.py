@@ -1,67 +1,91 @@
-"""The `ticketseg` command. Its modules import what is heavy inside their functions, so that it starts quickly."""
+"""The `ticketseg` command. A command's module is imported only when it is called, so that each starts quickly."""
 
 import os
 import sys
-from collections.abc import Callable
+from collections.abc import Iterator
+from importlib import import_module, metadata
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
 from ...schemas.errors import BadInputError, TicketsegError
-from ...services.settings import CONFIG_VARIABLE
-from .commands import (
-    articles,
-    corrections,
-    dead_letters,
-    erase,
-    errors,
-    evaluate,
-    init,
-    mask,
-    publish,
-    reindex,
-    resegment,
-    run,
-    segment,
-    segments,
-    serve,
-    similar,
-    status,
-    templates,
-    train,
-    worker,
-)
+from .help import Command, Group, Row
 from .output import complain
 
+# A section is a folder here, and a command a module in it: with a function of its name or, for subcommands, an `app`.
+COMMANDS = {
+    "tickets": {
+        "segment": "Show the spans of the tickets in files, and store nothing.",
+        "run": "Store and analyse the tickets in files, with no server.",
+        "publish": "Send the tickets in files to Kafka, for the workers.",
+        "articles": "Import, list or remove knowledge-base articles.",
+    },
+    "results": {
+        "segments": "List or export stored spans.",
+        "errors": "List, rename, mute or merge error groups.",
+        "similar": "Find earlier tickets and articles about the same problem.",
+        "templates": "Sum up a log file as line templates.",
+        "serve": "Serve the web page, the HTTP API and webhooks.",
+    },
+    "operation": {
+        "init": "Create or upgrade the database tables and Kafka topics.",
+        "worker": "Process the tickets from Kafka until stopped.",
+        "status": "Show what is stored and what is waiting.",
+        "dead-letters": "List or retry what could not be processed.",
+        "resegment": "Segment stored tickets again with another model.",
+        "reindex": "Rebuild the search index, error groups and log templates.",
+    },
+    "privacy": {
+        "erase": "Remove the text of tickets for good.",
+        "mask": "Mask the secrets in tickets that are already stored.",
+    },
+    "models": {
+        "train": "Train a model on your own tickets.",
+        "evaluate": "Score a model against labelled tickets.",
+        "corrections": "Export analysts' corrections as training data.",
+    },
+}
+_SECTIONS = {name: section for section, commands in COMMANDS.items() for name in commands}
+
+
+class _LazyGroup(Group):
+    def __init__(self, **options: Any) -> None:
+        super().__init__(**options)
+        self.commands = {name: Command(name) for name in _SECTIONS}  # stand-ins, to list and to suggest
+
+    def get_command(self, ctx: Any, cmd_name: str) -> Any:
+        if cmd_name not in _SECTIONS:
+            return None
+        identifier = cmd_name.replace("-", "_")
+        module = import_module(f".{_SECTIONS[cmd_name]}.{identifier}", __package__)
+        holder = typer.Typer(rich_markup_mode=None)
+        if subcommands := getattr(module, "app", None):
+            for subcommand in subcommands.registered_commands:
+                subcommand.cls = Command
+            holder.add_typer(subcommands, name=cmd_name, cls=Group)
+        else:
+            holder.command(cmd_name, cls=Command)(getattr(module, identifier))
+        return typer.main.get_group(holder).commands[cmd_name]
+
+    def command_rows(self) -> Iterator[Row]:
+        for section, commands in COMMANDS.items():
+            yield from (Row(section.capitalize(), name, summary) for name, summary in commands.items())
+
+
 app = typer.Typer(
-    help="Cuts support tickets into typed spans: code, output, errors, file contents, paths and key-value lists.",
+    cls=_LazyGroup,
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,
-    context_settings={"help_option_names": ["-h", "--help"]},
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 120},
 )
-
-_PANELS: dict[str, list[Callable[..., None]]] = {
-    "Tickets": [segment.segment, run.run, publish.publish],
-    "Results": [segments.segments, similar.similar, templates.templates, serve.serve],
-    "Operation": [init.init, worker.worker, status.status, resegment.resegment, reindex.reindex],
-    "Privacy": [erase.erase, mask.mask],
-    "Models": [train.train, evaluate.evaluate, corrections.corrections],
-}
-for _panel, _commands in _PANELS.items():
-    for _command in _commands:
-        app.command(rich_help_panel=_panel)(_command)
-app.add_typer(errors.app, name="errors", rich_help_panel="Results")
-app.add_typer(articles.app, name="articles", rich_help_panel="Tickets")
-app.add_typer(dead_letters.app, name="dead-letters", rich_help_panel="Operation")
 
 
 def _show_version(wanted: bool) -> None:
     if wanted:
-        from importlib.metadata import version
-
-        print(f"ticketseg {version('ticketseg')}")
+        print(f"ticketseg {metadata.version('ticketseg')}")
         raise typer.Exit
 
 
@@ -74,8 +98,13 @@ def common_options(
         bool, typer.Option("--version", help="Show the version.", callback=_show_version, is_eager=True)
     ] = False,
 ) -> None:
+    """Finds the code, output, errors, file contents, paths and key-value lists in support tickets.
+
+    It stores them as spans, groups the errors, and suggests earlier tickets about the same problem.
+    Start with `ticketseg run FILE`. Every command explains itself with --help.
+    """
     if config:
-        os.environ[CONFIG_VARIABLE] = str(config)  # where child processes find it too
+        os.environ["TICKETSEG_CONFIG"] = str(config)  # where `load_settings` finds it, in child processes too
 
 
 def main() -> None:

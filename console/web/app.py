@@ -15,20 +15,20 @@ from ...schemas.errors import BadInputError, TicketsegError, UnavailableError
 from ...services.queries.searching import NoIndexError
 from ...services.telemetry.log import log
 from ...storage.errors.group_choices import UnknownGroupError
-from . import intake
+from . import events
 from .api import corrections, errors, segments, tickets
 from .guard import Guard
-from .shapes import Shape
-from .site import Site
+from .shapes import ApiModel
+from .state import ServerState
 
 _STATIC = Path(__file__).with_name("static")
 
 
-class Problem(Shape):
+class Problem(ApiModel):
     detail: str
 
 
-def create_app(site: Site, *, webhooks_only: bool = False) -> FastAPI:
+def create_app(state: ServerState, *, webhooks_only: bool = False) -> FastAPI:
     app = FastAPI(
         title="ticketseg",
         version=version("ticketseg"),
@@ -38,16 +38,16 @@ def create_app(site: Site, *, webhooks_only: bool = False) -> FastAPI:
         responses={status: {"model": Problem} for status in ("4XX", "5XX")},
         generate_unique_id_function=lambda route: route.name,
     )
-    app.state.site = site
-    app.add_middleware(Guard, settings=site.settings, has_api=not webhooks_only)
+    app.state.server = state
+    app.add_middleware(Guard, settings=state.settings, has_api=not webhooks_only)
     for failure in (TicketsegError, RequestValidationError, exc.TimeoutError, ClientDisconnect):
         app.add_exception_handler(failure, _explain)
     app.add_api_route("/healthz", health, tags=["Operation"])
-    app.include_router(intake.webhooks)
+    app.include_router(events.webhooks)
     if not webhooks_only:
         # The guard checks the token. This only tells clients that are generated from the description.
         api = APIRouter(prefix="/v1", dependencies=[Depends(HTTPBearer(auto_error=False))])
-        for router in (segments.router, tickets.router, errors.router, corrections.router, intake.events):
+        for router in (segments.router, tickets.router, errors.router, corrections.router, events.events):
             api.include_router(router)
         app.include_router(api)
         app.add_api_route("/", lambda: FileResponse(_STATIC / "index.html"), include_in_schema=False)

@@ -9,23 +9,23 @@ from ...services.context import Context, StoppedError
 from ...services.pipeline.inference import Model
 from ...services.pipeline.local import LocalPipeline
 from ...services.telemetry.log import log
-from .site import Site
+from .state import ServerState
 
 _RETRY_SECONDS = 10
 _IDLE_SECONDS = 3600  # then it looks anyway, for what the retention period has ended
 
 
 @contextmanager
-def running_pipeline(site: Site) -> Generator[None]:
-    context = Context(site.settings, site.for_long_work)
-    thread = threading.Thread(target=_keep_working, args=(context, site), name="pipeline", daemon=True)
+def running_pipeline(state: ServerState) -> Generator[None]:
+    context = Context(state.settings, state.for_long_work)
+    thread = threading.Thread(target=_keep_working, args=(context, state), name="pipeline", daemon=True)
     thread.start()
     try:
         yield
     finally:
         context.stopping.set()
-        site.arrivals.set()
-        thread.join(site.settings.grace_seconds)
+        state.arrivals.set()
+        thread.join(state.settings.grace_seconds)
 
 
 def work_off(context: Context, load_model: Callable[[], Model]) -> None:
@@ -34,15 +34,15 @@ def work_off(context: Context, load_model: Callable[[], Model]) -> None:
     context.retry(context.retry(pipeline).finish)
 
 
-def _keep_working(context: Context, site: Site) -> None:
+def _keep_working(context: Context, state: ServerState) -> None:
     while not context.stopping.is_set():
         pause = _IDLE_SECONDS
         try:
-            work_off(context, site.model.loaded)
+            work_off(context, state.model.loaded)
         except StoppedError:
             return
         except Exception:  # noqa: BLE001 - loud, but webhooks must still be taken: they wait in the inbox
             log.exception("the pipeline failed, and is tried again")
             pause = _RETRY_SECONDS
-        site.arrivals.wait(pause)
-        site.arrivals.clear()
+        state.arrivals.wait(pause)
+        state.arrivals.clear()

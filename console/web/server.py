@@ -19,7 +19,7 @@ from .app import create_app
 from .background import running_pipeline
 from .guard import is_loopback
 from .model_process import ModelProcess
-from .site import Site
+from .state import ServerState
 
 _MAX_CONNECTIONS = 512
 
@@ -31,11 +31,15 @@ def serve(settings: Settings, host: str, port: int, *, webhooks_only: bool, pipe
         raise SettingError("TICKETSEG_API_TOKEN is blank")
     if not (has_token or webhooks_only or is_loopback(host)):
         raise SettingError(f"{host} is not a loopback address: set TICKETSEG_API_TOKEN, or use --webhooks-only")
-    with _listen(host, port) as listener, Site(settings, partial(ModelProcess, settings)) as site, ExitStack() as stack:
+    with (
+        _listen(host, port) as listener,
+        ServerState(settings, partial(ModelProcess, settings)) as state,
+        ExitStack() as stack,
+    ):
         if pipeline is None:
-            pipeline = bool(site.database.file) and not settings.kafka_bootstrap_servers
+            pipeline = bool(state.database.file) and not settings.kafka_bootstrap_servers
         config = uvicorn.Config(
-            create_app(site, webhooks_only=webhooks_only),
+            create_app(state, webhooks_only=webhooks_only),
             log_config=None,
             access_log=False,  # a query string holds what was searched for
             server_header=False,
@@ -50,10 +54,10 @@ def serve(settings: Settings, host: str, port: int, *, webhooks_only: bool, pipe
             signal.signal(number, server.handle_exit)
         if pipeline:
             describe(settings.model)
-            upgrade(site.for_long_work, settings)
-            stack.enter_context(running_pipeline(site))
+            upgrade(state.for_long_work, settings)
+            stack.enter_context(running_pipeline(state))
         else:
-            _check(site)
+            _check(state)
         _announce(settings, host, listener.getsockname()[1], webhooks_only=webhooks_only, pipeline=pipeline)
         server.run([listener])
 
@@ -65,9 +69,9 @@ def _listen(host: str, port: int) -> socket.socket:
         raise SettingError(f"cannot listen on {host} port {port}: {error.strerror}") from None
 
 
-def _check(site: Site) -> None:
+def _check(state: ServerState) -> None:
     try:
-        schema.check(site.database)
+        schema.check(state.database)
     except UnavailableError as outage:
         log.warning("waiting for a server", reason=str(outage))
 

@@ -14,23 +14,23 @@ Key = Annotated[int, Field(ge=0, lt=2**63)]
 Name = Annotated[str, Field(min_length=1, max_length=200, pattern="^[^\\x00]*$")]
 
 
-class Shape(BaseModel):
+class ApiModel(BaseModel):
     model_config = ConfigDict(use_attribute_docstrings=True, from_attributes=True)
 
 
-class Question(Shape):
+class RequestModel(ApiModel):
     """A misspelt field is refused: ignoring a filter would give a wrong answer that looks right."""
 
     model_config = ConfigDict(extra="forbid")
 
 
-class Page(Shape, Generic[T]):
+class Page(ApiModel, Generic[T]):
     items: list[T]
     next_cursor: str | None
     """Give it as `cursor`, with the same filters, for the next page. Null on the last."""
 
 
-class Paging(Question):
+class Paging(RequestModel):
     limit: Annotated[int, Field(ge=1, le=500)] = 50
     cursor: str | None = None
 

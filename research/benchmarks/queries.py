@@ -12,7 +12,7 @@ from fastapi.testclient import TestClient
 from sqlalchemy import Connection
 
 from ticketseg.console.web.app import create_app
-from ticketseg.console.web.site import Site
+from ticketseg.console.web.state import ServerState
 from ticketseg.services.pipeline.stages.segment import load_model
 from ticketseg.services.settings import load_settings
 from ticketseg.storage.db import schema
@@ -71,15 +71,15 @@ def main() -> None:
     parser.add_argument("--keep", action="store_true", help=f"leave the schema {_SCHEMA} for the next run")
     arguments = parser.parse_args()
     settings = load_settings({"database_schema": _SCHEMA})
-    with Site(settings, partial(load_model, settings)) as site:
-        if site.database.file:
+    with ServerState(settings, partial(load_model, settings)) as state:
+        if state.database.file:
             parser.error("set TICKETSEG_DATABASE_URL to a PostgreSQL database")
-        schema.upgrade(site.for_long_work)
-        with site.for_long_work.engine.execution_options(isolation_level="AUTOCOMMIT").connect() as tx:
+        schema.upgrade(state.for_long_work)
+        with state.for_long_work.engine.execution_options(isolation_level="AUTOCOMMIT").connect() as tx:
             try:
                 print("| Page | Rows | Processor | Wall |\n|---|---|---|---|")
                 _fill(tx, arguments.spans)
-                _time_pages(site, tx)
+                _time_pages(state, tx)
                 _time_inserts(tx)
             finally:
                 if not arguments.keep:
@@ -95,13 +95,13 @@ def _fill(tx: Connection, spans: int) -> None:
     report("Spans", f"{tx.exec_driver_sql('SELECT count(*) FROM part_spans').scalar_one():,} | |")
 
 
-def _time_pages(site: Site, tx: Connection) -> None:
-    client = TestClient(create_app(site), "http://localhost/v1/")
-    if token := site.settings.api_token:
+def _time_pages(state: ServerState, tx: Connection) -> None:
+    client = TestClient(create_app(state), "http://localhost/v1/")
+    if token := state.settings.api_token:
         client.headers["Authorization"] = f"Bearer {token.get_secret_value()}"
     source = tx.exec_driver_sql("SELECT source FROM tickets WHERE ticket_id = '1234'").scalar_one()
     cursor = client.get("segments?until=180d").json()["next_cursor"]
-    with site.database.write() as pooled:  # the one connection that the requests will take in turn
+    with state.database.write() as pooled:  # the one connection that the requests will take in turn
         pooled.exec_driver_sql("SET max_parallel_workers_per_gather = 0")
         clock = _processor_clock(pooled)
     for name, address in (_PAGES | {"Spans, a page half-way down": f"segments?cursor={cursor}"}).items():

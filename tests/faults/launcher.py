@@ -15,8 +15,8 @@ from pathlib import Path
 from pkgutil import resolve_name
 
 from support.line_model import LineModel
-from ticketseg.console.cli.commands import worker
 from ticketseg.console.cli.main import main
+from ticketseg.console.cli.operation import worker
 from ticketseg.services.pipeline.inference import KNOWN_GOOD_TEXT
 
 ROLE = sys.argv[2] if sys.argv[1] == "worker" else sys.argv[1]

@@ -17,7 +17,7 @@ from faults.cluster import LAUNCHER, PIPELINE, Cluster, launcher_variables
 from support.pipeline import LineModel, OneProcess, new_database, rows, update, wait_until, write_events
 from support.retrieval import Desk
 from support.roles import troubles
-from ticketseg.console.web.site import SharedModel
+from ticketseg.console.web.state import SharedModel
 from ticketseg.model import Segmenter
 from ticketseg.schemas.errors import UnavailableError
 from ticketseg.services.context import Context

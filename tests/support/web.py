@@ -9,7 +9,7 @@ from fastapi.testclient import TestClient
 from support.pipeline import new_database
 from ticketseg.console.web.app import create_app
 from ticketseg.console.web.background import work_off
-from ticketseg.console.web.site import Site
+from ticketseg.console.web.state import ServerState
 from ticketseg.schemas.spans import Label, Span
 from ticketseg.services.context import Context
 from ticketseg.services.settings import Settings
@@ -36,10 +36,10 @@ class PatternModel:
 
 
 class Desk:
-    def __init__(self, site):
-        self.site = site
-        self.database = site.database
-        self.app = create_app(site)
+    def __init__(self, state):
+        self.state = state
+        self.database = state.database
+        self.app = create_app(state)
         self.client = TestClient(self.app, "http://localhost", headers={"Authorization": f"Bearer {TOKEN}"})
 
     def feed(self, *events, source=None, **parameters):
@@ -50,7 +50,7 @@ class Desk:
         return source
 
     def settle(self):
-        work_off(Context(self.site.settings, self.database), self.site.model.loaded)
+        work_off(Context(self.state.settings, self.database), self.state.model.loaded)
 
     def get(self, path, **parameters):
         answer = self.client.get(f"/v1/{path}", params=parameters)
@@ -74,5 +74,5 @@ def new_desk(kind, request, folder):
             api_token=TOKEN,
             webhooks={kind: {"kind": kind, "secret": SECRET} for kind in KINDS},
         )
-        with Site(settings, PatternModel) as site:
-            yield Desk(site)
+        with ServerState(settings, PatternModel) as state:
+            yield Desk(state)

@@ -10,14 +10,14 @@ from sqlalchemy import Connection, RowMapping
 from ....schemas.spans import Label
 from ....services.exports.formats import json_lines
 from ....storage.tickets import corrections
-from ..shapes import Name, Question
-from ..site import TheSite
+from ..shapes import Name, RequestModel
+from ..state import State
 from .downloads import Download
 
 router = APIRouter(tags=["Corrections"])
 
 
-class Labelled(Question):
+class Labelled(RequestModel):
     """Offsets count Unicode code points, end excluded."""
 
     start: Annotated[int, Field(ge=0, strict=True)]
@@ -25,7 +25,7 @@ class Labelled(Question):
     label: Label
 
 
-class PartName(Question):
+class PartName(RequestModel):
     source: Name
     ticket_id: Name
     part_id: Name
@@ -39,9 +39,9 @@ class Correction(PartName):
 
 
 @router.put("/corrections")
-def correct(correction: Correction, site: TheSite) -> list[Labelled]:
+def correct(correction: Correction, state: State) -> list[Labelled]:
     """Replaces a part's correction, and returns its spans in order, without white space at their edges."""
-    with site.database.write() as tx:
+    with state.database.write() as tx:
         part = _locked(tx, correction)
         if str(part["text_digest"]) != correction.text_version:
             raise HTTPException(409, "the text has changed since it was read: load the ticket again")
@@ -54,16 +54,16 @@ def correct(correction: Correction, site: TheSite) -> list[Labelled]:
 
 
 @router.delete("/corrections", status_code=204)
-def drop_correction(name: Annotated[PartName, Query()], site: TheSite) -> None:
+def drop_correction(name: Annotated[PartName, Query()], state: State) -> None:
     """Forgets a part's correction."""
-    with site.database.write() as tx:
+    with state.database.write() as tx:
         corrections.drop(tx, _locked(tx, name)["id"])
 
 
 @router.get("/corrections", response_class=Download, status_code=200)
-def export_corrections(site: TheSite) -> Download:
+def export_corrections(state: State) -> Download:
     """Streams the corrected parts as the JSON Lines that `ticketseg train` reads."""
-    return Download(site.for_long_work, "corrections", "jsonl", lambda tx: json_lines(corrections.examples(tx)))
+    return Download(state.for_long_work, "corrections", "jsonl", lambda tx: json_lines(corrections.examples(tx)))
 
 
 def _locked(tx: Connection, name: PartName) -> RowMapping:

@@ -13,8 +13,8 @@ from ....storage.errors import error_groups, group_choices, log_templates
 from ....storage.errors.error_groups import Example, Group, GroupFilter, GroupTicket
 from ....storage.errors.log_filters import LogFilter, Order
 from ....storage.errors.log_templates import LogTemplate
-from ..shapes import Page, Question, Shape
-from ..site import TheSite
+from ..shapes import ApiModel, Page, RequestModel
+from ..state import State
 from .filters import TicketPageQuery
 
 router = APIRouter(tags=["Errors and logs"])
@@ -22,7 +22,7 @@ router = APIRouter(tags=["Errors and logs"])
 Days = Annotated[int, Field(ge=1, le=366)]
 
 
-class Trend(Shape):
+class Trend(ApiModel):
     """For each UTC day, the tickets that first showed the error then."""
 
     last_day: date
@@ -58,23 +58,23 @@ class GroupQuery(TemplateQuery):
     trend_days: Days = 30
 
 
-class Change(Question):
+class Change(RequestModel):
     name: str | None = None
     """An empty one gives the group its own title back."""
     muted: bool | None = None
 
 
-class Merge(Question):
+class Merge(RequestModel):
     fingerprints: Annotated[list[str], Field(min_length=1, max_length=100)]
 
 
 @router.get("/errors", response_model=Page[TrendingGroup])
-def list_errors(query: Annotated[GroupQuery, Query()], site: TheSite) -> Any:
+def list_errors(query: Annotated[GroupQuery, Query()], state: State) -> Any:
     """Error groups, the largest first or, of the new ones, the latest."""
     wanted = GroupFilter(
         **query.of_tickets(), new=query.new, spiking=query.spiking, muted=query.muted, words=query.search.split()
     )
-    with site.database.read() as tx:
+    with state.database.read() as tx:
         found = error_groups.list_groups(
             tx, wanted, now=datetime.now(UTC), order=query.order, limit=query.limit, after=query.cursor
         )
@@ -82,9 +82,9 @@ def list_errors(query: Annotated[GroupQuery, Query()], site: TheSite) -> Any:
 
 
 @router.get("/errors/{fingerprint}", response_model=GroupDetails)
-def get_error(fingerprint: str, site: TheSite, trend_days: Annotated[Days, Query()] = 30) -> Any:
+def get_error(fingerprint: str, state: State, trend_days: Annotated[Days, Query()] = 30) -> Any:
     """A group with its latest examples, and the fingerprints that were merged into it."""
-    with site.database.read() as tx:
+    with state.database.read() as tx:
         [group] = _with_trends(tx, [_group(tx, fingerprint)], LogFilter(), trend_days)
         merged = error_groups.merged_fingerprints(tx, fingerprint)
         name = group_choices.name_of(tx, fingerprint)
@@ -92,17 +92,17 @@ def get_error(fingerprint: str, site: TheSite, trend_days: Annotated[Days, Query
 
 
 @router.get("/errors/{fingerprint}/tickets", response_model=Page[GroupTicket])
-def list_error_tickets(fingerprint: str, query: Annotated[TicketPageQuery, Query()], site: TheSite) -> Any:
+def list_error_tickets(fingerprint: str, query: Annotated[TicketPageQuery, Query()], state: State) -> Any:
     """A group's tickets, the latest to show the error first."""
-    with site.database.read() as tx:
+    with state.database.read() as tx:
         wanted = LogFilter(**query.of_tickets())
         return error_groups.tickets_of_group(tx, fingerprint, wanted, limit=query.limit, after=query.cursor)
 
 
 @router.patch("/errors/{fingerprint}")
-def change_error(fingerprint: str, change: Change, site: TheSite) -> Group:
+def change_error(fingerprint: str, change: Change, state: State) -> Group:
     """Renames, mutes or unmutes a group."""
-    with site.database.write() as tx:
+    with state.database.write() as tx:
         if change.name is not None:
             group_choices.rename(tx, fingerprint, change.name)
         if change.muted is not None:
@@ -111,25 +111,25 @@ def change_error(fingerprint: str, change: Change, site: TheSite) -> Group:
 
 
 @router.post("/errors/{fingerprint}/merge")
-def merge_errors(fingerprint: str, merge: Merge, site: TheSite) -> Group:
+def merge_errors(fingerprint: str, merge: Merge, state: State) -> Group:
     """Merges other groups into this one."""
-    with site.database.write() as tx:
+    with state.database.write() as tx:
         group_choices.merge(tx, merge.fingerprints, into=fingerprint)
         return _group(tx, fingerprint)
 
 
 @router.post("/errors/{fingerprint}/unmerge")
-def unmerge_error(fingerprint: str, site: TheSite) -> list[str]:
+def unmerge_error(fingerprint: str, state: State) -> list[str]:
     """Takes a fingerprint out of the group that it was merged into or, given that group, all. Returns them."""
-    with site.database.write() as tx:
+    with state.database.write() as tx:
         return group_choices.unmerge(tx, fingerprint)
 
 
 @router.get("/templates", response_model=Page[LogTemplate])
-def list_templates(query: Annotated[TemplateQuery, Query()], site: TheSite) -> Any:
+def list_templates(query: Annotated[TemplateQuery, Query()], state: State) -> Any:
     """Templates of the log lines in tickets, the most widespread first."""
     wanted, order = LogFilter(**query.of_tickets(), words=query.search.split()), query.order or Order.TICKETS
-    with site.database.read() as tx:
+    with state.database.read() as tx:
         return log_templates.list_templates(tx, wanted, order=order, limit=query.limit, after=query.cursor)
 
 

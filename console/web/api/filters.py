@@ -8,8 +8,8 @@ from pydantic import BeforeValidator, Field
 
 from ....schemas.spans import Label
 from ....storage.tickets.filters import SegmentFilter, TicketFilter
-from ...cli.commands.segments import TIME_FORMS, parse_attributes, parse_time
-from ..shapes import Paging, Question
+from ...cli.results.segments import TIME_FORMS, parse_attributes, parse_time
+from ..shapes import Paging, RequestModel
 
 
 def _time(value: str) -> datetime:
@@ -23,7 +23,7 @@ TimeOrAge = Annotated[datetime, BeforeValidator(_time, json_schema_input_type=st
 Confidence = Annotated[float, Field(ge=0, le=1)]
 
 
-class TicketQuery(Question):
+class TicketQuery(RequestModel):
     source: list[str] = Field(default_factory=list[str])
     ticket: list[str] = Field(default_factory=list[str])
     """An id or key."""

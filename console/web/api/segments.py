@@ -12,8 +12,8 @@ from ....schemas.events import BodyFormat, Time
 from ....schemas.spans import Label
 from ....services.exports.formats import ExportFormat, segments_file
 from ....storage.tickets import browsing, queries
-from ..shapes import Key, Page, Paging, Question, Shape
-from ..site import MAX_TEXT_CHARS, TheSite
+from ..shapes import ApiModel, Key, Page, Paging, RequestModel
+from ..state import MAX_TEXT_CHARS, State
 from .downloads import Download
 from .filters import SegmentQuery
 
@@ -22,7 +22,7 @@ router = APIRouter(tags=["Spans"])
 _PLACE = TypeAdapter(tuple[Time, Key, Annotated[int, Field(ge=0, lt=2**31)]])
 
 
-class Span(Shape):
+class Span(ApiModel):
     """Offsets count Unicode code points, end excluded."""
 
     start: int
@@ -58,12 +58,12 @@ def _mended(text: object) -> object:
     return storable(text) if isinstance(text, str) else text
 
 
-class Pasted(Question):
+class TextRequest(RequestModel):
     text: Annotated[str, Field(max_length=MAX_TEXT_CHARS), BeforeValidator(_mended)]
     body_format: BodyFormat = "text"
 
 
-class Segmented(Shape):
+class Segmented(ApiModel):
     text: str
     """Without markup, and with secrets masked. The offsets count in this."""
     spans: list[Span]
@@ -71,23 +71,23 @@ class Segmented(Shape):
 
 
 @router.get("/segments", response_model=Page[StoredSpan])
-def list_segments(query: Annotated[SegmentPageQuery, Query()], site: TheSite) -> Any:
+def list_segments(query: Annotated[SegmentPageQuery, Query()], state: State) -> Any:
     """Stored spans, those of the newest part first."""
-    with site.database.read() as tx:
+    with state.database.read() as tx:
         rows = browsing.segments(tx, query.segments(), query.limit + 1, query.after(_PLACE))
     return query.page(rows, itemgetter("created_at", "part_ref", "start"))
 
 
 @router.get("/segments/export", response_class=Download, status_code=200)
-def export_segments(query: Annotated[ExportQuery, Query()], site: TheSite) -> Download:
+def export_segments(query: Annotated[ExportQuery, Query()], state: State) -> Download:
     """Streams all matching spans as a file, in the order in which they were stored."""
     wanted, kind = query.segments(), query.format
-    return Download(site.for_long_work, "segments", kind, lambda tx: segments_file(kind, queries.segments(tx, wanted)))
+    return Download(state.for_long_work, "segments", kind, lambda tx: segments_file(kind, queries.segments(tx, wanted)))
 
 
 @router.post("/segment", response_model=Segmented)
-def segment_text(pasted: Pasted, site: TheSite) -> Any:
+def segment_text(pasted: TextRequest, state: State) -> Any:
     """The spans of a text, which is not stored. The first call loads the model."""
-    text = site.prepared(pasted.text, pasted.body_format)
-    [spans] = site.model.segment([text.text], [text.code_blocks])
-    return {"text": text.text, "spans": spans, "model_version": site.model.version}
+    text = state.prepared(pasted.text, pasted.body_format)
+    [spans] = state.model.segment([text.text], [text.code_blocks])
+    return {"text": text.text, "spans": spans, "model_version": state.model.version}

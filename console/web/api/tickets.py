@@ -15,11 +15,11 @@ from ....storage.errors import error_groups
 from ....storage.errors.error_groups import Group
 from ....storage.search import suggestions
 from ....storage.tickets import browsing, names
-from ..shapes import Key, Name, Page, Question, Shape
-from ..site import TheSite
+from ..shapes import ApiModel, Key, Name, Page, RequestModel
+from ..state import State
 from .corrections import Labelled
 from .filters import TicketPageQuery
-from .segments import Pasted, Span
+from .segments import Span, TextRequest
 
 router = APIRouter(tags=["Tickets"])
 
@@ -27,7 +27,7 @@ _PLACE = TypeAdapter(tuple[Time, Key])
 _UNKNOWN = "there is no such ticket, or it was deleted"
 
 
-class Ticket(Shape):
+class Ticket(ApiModel):
     source: str
     ticket_id: str
     ticket_key: str | None
@@ -41,7 +41,7 @@ class Ticket(Shape):
     spans_by_label: dict[Label, int]
 
 
-class Part(Shape):
+class Part(ApiModel):
     part_id: str
     text: str
     text_version: str
@@ -63,14 +63,14 @@ class TicketDetails(Ticket):
     """Those stored when the ticket came in. Null if it got none, as history does."""
 
 
-class TicketName(Question):
+class TicketName(RequestModel):
     """In the query and not the path, as either may hold slashes."""
 
     source: Name = DEFAULT_SOURCE
     ticket_id: Name
 
 
-class Search(Question):
+class Search(RequestModel):
     limit: Annotated[int, Field(ge=1, le=100)] = 10
     within: list[Name] = Field(default_factory=list[str])
     """Only these sources."""
@@ -87,23 +87,23 @@ class TicketSearch(TicketName, Search):
     pass
 
 
-class TextSearch(Pasted, Search):
+class TextSearch(TextRequest, Search):
     segment: bool = True
     """False spares the model, for a few words that have no spans anyway."""
 
 
 @router.get("/tickets", response_model=Page[Ticket])
-def list_tickets(query: Annotated[TicketPageQuery, Query()], site: TheSite) -> Any:
+def list_tickets(query: Annotated[TicketPageQuery, Query()], state: State) -> Any:
     """Tickets, the newest first."""
-    with site.database.read() as tx:
+    with state.database.read() as tx:
         rows = browsing.tickets(tx, query.tickets(), query.limit + 1, query.after(_PLACE))
     return query.page(rows, itemgetter("created_at", "id"))
 
 
 @router.get("/ticket", response_model=TicketDetails)
-def get_ticket(name: Annotated[TicketName, Query()], site: TheSite) -> Any:
+def get_ticket(name: Annotated[TicketName, Query()], state: State) -> Any:
     """One ticket with its parts, spans, error groups and suggestions."""
-    with site.database.read() as tx:
+    with state.database.read() as tx:
         if (ticket := browsing.ticket(tx, name.source, name.ticket_id)) is None:
             raise HTTPException(404, _UNKNOWN)
         errors = error_groups.groups_of_ticket(tx, name.source, name.ticket_id, now=datetime.now(UTC))
@@ -111,20 +111,20 @@ def get_ticket(name: Annotated[TicketName, Query()], site: TheSite) -> Any:
 
 
 @router.get("/similar")
-def similar_to_ticket(search: Annotated[TicketSearch, Query()], site: TheSite) -> list[Result]:
+def similar_to_ticket(search: Annotated[TicketSearch, Query()], state: State) -> list[Result]:
     """Articles, and tickets created before this one, the most alike first."""
     name = (search.source, search.ticket_id)
-    with site.database.read() as tx:
+    with state.database.read() as tx:
         if all(ticket.deleted for ticket in names.named(tx, [name])):
             raise HTTPException(404, _UNKNOWN)
-    with Searcher(site.database, site.settings) as searcher:
+    with Searcher(state.database, state.settings) as searcher:
         return searcher.similar_to_tickets([name], scope=search.scope(), limit=search.limit)[0]
 
 
 @router.post("/similar")
-def similar_to_text(search: TextSearch, site: TheSite) -> list[Result]:
+def similar_to_text(search: TextSearch, state: State) -> list[Result]:
     """Tickets and articles like a text, which is masked and not stored."""
-    with Searcher(site.database, site.settings) as searcher:
-        text = site.prepared(search.text, search.body_format)
-        spans = site.model.segment([text.text], [text.code_blocks])[0] if search.segment else []
+    with Searcher(state.database, state.settings) as searcher:
+        text = state.prepared(search.text, search.body_format)
+        spans = state.model.segment([text.text], [text.code_blocks])[0] if search.segment else []
         return searcher.similar_to_text(text.text, spans, scope=search.scope(), limit=search.limit)

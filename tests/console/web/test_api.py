@@ -105,7 +105,7 @@ def test_a_correction_is_exported_as_what_training_reads(desk, tmp_path):
     assert part.correct((5, 16)).json() == [{"start": 7, "end": 15, "label": "code"}]
     desk.feed({"ticket_id": "1", "status": "solved", "body": TEXT}, source=part.source)
 
-    settings = desk.site.settings
+    settings = desk.state.settings
     environment = {"TICKETSEG_DATABASE_SCHEMA": settings.database_schema or ""}
     done = ticketseg("corrections", "--db", settings.database_url.get_secret_value(), environment=environment)
     assert done.stdout == desk.client.get("/v1/corrections").content

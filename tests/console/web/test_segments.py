@@ -129,7 +129,7 @@ def test_every_export_holds_the_same_rows_from_the_api_and_the_command(desk, sou
         assert list(rows[0]) == list(lines[0])
     assert columns[0]["created_at"] == datetime(2026, 3, 1, 9, tzinfo=UTC)
 
-    settings = desk.site.settings
+    settings = desk.state.settings
     flags = ["--db", settings.database_url.get_secret_value(), "--source", source, "--format", "parquet"]
     flags += ["--tag", "vip", "--attribute", "seats=5", "--min-confidence", "0.6", "--public"]
     done = ticketseg("segments", *flags, environment={"TICKETSEG_DATABASE_SCHEMA": settings.database_schema or ""})

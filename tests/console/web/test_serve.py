@@ -13,7 +13,7 @@ from fastapi.testclient import TestClient
 from support.pipeline import BODY_WITH_ERROR, COMMAND, ticketseg, wait_until
 from support.web import PatternModel
 from ticketseg.console.web.app import create_app
-from ticketseg.console.web.site import Site
+from ticketseg.console.web.state import ServerState
 from ticketseg.services.settings import Settings
 from ticketseg.storage.db import schema
 
@@ -23,9 +23,9 @@ def client_with(tmp_path_factory):
     url = f"sqlite:///{tmp_path_factory.mktemp('guarded')}/test.db"
 
     def make(webhooks_only=False, **settings):
-        site = Site(Settings(database_url=url, **settings), PatternModel)
-        schema.upgrade(site.database)
-        return TestClient(create_app(site, webhooks_only=webhooks_only), "http://127.0.0.1:8000")
+        state = ServerState(Settings(database_url=url, **settings), PatternModel)
+        schema.upgrade(state.database)
+        return TestClient(create_app(state, webhooks_only=webhooks_only), "http://127.0.0.1:8000")
 
     return make
 

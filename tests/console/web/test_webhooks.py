@@ -15,7 +15,7 @@ from support.pipeline import rows
 from support.web import SECRET, PatternModel
 from ticketseg.console.web.app import create_app
 from ticketseg.console.web.readers import Readers
-from ticketseg.console.web.site import Site
+from ticketseg.console.web.state import ServerState
 from ticketseg.intake.limits import max_message_bytes
 from ticketseg.schemas.errors import SettingError, UnavailableError
 from ticketseg.services.settings import Settings, load_settings
@@ -81,12 +81,12 @@ def test_an_unreadable_webhook_is_one_dead_letter_without_its_text(desk, body, r
 
 
 def test_the_longest_body_passes_in_its_widest_spelling_and_a_larger_request_does_not(desk):
-    body = "😀" * desk.site.settings.read.max_body_chars
+    body = "😀" * desk.state.settings.read.max_body_chars
     assert deliver(desk.client, {"ticket_id": "wide", "body": body}).status_code == 200
     assert texts(desk, "token", "wide") == [body]
     deliver(desk.client, {"ticket_id": "wide", "deleted": True})
 
-    too_large = b" " * (max_message_bytes(desk.site.settings.read) + 1)
+    too_large = b" " * (max_message_bytes(desk.state.settings.read) + 1)
     for content in (too_large, iter([too_large])):  # with a length, and chunked
         assert desk.client.post("/webhooks/token", content=content).status_code == 413
 
@@ -99,7 +99,7 @@ def test_simultaneous_events_of_a_new_ticket_are_all_stored(desk):
 
 
 def test_posted_events_wait_while_the_backlog_is_full_and_webhooks_do_not(desk, monkeypatch):
-    monkeypatch.setattr(desk.site.ingest, "is_full", lambda cause: True)
+    monkeypatch.setattr(desk.state.ingest, "is_full", lambda cause: True)
     assert desk.client.post("/v1/events", json={"ticket_id": "later"}).status_code == 429
     assert deliver(desk.client, {"ticket_id": "now"}).status_code == 200
 
@@ -107,8 +107,8 @@ def test_posted_events_wait_while_the_backlog_is_full_and_webhooks_do_not(desk, 
 def test_a_connection_that_was_closed_while_idle_loses_no_webhook(desk):
     if desk.database.file:
         pytest.skip("SQLite has no connection to lose")
-    desk.site.for_intake.engine.dispose()
-    with desk.site.for_intake.read() as pooled, desk.database.read() as tx:
+    desk.state.for_intake.engine.dispose()
+    with desk.state.for_intake.read() as pooled, desk.database.read() as tx:
         pid = pooled.exec_driver_sql("SELECT pg_backend_pid()").scalar_one()
         pooled.rollback()
         tx.exec_driver_sql(f"SELECT pg_terminate_backend({pid}, 30000)")
@@ -120,8 +120,8 @@ def test_an_outage_is_never_answered_with_success():
     with socket.socket() as closed:
         closed.bind(("127.0.0.1", 0))
         settings = Settings(database_url=f"postgresql://u:pw@127.0.0.1:{closed.getsockname()[1]}/x", webhooks=WEBHOOKS)
-        with Site(settings, PatternModel) as site:
-            client = TestClient(create_app(site), "http://localhost")
+        with ServerState(settings, PatternModel) as state:
+            client = TestClient(create_app(state), "http://localhost")
             for answer in (deliver(client, {"ticket_id": 1}), client.get("/v1/tickets"), client.get("/v1/corrections")):
                 assert (answer.status_code, answer.headers["Retry-After"]) == (503, "5")
             assert client.get("/healthz").status_code == 200

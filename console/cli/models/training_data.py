@@ -4,20 +4,20 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
-from ...schemas.errors import BadInputError
-from ...schemas.events import SUBJECT_PART
-from ...schemas.updates import PartText, Refusal, Update
-from ...services.settings import Settings
-from .output import complain, counted, progress, report_refusal
+from ....schemas.errors import BadInputError
+from ....schemas.events import SUBJECT_PART
+from ....schemas.updates import PartText, Refusal, Update
+from ....services.settings import Settings
+from ..output import complain, counted, progress, report_refusal
 
 if TYPE_CHECKING:
-    from ...model.training.examples import Example
+    from ....model.training.examples import Example
 
 Item = TypeVar("Item")
 
 
 def read_labelled(files: Sequence[Path]) -> list["Example"]:
-    from ...model.training.datasets import read_examples
+    from ....model.training.datasets import read_examples
 
     return all_or_nothing((item for path in files for item in read_examples(path)), "labelled tickets")
 
@@ -34,8 +34,8 @@ def all_or_nothing(read: Iterable[Item | Refusal], name: str) -> list[Item]:
 
 def read_parts(files: Sequence[Path], settings: Settings) -> list[PartText]:
     """Of a part's versions the last counts, and what the files delete is left out."""
-    from ...services.inputs.reading import read_files
-    from ...services.telemetry.log import configure_logging
+    from ....services.inputs.reading import read_files
+    from ....services.telemetry.log import configure_logging
 
     configure_logging("error", "train")
     parts: dict[tuple[str, str, str | None], PartText] = {}
@@ -61,8 +61,8 @@ def read_parts(files: Sequence[Path], settings: Settings) -> list[PartText]:
 
 
 def label_by_markup(parts: Sequence[PartText], base: str, settings: Settings) -> list["Example"]:
-    from ...model import Segmenter
-    from ...model.training.markup import examples_from_markup, has_markup
+    from ....model import Segmenter
+    from ....model.training.markup import examples_from_markup, has_markup
 
     with progress(lambda: "typing what is marked"):
         examples = examples_from_markup(parts, Segmenter.load("open" if base == "none" else base, settings.device))

@@ -12,7 +12,7 @@ from ....schemas.routed import ticket_name
 from ....services.settings import Settings, load_settings
 from ..options import DatabaseFlag, DeviceFlag, FormatFlag, ModelFlag, with_read_flags
 from ..output import complain, counted, for_people, printable, progress, report_refusal, write_json_lines
-from .erase import purge_files
+from ..privacy.erase import purge_files
 
 if TYPE_CHECKING:
     from ....storage.db.database import Database

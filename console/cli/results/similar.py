@@ -16,7 +16,7 @@ from ....schemas.suggestions import Result
 from ....services.settings import Settings, load_settings
 from ..options import DatabaseFlag, DeviceFlag, FormatFlag, ModelFlag
 from ..output import complain, for_people
-from ..results import label, show_results, write_results
+from ..similar_display import label, show_results, write_results
 
 if TYPE_CHECKING:
     from ....services.queries.searching import Scope, Searcher

@@ -11,7 +11,7 @@ from ....schemas.errors import SettingError
 from ....services.settings import Settings, load_settings
 from ..options import DeviceFlag, LabelledFiles, with_read_flags
 from ..output import complain, counted, progress, write_json_lines
-from ..training_data import all_or_nothing, label_by_markup, read_labelled, read_parts
+from .training_data import all_or_nothing, label_by_markup, read_labelled, read_parts
 
 if TYPE_CHECKING:
     from ....research.papers.recipes import AnswerRecipe

@@ -11,7 +11,7 @@ from ....schemas.routed import ticket_name
 from ....services.settings import Settings, load_settings
 from ..options import DatabaseFlag, FormatFlag
 from ..output import complain, counted, for_people, printable, progress, write_json_lines
-from .segments import parse_time
+from ..results.segments import parse_time
 
 if TYPE_CHECKING:
     from ....storage.db.database import Database

@@ -19,8 +19,8 @@ from ...services.inputs.reading import Read
 from ...services.pipeline.stages.ingest import Incoming, Ingested
 from ...services.telemetry.log import log
 from ...storage.db.database import ConflictError
-from .shapes import Shape
-from .site import Site, TheSite
+from .shapes import ApiModel
+from .state import ServerState, State
 
 webhooks = APIRouter(tags=["Intake"])
 events = APIRouter(tags=["Intake"])
@@ -28,7 +28,7 @@ events = APIRouter(tags=["Intake"])
 _FORM_FIELD = b"payload="
 
 
-class Receipt(Shape):
+class Receipt(ApiModel):
     """What became of a request's events."""
 
     taken: int
@@ -47,9 +47,9 @@ _DOCUMENTED: dict[str, Any] = {
 
 
 @webhooks.post("/webhooks/{source:path}", **_DOCUMENTED)
-async def receive_webhook(source: str, request: Request, response: Response, site: TheSite) -> Receipt:
+async def receive_webhook(source: str, request: Request, response: Response, state: State) -> Receipt:
     """Takes a helpdesk's webhook, signed with the secret of this source."""
-    if (webhook := site.settings.webhooks.get(source)) is None:
+    if (webhook := state.settings.webhooks.get(source)) is None:
         raise HTTPException(404, "no webhook with a secret is configured for this source")
     body = await request.body()
     if not await run_in_threadpool(verify, webhook.kind, webhook.secret.get_secret_value(), request.headers, body):
@@ -59,8 +59,8 @@ async def receive_webhook(source: str, request: Request, response: Response, sit
     # No backlog turns a webhook away: some helpdesks never send one twice.
     def take() -> Receipt:
         position = _position(f"webhook {source}", body)
-        items = _read(site, request, body, source, position)
-        return _store(site, [_confined(item, source, position) for item in items], Cause.LIVE, response)
+        items = _read(state, request, body, source, position)
+        return _store(state, [_confined(item, source, position) for item in items], Cause.LIVE, response)
 
     return await run_in_threadpool(take)
 
@@ -69,21 +69,21 @@ async def receive_webhook(source: str, request: Request, response: Response, sit
 async def post_events(
     request: Request,
     response: Response,
-    site: TheSite,
+    state: State,
     source: Annotated[Identifier | None, Query(description="Of the events that name none.")] = None,
     history: Annotated[bool, Query(description="These are old tickets: no suggestions, no alerts.")] = False,
 ) -> Receipt:
     """Takes an event, an array or an API page, in any shape that the reader knows. It always needs the token."""
-    if not site.settings.api_token:
+    if not state.settings.api_token:
         raise HTTPException(403, "posting events needs a token: set TICKETSEG_API_TOKEN")
     body = await request.body()
     cause = Cause.HISTORY if history else Cause.LIVE
 
     def take() -> Receipt:
-        if site.ingest.is_full(cause):
+        if state.ingest.is_full(cause):
             raise HTTPException(429, "the backlog is full: send this again later", {"Retry-After": "5"})
-        items = _read(site, request, body, source or site.settings.read.source, _position("request", body))
-        return _store(site, items, cause, response)
+        items = _read(state, request, body, source or state.settings.read.source, _position("request", body))
+        return _store(state, items, cause, response)
 
     return await run_in_threadpool(take)
 
@@ -93,13 +93,13 @@ def _position(route: str, body: bytes) -> str:
     return f"{route} {hashlib.sha256(body).hexdigest()[:12]}"
 
 
-def _read(site: Site, request: Request, body: bytes, source: str, position: str) -> list[Read]:
+def _read(state: ServerState, request: Request, body: bytes, source: str, position: str) -> list[Read]:
     if request.headers.get("content-encoding", "identity").lower() != "identity":
         raise HTTPException(415, "a compressed body is not read: send it as it is")
     if body.startswith(_FORM_FIELD):  # GitHub's default content type
         body = unquote_to_bytes(body.removeprefix(_FORM_FIELD).replace(b"+", b" "))
     headers = {name.decode("latin-1"): value for name, value in request.headers.raw}
-    items = site.readers.read(body, site.settings.read.model_copy(update={"source": source}), position, headers)
+    items = state.readers.read(body, state.settings.read.model_copy(update={"source": source}), position, headers)
     return list(deliveries.delivered(items, deliveries.of_request(body, headers, datetime.now(UTC))))
 
 
@@ -110,19 +110,19 @@ def _confined(item: Read, source: str, position: str) -> Read:
     return item
 
 
-def _store(site: Site, items: list[Read], cause: Cause, response: Response) -> Receipt:
+def _store(state: ServerState, items: list[Read], cause: Cause, response: Response) -> Receipt:
     now = datetime.now(UTC)
     batch = [Incoming(item, now, cause) for item in items]
     try:
-        stored = _commit(site, batch)
+        stored = _commit(state, batch)
     except UnavailableError:  # perhaps only a pooled connection that the database has closed since
-        stored = _commit(site, batch)
-    site.arrivals.set()
+        stored = _commit(state, batch)
+    state.arrivals.set()
     response.status_code = 422 if stored.refusals else 200
     return Receipt(taken=stored.taken, ignored=stored.ignored, skipped=stored.skipped, refusals=stored.refusals)
 
 
-def _commit(site: Site, batch: list[Incoming]) -> Ingested:
+def _commit(state: ServerState, batch: list[Incoming]) -> Ingested:
     while True:
         with suppress(ConflictError):  # another request has just created the same ticket
-            return site.ingest.store(batch)
+            return state.ingest.store(batch)

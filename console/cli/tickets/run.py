@@ -18,7 +18,7 @@ from ....schemas.spans import Label
 from ....services.settings import Settings, load_settings
 from ..options import DatabaseFlag, DeviceFlag, Files, FormatFlag, ModelFlag, with_read_flags
 from ..output import complain, counted, for_people, progress, report_refusal, write_json_lines
-from ..results import label, show_results, write_results
+from ..similar_display import label, show_results, write_results
 
 if TYPE_CHECKING:
     from ....services.pipeline.local import Progress

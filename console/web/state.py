@@ -73,7 +73,7 @@ class _InTurn:
             return self.model.segment(texts, code_blocks)
 
 
-class Site:
+class ServerState:
     """Opens nothing until it is used, so that the server starts during an outage too."""
 
     def __init__(self, settings: Settings, load_model: Callable[[], Model]) -> None:
@@ -109,8 +109,8 @@ class Site:
         return read.body if isinstance(read, Update) and read.body else PartText("")
 
 
-async def _site(request: Request) -> Site:
-    return request.app.state.site
+async def _state(request: Request) -> ServerState:
+    return request.app.state.server
 
 
-TheSite = Annotated[Site, Depends(_site)]
+State = Annotated[ServerState, Depends(_state)]

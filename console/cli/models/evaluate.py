@@ -9,7 +9,7 @@ from ....schemas.errors import SettingError
 from ....services.settings import load_settings
 from ..options import DeviceFlag, FormatFlag, LabelledFiles, ModelFlag
 from ..output import counted, for_people, progress, write_json_lines
-from ..training_data import read_labelled
+from .training_data import read_labelled
 
 
 def evaluate(
