@@ -1,6 +1,7 @@
 """Where the `ticketseg` command starts. `python -m ticketseg.console` is how the supervisor starts a role."""
 
 import gc
+import sys
 import threading
 
 # Imports make many objects and no garbage. Searching them, then and at the exit, would be a quarter of a short command.
@@ -17,7 +18,10 @@ def start() -> None:
     try:
         main()
     finally:
-        gc.freeze()
+        # torch's CUDA builds bring triton, and transformers imports it. Unless its objects are collected at the exit,
+        # it reports each of them as leaked.
+        if "triton" not in sys.modules:
+            gc.freeze()
 
 
 if __name__ == "__main__":
