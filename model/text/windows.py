@@ -67,8 +67,11 @@ def join_spans(text: str, windows: Iterable[tuple[Window, list[Found]]], code_bl
                 continue
             moved = Found(start, end, span.label, span.confidence, span.is_block)
             if joined and _continues(text, joined[-1], moved, edges, crosses_seam):
-                longer = max(joined[-1], moved, key=lambda part: part.end - part.start)
-                moved = longer._replace(start=joined.pop().start, end=end, is_block=span.is_block)
+                before = joined.pop()
+                # A window in the middle of a long block sees neither its head nor its lead-in, which tell its type.
+                enough = min(end - start, MARGIN_CHARS) if crosses_seam else end - start
+                typed = before if before.end - before.start >= enough else moved
+                moved = typed._replace(start=before.start, end=end, is_block=span.is_block)
             joined.append(moved)
     return [_as_span(text, span) for span in joined]
 
