@@ -8,6 +8,7 @@ from typing import Any
 from ..schemas.errors import SettingError
 from ..schemas.spans import Label
 
+DEFAULT_MODEL = "open"
 FORMAT_VERSION = 1
 """Rises when an earlier release would misread a folder. Every earlier format stays readable."""
 DESCRIPTION_FILE = "model.json"

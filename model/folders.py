@@ -2,8 +2,10 @@
 
 import hashlib
 import json
+import logging
 from collections.abc import Mapping
 from dataclasses import asdict
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +16,7 @@ from torch import Tensor
 
 from ..schemas.errors import SettingError
 from ..schemas.spans import Label
-from .catalog import DESCRIPTION_FILE, FORMAT_VERSION, WEIGHTS_FILE, read_description
+from .catalog import DEFAULT_MODEL, DESCRIPTION_FILE, FORMAT_VERSION, WEIGHTS_FILE, read_description
 from .network.encoder import Encoder, EncoderConfig
 from .network.network import Network, NetworkConfig
 from .tagger import Tagger
@@ -69,7 +71,17 @@ def load_tagger(folder: Path) -> Tagger:
         tagger.load_state_dict(tagger.state_dict() | {key: tensors[key] for key in own_weights(tagger)})
     except (LookupError, TypeError, RuntimeError) as error:
         raise SettingError(f"{path} does not fit the networks that {DESCRIPTION_FILE} describes") from error
+    if "non-commercial" in description["terms"]:
+        _state_terms(description["name"], description["terms"])
     return tagger.eval()
+
+
+@cache
+def _state_terms(name: str, terms: str) -> None:
+    """Once in a process. Where a program has set up no logging, Python writes a warning to standard error."""
+    logging.getLogger("ticketseg.model").warning(
+        "The model `%s` has the terms %s. The default model, `%s`, allows commercial use.", name, terms, DEFAULT_MODEL
+    )
 
 
 def own_weights(tagger: Tagger) -> dict[str, Tensor]:

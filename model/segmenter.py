@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, Protocol, Self
 import torch
 
 from ..schemas.spans import Range, Span
-from .catalog import describe, locate, read_description
+from .catalog import DEFAULT_MODEL, describe, locate, read_description
 from .devices import device_faults, overlapped, pick_device, require_finite
 from .folders import load_tagger
 from .network.network import Encoding
@@ -49,7 +49,7 @@ class Segmenter:
             network.register_forward_hook(_check_scores)
 
     @classmethod
-    def load(cls, model: str | Path = "fast", device: str = "auto") -> Self:
+    def load(cls, model: str | Path = DEFAULT_MODEL, device: str = "auto") -> Self:
         """`model` is a bundled model's name or a folder. `device` is `auto`, `cpu`, `cuda` or `cuda:N`."""
         picked, folder = pick_device(device), locate(model)
         if "recipe" in read_description(folder):

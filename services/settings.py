@@ -19,6 +19,7 @@ from pydantic import (
 from pydantic_settings import BaseSettings, EnvSettingsSource, NoDecode, SettingsConfigDict, SettingsError
 
 from ..intake.options import ReadOptions
+from ..model.catalog import DEFAULT_MODEL
 from ..schemas.audiences import Audiences
 from ..schemas.errors import SettingError
 from ..schemas.events import Identifier
@@ -68,8 +69,8 @@ class Settings(BaseSettings):
     redis_url: SecretStr | None = None
     """The Redis server that Celery uses: `redis://:PASSWORD@HOST:PORT/0`, or `rediss://...` for TLS."""
 
-    model: str = "fast"
-    """The name of a bundled model, or the folder of one that you trained."""
+    model: str = DEFAULT_MODEL
+    """A bundled model, or the folder of one that you trained. `fast` and `accurate` are for non-commercial use only."""
     device: str = "auto"
     """Where the model runs: `cpu`, `cuda` or `cuda:N`. `auto` takes a GPU if there is one."""
     read: ReadOptions = ReadOptions()

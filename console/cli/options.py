@@ -35,7 +35,7 @@ DatabaseFlag = Annotated[
     str | None, typer.Option("--db", metavar="URL", help="The database.", show_default="sqlite:///ticketseg.db")
 ]
 ModelFlag = Annotated[
-    str | None, typer.Option(metavar="NAME|DIR", help="A bundled model, or a model's folder.", show_default="fast")
+    str | None, typer.Option(metavar="NAME|DIR", help="A bundled model, or a model's folder.", show_default="open")
 ]
 DeviceFlag = Annotated[str | None, typer.Option(metavar="D", help="auto, cpu, cuda or cuda:N.", show_default="auto")]
 

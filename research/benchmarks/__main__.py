@@ -15,7 +15,7 @@ def main() -> None:
     parser.add_argument("--tickets", type=int, default=16_500)
     arguments = parser.parse_args()
     texts = tickets(arguments.data, arguments.tickets)
-    segmenter = Segmenter.load("fast", "cpu")
+    segmenter = Segmenter.load(device="cpu")
     print("| Measure | Figure |\n|---|---|")
     report("Model", segmenter.version)
     rate = segmenting.beside_peers(segmenter, texts, arguments.data)

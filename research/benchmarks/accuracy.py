@@ -23,7 +23,7 @@ _MAILS = Path(__file__).with_name("mails.txt")
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="the folder of public data sets")
-    parser.add_argument("--model", default="fast")
+    parser.add_argument("--model", default="open")
     parser.add_argument("--spans-only", action="store_true", help="only the sets with typed spans")
     arguments = parser.parse_args()
     segmenter = Segmenter.load(arguments.model)

@@ -17,14 +17,14 @@ _MIN_AGREEMENT = 0.99
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="the folder of public data sets")
-    parser.add_argument("--model", action="append", help="can be repeated; default: fast and accurate")
+    parser.add_argument("--model", action="append", help="can be repeated; default: open and accurate")
     parser.add_argument("--device", default="cuda")
     parser.add_argument("--tickets", type=int, default=20_000, help="a tenth of them for accurate")
     arguments = parser.parse_args()
     package = sys.modules["ticketseg"] = types.ModuleType("ticketseg")
     package.__path__ = [str(Path(__file__).parents[2])]
     texts = tickets(arguments.data, arguments.tickets)
-    models = arguments.model or ["fast", "accurate"]
+    models = arguments.model or ["open", "accurate"]
     results = [_measure(name, arguments.device, texts[:: 10 if name == "accurate" else 1]) for name in models]
     return 0 if all(results) else 1
 

@@ -27,16 +27,16 @@ def beside_peers(segmenter: Segmenter, texts: list[str], data: Path) -> float:
     report("Tickets", f"{len(texts):,} of {sum(map(len, texts)) // len(texts):,} characters on average")
     segmenter.segment(texts)
     rate = len(texts) / seconds(partial(segmenter.segment, texts), 5)
-    report("`fast`", f"{rate:,.0f} tickets/s")
+    report("ticketseg", f"{rate:,.0f} tickets/s")
     for name, peer in (
         ("The paper's smallest network", PaperNetwork(texts)),
         ("CRFsuite", CrfSuite(paper_examples(data))),
     ):
         peer.segment(texts[:50])
         theirs = len(texts) / seconds(partial(peer.segment, texts))
-        report(name, f"{theirs:,.0f} tickets/s; `fast` is {rate / theirs:.1f} times as fast")
+        report(name, f"{theirs:,.0f} tickets/s; ticketseg is {rate / theirs:.1f} times as fast")
     lone = seconds(lambda: [segmenter.segment([text]) for text in texts[:200]]) / 200
-    report("`fast`, one ticket in a call", f"{1000 * lone:.1f} ms")
+    report("ticketseg, one ticket in a call", f"{1000 * lone:.1f} ms")
     return rate
 
 

@@ -1,11 +1,13 @@
 import json
 import shutil
+import subprocess
+import sys
 
 import pytest
 
-from support.pipeline import BODY_WITH_ERROR
+from support.pipeline import BODY_WITH_ERROR, ticketseg
 from ticketseg.model import Label, Segmenter
-from ticketseg.model.catalog import locate
+from ticketseg.model.catalog import describe, locate
 from ticketseg.model.folders import load_tagger, save_tagger
 from ticketseg.schemas.errors import SettingError
 
@@ -65,3 +67,24 @@ def test_a_file_that_was_cut_short_is_refused(folder, file, message):
     (folder / file).write_bytes((folder / file).read_bytes()[:-9])
     with pytest.raises(SettingError, match=message):
         Segmenter.load(folder)
+
+
+def test_a_non_commercial_model_states_its_terms_once_on_standard_error(folder):
+    rewrite(folder, name="tuned", terms=f"{describe('fast').terms}; and more")
+    script = f"""
+from ticketseg.model import Segmenter
+print(Segmenter.load().version)
+for model in ("fast", "fast", {str(folder)!r}):
+    Segmenter.load(model)
+"""
+    done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
+    assert done.stdout == f"{describe('open').version}\n"
+    assert [line.split("`")[1] for line in done.stderr.splitlines()] == ["fast", "tuned"]
+    assert done.stderr.count("non-commercial use only") == 2
+
+
+def test_the_command_with_accurate_writes_nothing_to_standard_error_but_its_terms():
+    done = ticketseg("segment", "-", "--model", "accurate", stdin=BODY_WITH_ERROR.encode())
+    [line] = done.stderr.splitlines()
+    assert "non-commercial use only" in line
+    assert [span["label"] for span in done.rows[0]["spans"]] == ["error"]

@@ -127,7 +127,7 @@ def test_layers_of_other_shapes_stay_with_torch():
 @pytest.mark.parametrize("dtype", [torch.float32, torch.float16])
 def test_a_model_is_served_in_integers_only_in_place_of_single_precision(monkeypatch, dtype):
     monkeypatch.setattr("ticketseg.model.tagger.serving_dtype", lambda _: dtype)
-    tagger = load_tagger(locate("fast"))
+    tagger = load_tagger(locate("open"))
     tagger.serve_on(torch.device("cpu"))
     with_torch = [layer for layer in tagger.modules() if isinstance(layer, TokenConvolutions | NeighbourMix)]
     assert len(with_torch) == (0 if dtype == torch.float32 else 5)

@@ -32,7 +32,7 @@ def test_resegment_shows_what_would_change_and_then_resumes_what_was_queued(comm
     assert status["oldest_waiting_seconds"] >= 0
     assert stages.rows("SELECT * FROM segments") == []
 
-    assert command("resegment") == [{"model_version": describe("fast").version, "queued": 0, "segmented": 2}]
+    assert command("resegment") == [{"model_version": describe("open").version, "queued": 0, "segmented": 2}]
     assert stages.column("SELECT text FROM segments ORDER BY start_offset") == [one["text"] for one in change["added"]]
     assert stages.column("SELECT ticket_count FROM error_groups") == [1]
 

@@ -40,7 +40,7 @@ def test_a_lost_queue_and_a_killed_model_lose_nothing_and_sigterm_ends_all(fleet
 
 
 def test_corrupt_weights_stop_the_worker(fleet, tmp_path):
-    model = shutil.copytree(locate("fast"), tmp_path / "model")
+    model = shutil.copytree(locate("open"), tmp_path / "model")
     (model / WEIGHTS_FILE).write_bytes(b"not weights")
     assert fleet.start("segment", "dispatch", "--model", model).wait(120) == 2
     assert "cannot work" in fleet.logs
