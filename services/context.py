@@ -1,4 +1,4 @@
-"""What every role has around it: its settings, its database, a way to stop, and patience with outages."""
+"""What every stage has around it: its settings, its database, a way to stop, and retries through outages."""
 
 import os
 import signal
@@ -46,6 +46,10 @@ class Context:
             os._exit(1)
 
         threading.Thread(target=insist, daemon=True).start()  # a signal may interrupt the holder of the event's lock
+
+    def raise_if_stopping(self) -> None:
+        if self.stopping.is_set():
+            raise StoppedError
 
     def retry(self, work: Callable[[], T], unless: type[UnavailableError] | None = None) -> T:
         """Calls `work` until no server that it needs is unavailable, however long that takes.

@@ -5,7 +5,7 @@ from collections.abc import Callable, Hashable, Iterable, Sequence
 from functools import partial
 
 from ..services.context import Context
-from ..services.pipeline.batch_limits import BatchLimit, StuckError
+from ..services.pipeline.batch_limits import StuckError
 from ..services.pipeline.batching import batches, let_more_gather
 from ..services.telemetry import metrics
 from ..services.telemetry.log import log
@@ -13,7 +13,7 @@ from .kafka import Consumer, Record
 from .topics import require_topics
 
 _POLL_SECONDS = 0.5
-_BATCH_RECORDS = 1000
+BATCH_RECORDS = 1000
 _BATCH_BYTES = 4_000_000
 _PUT_OFF_BYTES = 64_000_000
 
@@ -26,6 +26,8 @@ def consume(
     role: str,
     topics: Sequence[str],
     handle: Handle,
+    *,
+    poll: Callable[[], object] = int,
     paused_topics: Callable[[], Iterable[str]] = tuple,
     subjects: Subjects = lambda _record: (),
 ) -> None:
@@ -33,7 +35,7 @@ def consume(
 
     So `handle` must make its work durable, and be safe to repeat. It is called again while it raises
     `UnavailableError`, and later with the records of a `StuckError`. Records that have `subjects` in common keep their
-    order all the same. If Kafka fails, a new consumer goes on from the last commit.
+    order all the same. `poll` is called between batches. If Kafka fails, a new consumer goes on from the last commit.
     """
 
     def until_kafka_fails() -> None:
@@ -53,6 +55,7 @@ def consume(
                     consumer.commit(batch, handler.put_off)
                     metrics.HANDLING_SECONDS.observe(time.monotonic() - began)
                 handler.try_again()
+                context.retry(poll)
                 if polled_at - committed_at > _POLL_SECONDS:
                     consumer.commit_all(handler.put_off)
                     committed_at = polled_at
@@ -62,14 +65,8 @@ def consume(
     context.retry(until_kafka_fails)
 
 
-def in_limited_batches(context: Context, role: str, handle: Handle) -> Handle:
-    """For a stage that does not make its batches smaller by itself."""
-    limit = BatchLimit(context.database, role, _BATCH_RECORDS)
-    return lambda records: limit.each(records, handle, lambda record: record.key or record.position)
-
-
 def _batches(records: Iterable[Record]) -> Iterable[list[Record]]:
-    return batches(records, lambda one: len(one.value or b""), max_items=_BATCH_RECORDS, max_size=_BATCH_BYTES)
+    return batches(records, lambda one: len(one.value or b""), max_items=BATCH_RECORDS, max_size=_BATCH_BYTES)
 
 
 class _Handler:
@@ -86,7 +83,7 @@ class _Handler:
     @property
     def is_full(self) -> bool:
         size = sum(len(record.value or b"") for record in self.put_off)
-        return len(self.put_off) >= _BATCH_RECORDS or size >= _PUT_OFF_BYTES
+        return len(self.put_off) >= BATCH_RECORDS or size >= _PUT_OFF_BYTES
 
     def take(self, batch: Sequence[Record]) -> None:
         free: list[Record] = []

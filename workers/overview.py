@@ -8,6 +8,7 @@ from functools import cache
 from ..schemas.errors import TicketsegError, UnavailableError
 from ..schemas.routed import Cause, Stream
 from ..services.context import Context
+from ..services.pipeline.stages import STAGES
 from ..services.settings import Settings
 from ..services.telemetry import metrics
 from ..storage.queues import backlog
@@ -34,7 +35,8 @@ def unread(settings: Settings) -> dict[str, dict[str, Unread]]:
 
     Kafka deletes a partition from its start, so the first unread record is the first to go, whatever follows it.
     """
-    topics = {"ingest": settings.ingest_topics, "logs": [settings.logs_topic], "retrieval": [settings.retrieval_topic]}
+    topics = {"ingest": settings.ingest_topics}
+    topics |= {entry.name: (settings.topic(entry.stream),) for entry in STAGES if entry.stream}
     found = {role: {topic: Unread() for topic in its_topics} for role, its_topics in topics.items()}
     with Admin(settings) as admin, ExitStack() as stack:
         fetcher = cache(lambda: stack.enter_context(Fetcher(settings)))

@@ -125,4 +125,4 @@ def _store(state: ServerState, items: list[Read], cause: Cause, response: Respon
 def _commit(state: ServerState, batch: list[Incoming]) -> Ingested:
     while True:
         with suppress(ConflictError):  # another request has just created the same ticket
-            return state.ingest.store(batch)
+            return state.ingest.submit(batch)

@@ -15,6 +15,7 @@ from ...schemas.events import BodyFormat
 from ...schemas.spans import Range, Span
 from ...schemas.updates import PartText, Refusal, Update
 from ...services.connection import open_database
+from ...services.context import Context
 from ...services.pipeline.inference import Inference, Model, failure_of
 from ...services.pipeline.stages.ingest import Ingest
 from ...services.settings import Settings
@@ -97,7 +98,7 @@ class ServerState:
 
     @cached_property
     def ingest(self) -> Ingest:
-        return Ingest(self.for_intake, self.settings)
+        return Ingest(Context(self.settings, self.for_intake))
 
     def prepared(self, text: str, body_format: BodyFormat) -> PartText:
         """A text as a ticket's body would be stored: converted and masked, within the same limits."""

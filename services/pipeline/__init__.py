@@ -1,1 +1,4 @@
-"""The steps of the pipeline, free of any broker. The roles and `ticketseg run` call the same ones."""
+"""The way of a ticket: the stages, their contract, and the wiring that runs them all in one process.
+
+The fleet's wiring of the same stages is in `workers`.
+"""

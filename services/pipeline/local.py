@@ -1,8 +1,9 @@
-"""The second wiring: the same stages, one after the other in this process, with no server."""
+"""The wiring of `run` and `serve`: the stages one after the other in this process, with no server."""
 
 import time
+from collections import deque
 from collections.abc import Callable, Generator, Iterable, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from functools import cached_property, partial
@@ -11,7 +12,7 @@ from ...schemas.errors import SettingError, TicketsegError, UnavailableError
 from ...schemas.routed import Cause, Stream
 from ...schemas.updates import Refusal, Update
 from ...storage.db.database import TooSlowError
-from ...storage.queues import heartbeats, inbox
+from ...storage.queues import dead_letters, heartbeats, inbox
 from ...storage.queues.outbox import Message
 from ...storage.tickets import names
 from ..context import Context, StoppedError
@@ -20,12 +21,13 @@ from ..privacy import erasure
 from ..telemetry.log import log
 from .batch_limits import BatchLimit, StuckError
 from .batching import batches, text_chars
+from .contract import ConsumerStage
 from .inference import Model
+from .stages import Entry, create_consumers, segment
 from .stages.dispatch import Dispatch
 from .stages.ingest import Incoming, Ingest
-from .stages.log_analysis import LogAnalysis
-from .stages.relay import StreamRelay, Undelivered
-from .stages.retrieval import Retrieval
+from .stages.relay import Relay, Undelivered
+from .stages.retrieval import retrieval_among
 from .stages.segment import Segment
 
 Receiver = Callable[[Sequence[Message]], object]
@@ -47,8 +49,18 @@ class Progress:
     expired_tickets: int = 0
 
 
+class LocalQueue(deque[int]):
+    """Where Celery stands in a fleet."""
+
+    def send(self, lease_id: int) -> None:
+        self.append(lease_id)
+
+    def queue_length(self) -> int:
+        return len(self)
+
+
 class LocalPipeline:
-    """Feeds log analysis and the search index. `receivers` get what the relay would send to Kafka, at least once.
+    """Feeds every consumer stage. `receivers` get what the relay would send to Kafka, at least once.
 
     A stream, the model's device or a duty that fails holds up no other. Its work is kept, and its failure is raised
     when all the rest is done.
@@ -57,24 +69,28 @@ class LocalPipeline:
     def __init__(
         self,
         context: Context,
-        load_model: Callable[[], Model],
+        load_model: Callable[[], Model] | None = None,
         receivers: Sequence[Receiver] = (),
         *,
         suggests_at_once: bool = False,
         deadline_ends_process: bool = True,
     ) -> None:
         self._context = context
-        self._load_model = load_model
+        self._load_model = load_model or partial(segment.load_model, context.settings)
         self._receivers = receivers
-        self._suggests_at_once = suggests_at_once
         self._deadline_ends_process = deadline_ends_process
-        self._ingest = Ingest(context.database, context.settings)
-        self._dispatch = Dispatch(context.database, context.settings)
-        self._logs = LogAnalysis(context.database)
-        self._relays = {one: StreamRelay(context.database, one, partial(self._deliver, one)) for one in Stream}
-        self._opened: Retrieval | None = None
+        self._leases = LocalQueue()
+        self._ingest = Ingest(context)
+        self._dispatch = Dispatch(context, self._leases)
+        self._relays = {stream: Relay(context, stream, partial(self._deliver, stream)) for stream in Stream}
+        self._consumers = create_consumers(context)
+        self._retrieval = retrieval_among(self._consumers.values())
+        self._retrieval.suggests_at_once = suggests_at_once
+        self._opened: set[Entry] = set()
         self._failures: dict[str, Exception] = {}
         self.progress = Progress()
+        self.failed_parts = 0
+        """Those that have become dead letters in the last `run` or `finish`."""
 
     def run(
         self, items: Iterable[Read], cause: Cause, on_refusal: Callable[[Refusal], None], *, suggest: bool = False
@@ -85,8 +101,7 @@ class LocalPipeline:
         """
         read: set[names.Name] = set()
         with self._finishing():
-            with suppress(UnavailableError):
-                self._retrieval()  # a wrong setting shows before any work is done
+            self._try_opening_consumers(UnavailableError)  # a wrong setting shows before any work is done
             for batch in batches(items, text_chars, max_items=1000, max_size=2_000_000):
                 self._store(batch, cause, on_refusal)
                 read.update((one.source, one.ticket_id) for one in batch if suggest and isinstance(one, Update))
@@ -106,6 +121,7 @@ class LocalPipeline:
     def finish(self) -> None:
         """Returns when nothing that is stored waits any more."""
         with self._finishing():
+            self._try_opening_consumers(TicketsegError)
             self._expire_and_drain()
 
     @contextmanager
@@ -113,16 +129,18 @@ class LocalPipeline:
         """Ends with the purge, and with the first failure if there was any."""
         self._refuse_a_fleets_database()
         self._failures.clear()
-        try:
+        self._opened.clear()
+        failed_before = self._count_failed_parts()
+        with ExitStack() as stack:
+            for stage in self._consumers.values():
+                stack.enter_context(stage)
             yield
-            with self._apart("index"):
-                self._retrieval()
+            for entry in self._consumers:
+                with self._apart(entry.name):
+                    self._open(entry)
             with self._apart("purge"):
-                erasure.purge(self._context.database, self._opened)
-        finally:
-            if self._opened:
-                self._opened.index.close()
-            self._opened = None
+                erasure.purge(self._context, self._retrieval if self._retrieval.is_open else None)
+        self.failed_parts = max(0, self._count_failed_parts() - failed_before)
         for failure in self._failures.values():
             raise failure
         for stream, relay in self._relays.items():
@@ -136,13 +154,23 @@ class LocalPipeline:
         except TicketsegError as failure:
             self._failures[duty] = failure
 
-    def _retrieval(self) -> Retrieval:
-        self._opened = self._opened or Retrieval.open(self._context.database, self._context.settings)
-        return self._opened
+    def _open(self, entry: Entry) -> ConsumerStage:
+        self._consumers[entry].open()
+        self._opened.add(entry)
+        return self._consumers[entry]
+
+    def _try_opening_consumers(self, tolerated: type[TicketsegError]) -> None:
+        for entry in self._consumers:
+            with suppress(tolerated):
+                self._open(entry)
+
+    def _count_failed_parts(self) -> int:
+        with self._context.database.read() as tx:
+            return dead_letters.count_parts(tx)
 
     def _suggest(self, ticket_refs: Sequence[int]) -> None:
         limit = BatchLimit(self._context.database, "suggestions", _SUGGESTIONS_AT_ONCE)
-        self._context.retry(partial(limit.each, ticket_refs, self._retrieval().suggest), unless=StuckError)
+        self._context.retry(partial(limit.each, ticket_refs, self._retrieval.suggest), unless=StuckError)
 
     def _expire_and_drain(self) -> None:
         if days := self._context.settings.retention_days:
@@ -167,7 +195,7 @@ class LocalPipeline:
         # Each arrives after the one before it, so that tickets without a date are ordered as in their file.
         now = datetime.now(UTC)
         incoming = [Incoming(one, now + timedelta(microseconds=place), cause) for place, one in enumerate(batch)]
-        ingested = self._context.retry(partial(self._ingest.store, incoming), unless=StuckError)
+        ingested = self._context.retry(partial(self._ingest.submit, incoming), unless=StuckError)
         self.progress.events += len(batch)
         self.progress.taken += ingested.taken
         self.progress.ignored += ingested.ignored
@@ -182,36 +210,39 @@ class LocalPipeline:
         return Segment(self._context, self._load_model(), deadline_ends_process=self._deadline_ends_process)
 
     def _work_off(self) -> None:
-        self._dispatch.reclaim()
+        """Empties the outbox before each batch of the model, so that the first results leave early."""
         while True:
-            while sent := sum(relay.turn() for relay in self._relays.values()):
+            while sent := sum(relay.poll() for relay in self._relays.values()):
                 self.progress.routed_events += sent
-            if "model" in self._failures:
+            polled = self._poll_consumers()
+            if not (("model" not in self._failures and self._dispatch.poll()) or polled):
                 return
-            leases = self._dispatch.overdue() + self._dispatch.offer()
-            if not leases:
-                return
-            for lease_id in leases:
-                self._process(lease_id)
+            while self._leases:
+                self._segment_lease(self._leases.popleft())
 
-    def _process(self, lease_id: int) -> None:
-        if self._context.stopping.is_set():
-            raise StoppedError  # the rest of a backlog waits for the next start
+    def _poll_consumers(self) -> int:
+        done = 0
+        for entry in self._opened:
+            with self._apart(entry.name):
+                done += self._consumers[entry].poll()
+        return done
+
+    def _segment_lease(self, lease_id: int) -> None:
+        self._context.raise_if_stopping()  # the rest of a backlog waits for the next start
         if "model" not in self._failures:
             try:
-                self.progress.segmented_parts += self._segment.process(lease_id)
+                self.progress.segmented_parts += self._segment.submit([lease_id])
             except StuckError as stuck:
                 self._failures["segment"] = stuck
             except TicketsegError as failure:
                 self._failures["model"] = failure
 
     def _deliver(self, stream: Stream, messages: Sequence[Message]) -> Undelivered | None:
-        if self._context.stopping.is_set():
-            raise StoppedError
+        self._context.raise_if_stopping()
         self._refuse_a_fleets_database()  # one may have started meanwhile
         try:
-            self._context.retry(partial(self._follow, stream, messages), unless=UnavailableError)
-        except TooSlowError:
+            self._context.retry(partial(self._submit, stream, messages), unless=UnavailableError)
+        except (TooSlowError, StoppedError):
             raise  # the relay comes again with less
         except TicketsegError as failure:
             return Undelivered(str(failure), unsent=messages)
@@ -222,14 +253,10 @@ class LocalPipeline:
             receive(messages)
         return None
 
-    def _follow(self, stream: Stream, messages: Sequence[Message]) -> None:
-        if stream is Stream.LOGS:
-            self._logs.receive(messages)
-        elif stream is Stream.RETRIEVAL:
-            tickets = {one.ticket_ref for one in messages if one.ticket_ref}
-            self._retrieval().follow(tickets)
-            if self._suggests_at_once:
-                self._retrieval().suggest(tickets)
+    def _submit(self, stream: Stream, messages: Sequence[Message]) -> None:
+        for entry in self._consumers:
+            if entry.stream is stream:
+                self._open(entry).submit([message.payload for message in messages])
 
     def _may_segment_more(self) -> bool:
         """Not after a failure that may be what keeps the rest waiting."""

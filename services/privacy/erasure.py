@@ -1,14 +1,13 @@
 """Erasing tickets on request or by age, and purging what is derived from them. See `docs/explanation/privacy.md`."""
 
 from collections.abc import Callable, Collection, Sequence
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from datetime import UTC, datetime, timedelta
 from functools import partial
 from typing import TypeVar
 
 from sqlalchemy import Connection
 
-from ...analysis.search import NoIndexError
 from ...schemas.errors import UnavailableError
 from ...schemas.routed import ticket_name
 from ...storage.db.database import ConflictError, Database, TooSlowError
@@ -16,11 +15,10 @@ from ...storage.queues import purges
 from ...storage.queues.purges import Note
 from ...storage.search import articles, index_state
 from ...storage.tickets.names import Name
+from ..context import Context
 from ..pipeline.batch_limits import BatchLimit, StuckError
-from ..pipeline.stages.log_analysis import LogAnalysis
+from ..pipeline.stages import create_consumers
 from ..pipeline.stages.retrieval import Retrieval
-from ..queries.searching import open_index
-from ..settings import Settings
 from ..telemetry.log import log_tickets
 from ..tickets import changes
 
@@ -77,12 +75,13 @@ def expire(database: Database, inactive_since: datetime) -> int:
     return count
 
 
-def purge(database: Database, retrieval: Retrieval | None) -> bool:
+def purge(context: Context, retrieval: Retrieval | None) -> bool:
     """Takes all text that was removed or replaced out of error groups, templates, the index and the embedded files.
 
     It waits for no event, so it works whether or not the roles run. Returns whether nothing is left to do: not if
     the index in use is another than `retrieval`'s, as on another host. Only that index's step then stays due.
     """
+    database = context.database
     with database.read() as tx:
         due = purges.due(tx, with_index_only=retrieval is not None or index_state.in_use(tx) is None)
         if not due:
@@ -90,8 +89,9 @@ def purge(database: Database, retrieval: Retrieval | None) -> bool:
         complete = index_state.in_use(tx) is None
     steps = _Steps(database)
     if fresh := [note for note in due if not note.index_only]:
-        analysis = LogAnalysis(database)
-        steps.take(fresh, lambda notes: analysis.refresh(_ticket_refs(notes)))
+        for consumer in create_consumers(context).values():
+            with consumer:
+                steps.take(fresh, lambda notes, consumer=consumer: consumer.purge(_ticket_refs(notes)))
         try:
             purges.scrub(database)
         except UnavailableError as outage:  # the index need not wait for it
@@ -153,11 +153,7 @@ def _write(database: Database, work: Callable[[Connection], T]) -> T:
             return work(tx)
 
 
-def purge_from_here(database: Database, settings: Settings) -> bool:
+def purge_from_here(context: Context) -> bool:
     """`purge` for a command, which may run where the index is not."""
-    try:
-        index = open_index(database, settings)
-    except NoIndexError:
-        return purge(database, None)
-    with Retrieval(database, settings, index) as retrieval:
-        return purge(database, retrieval)
+    with Retrieval.with_existing_index(context) or nullcontext() as retrieval:
+        return purge(context, retrieval)

@@ -1,6 +1,7 @@
 """Retention and purges in a fleet. `dispatch` sees to them, as every fleet has one; any number of workers may."""
 
 import time
+from contextlib import nullcontext
 
 from ...analysis.search import NoIndexError
 from ...schemas.errors import TicketsegError
@@ -8,7 +9,6 @@ from ...storage.queues import heartbeats, purges
 from ..context import Context
 from ..pipeline.batch_limits import StuckError
 from ..pipeline.stages.retrieval import Retrieval
-from ..queries.searching import open_index
 from ..telemetry.log import log
 from . import erasure
 
@@ -38,6 +38,7 @@ class Upkeep:
     """Expiry and the purge fail and wait apart. `retrieval` is given by the role that keeps the index."""
 
     def __init__(self, context: Context, retrieval: Retrieval | None = None) -> None:
+        self._context = context
         self._database = context.database
         self._settings = context.settings
         self._retrieval = retrieval
@@ -65,19 +66,15 @@ class Upkeep:
 
     def _purge(self) -> float:
         began = time.monotonic()
-        if not erasure.purge(self._database, self._retrieval) and not self._retrieval:
-            self._purge_an_unkept_index()
+        if not erasure.purge(self._context, self._retrieval) and not self._retrieval:
+            self._purge_index_without_role()
         return min(_REST_PER_PURGE * (time.monotonic() - began), _LONGEST_REST_SECONDS)
 
-    def _purge_an_unkept_index(self) -> None:
+    def _purge_index_without_role(self) -> None:
         """Such as one that `reindex` built for a fleet without `retrieval`, if it is within reach."""
         with self._database.read() as tx:
             if any(worker.role == "retrieval" for worker in heartbeats.living(tx)):
                 return
-        try:
-            index = open_index(self._database, self._settings)
-        except NoIndexError:
-            return
-        with Retrieval(self._database, self._settings, index) as retrieval:
-            if retrieval.has_the_index_in_use():
-                erasure.purge(self._database, retrieval)
+        with Retrieval.with_existing_index(self._context) or nullcontext() as retrieval:
+            if retrieval and retrieval.has_the_index_in_use():
+                erasure.purge(self._context, retrieval)

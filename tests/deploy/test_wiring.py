@@ -10,13 +10,13 @@ import psycopg
 import pytest
 from typer.testing import CliRunner
 
+from support.pipeline import ROLES
 from ticketseg.console.cli.main import app
 from ticketseg.services import settings as settings_module
 from ticketseg.services.settings import Settings, load_settings
 from ticketseg.storage.db import schema
 from ticketseg.storage.db.database import Database
 from ticketseg.storage.queues import tables
-from ticketseg.workers.roles import ROLES
 
 DEPLOY = Path(__file__).parents[2] / "deploy"
 SOURCES = [path for path in DEPLOY.rglob("*") if path.suffix in {".py", ".tpl", ".yaml"}]

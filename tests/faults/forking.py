@@ -10,16 +10,18 @@ import threading
 import time
 from contextlib import suppress
 
-from ticketseg.workers.roles import ROLES
+from ticketseg.services.pipeline.stages import STAGES
+from ticketseg.workers.startup import module_of
 
 _forks = multiprocessing.get_context("forkserver")
 _forks.set_forkserver_preload(
     [
-        *(f"ticketseg.workers.roles.{role}" for role in ROLES),
+        *map(module_of, STAGES),
         *(
             "ticketseg.console.cli.main",
             "ticketseg.storage.db.postgresql",
             "ticketseg.services.pipeline.stages.segment",
+            "ticketseg.services.pipeline.stages.log_analysis",
         ),
         *("celery.apps.worker", "celery.concurrency.prefork", "kombu.transport.redis"),
     ]

@@ -14,8 +14,7 @@ from faults.campaign import drawn_rounds, fault_free_outcome, play_round
 from faults.catalogue import POINTS, SERVERS, frozen_at, killed_at
 from faults.cluster import PIPELINE, Cluster, signal_group
 
-from support.pipeline import rows, wait_until
-from ticketseg.workers.roles import ROLES
+from support.pipeline import ROLES, rows, wait_until
 
 pytestmark = pytest.mark.servers
 

@@ -14,15 +14,23 @@ import pytest
 from faults import workload
 from faults.cluster import LAUNCHER, PIPELINE, Cluster, launcher_variables
 
-from support.pipeline import LineModel, OneProcess, new_database, rows, update, wait_until, write_events
+from support.pipeline import (
+    LineModel,
+    OneProcess,
+    context_of,
+    dispatch_of,
+    new_database,
+    rows,
+    update,
+    wait_until,
+    write_events,
+)
 from support.retrieval import Desk
 from support.roles import troubles
 from ticketseg.console.web.state import SharedModel
 from ticketseg.model import Segmenter
 from ticketseg.schemas.errors import UnavailableError
-from ticketseg.services.context import Context
 from ticketseg.services.pipeline.inference import DeviceError
-from ticketseg.services.pipeline.stages.dispatch import Dispatch
 from ticketseg.services.pipeline.stages.segment import Segment
 from ticketseg.services.settings import Settings
 
@@ -38,10 +46,10 @@ def desk(request, tmp_path):
 def process_next(desk, model):
     with desk.database.write() as tx:
         tx.exec_driver_sql("UPDATE leases SET expires_at = 0")
-    dispatch = Dispatch(desk.database, desk.settings)
+    dispatch = dispatch_of(desk)
     dispatch.reclaim()
     lease_id, *_ = dispatch.overdue() + dispatch.offer()
-    return Segment(Context(desk.settings, desk.database), model).process(lease_id)
+    return Segment(context_of(desk), model).process(lease_id)
 
 
 def test_a_broken_device_costs_no_attempt(desk):

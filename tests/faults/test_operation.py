@@ -13,9 +13,8 @@ from faults import workload
 from faults.cluster import PIPELINE, Cluster
 from prometheus_client.parser import text_string_to_metric_families
 
-from support.pipeline import rows, wait_until
+from support.pipeline import ROLES, rows, wait_until
 from ticketseg.services.telemetry import metrics
-from ticketseg.workers.roles import ROLES
 
 pytestmark = pytest.mark.servers
 

@@ -4,11 +4,9 @@ from itertools import count
 import pytest
 from pydantic_core import from_json
 
-from support.pipeline import LineModel, new_database, record, rows
+from support.pipeline import LineModel, context_of, dispatch_of, new_database, record, rows
 from ticketseg.schemas.routed import Cause
-from ticketseg.services.context import Context
 from ticketseg.services.inputs.files import InputFiles
-from ticketseg.services.pipeline.stages.dispatch import Dispatch
 from ticketseg.services.pipeline.stages.ingest import Incoming, Ingest
 from ticketseg.services.pipeline.stages.relay import relay
 from ticketseg.services.pipeline.stages.segment import Segment
@@ -23,18 +21,20 @@ class Stages:
         self.database = database
         self.settings = Settings(**settings)
         self.model = LineModel()
-        self.ingest = Ingest(database, self.settings)
+        self.ingest = Ingest(context_of(self))
         self.sent = []
         self._offsets = count()
 
     def store(self, *updates, cause=Cause.LIVE):
-        return self.ingest.store([Incoming(one, datetime.now(UTC), cause) for one in updates])
+        return self.ingest.submit([Incoming(one, datetime.now(UTC), cause) for one in updates])
 
     def run(self, *paths, cause=Cause.LIVE, **read):
         """Stores files as `ticketseg run` does."""
         items = InputFiles(list(map(str, paths)), Settings(read=read)).for_storing(self.database)
         now = datetime.now(UTC)
-        return self.ingest.store([Incoming(one, now + timedelta(microseconds=n), cause) for n, one in enumerate(items)])
+        return self.ingest.submit(
+            [Incoming(one, now + timedelta(microseconds=n), cause) for n, one in enumerate(items)]
+        )
 
     def receive(self, *messages):
         """Stores each as a Kafka record of its own."""
@@ -42,7 +42,7 @@ class Stages:
             self.consume([record(message, next(self._offsets), datetime.now(UTC))])
 
     def consume(self, records):
-        stored = self.ingest.store(read_records(records, self.settings))
+        stored = self.ingest.submit(read_records(records, self.settings))
         assert stored.refusals == []
         return stored
 
@@ -53,15 +53,15 @@ class Stages:
         return self.column("SELECT part_id FROM parts WHERE internal ORDER BY 1")
 
     def offer(self):
-        return Dispatch(self.database, self.settings).offer()
+        return dispatch_of(self).offer()
 
     def process(self, lease_id):
-        return Segment(Context(self.settings, self.database), self.model).process(lease_id)
+        return Segment(context_of(self), self.model).process(lease_id)
 
     def expire_leases(self):
         with self.database.write() as tx:
             tx.exec_driver_sql("UPDATE leases SET expires_at = 0")
-        Dispatch(self.database, self.settings).reclaim()
+        dispatch_of(self).reclaim()
 
     def finish(self, *updates):
         self.store(*updates)

@@ -7,9 +7,8 @@ from itertools import permutations
 import pytest
 from sqlalchemy import event, inspect
 
-from support.pipeline import update
+from support.pipeline import context_of, update
 from ticketseg.schemas.updates import PartText, Refusal
-from ticketseg.services.context import Context
 
 CREATED = datetime(2026, 2, 1, tzinfo=UTC)
 
@@ -120,7 +119,7 @@ def test_a_value_that_cannot_be_stored_costs_only_its_event(stages, value):
 def test_rival_ingests_store_each_ticket_once(stages):
     def store(minute):
         events = [update(str(number), body=f"version {minute}", minute=minute) for number in range(100)]
-        Context(stages.settings, stages.database).retry(lambda: stages.store(*events[:: (-1) ** minute]))
+        context_of(stages).retry(lambda: stages.store(*events[:: (-1) ** minute]))
 
     with ThreadPoolExecutor(4) as pool:
         list(pool.map(store, range(4)))

@@ -4,11 +4,10 @@ import time
 
 import pytest
 
-from support.pipeline import update
+from support.pipeline import dispatch_of, update
 from ticketseg.schemas.errors import UnavailableError
 from ticketseg.schemas.routed import Cause
 from ticketseg.services.pipeline.resegmenting import preview, queue_outdated
-from ticketseg.services.pipeline.stages.dispatch import Dispatch
 from ticketseg.services.pipeline.stages.relay import relay
 from ticketseg.storage.db.wakeups import listening
 from ticketseg.storage.queues import inbox
@@ -96,7 +95,7 @@ def test_a_lost_hint_is_sent_again_and_a_double_one_does_no_harm(stages):
     stages.store(*tickets("a"))
     (lease_id,) = stages.offer()
     stages.expire_leases()
-    assert Dispatch(stages.database, stages.settings).overdue() == [lease_id]
+    assert dispatch_of(stages).overdue() == [lease_id]
     assert [stages.process(lease_id), stages.process(lease_id)] == [1, 0]
 
 

@@ -10,7 +10,7 @@ import pytest
 from sqlalchemy import inspect, make_url
 
 from support.formats import contents, rebuild
-from support.pipeline import update
+from support.pipeline import context_of, update
 from support.servers import system_program
 from ticketseg.schemas.errors import SettingError
 from ticketseg.services.pipeline.stages.log_analysis import LogAnalysis
@@ -27,7 +27,7 @@ on_postgresql = pytest.mark.parametrize(
 def filled(stages):
     """With a finished ticket, a deleted one, an event yet to leave, a part under a lease and one that waits."""
     stages.finish(DONE, update("gone", body="E: deleted"), update("gone", deleted=True))
-    LogAnalysis(stages.database).receive(stages.sent)
+    LogAnalysis(context_of(stages)).submit([one.payload for one in stages.sent if one.stream == "logs"])
     stages.store(update("unsent", body="E: unsent"))
     stages.process(*stages.offer())
     stages.store(update("leased", body="E: leased"))

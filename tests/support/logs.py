@@ -5,12 +5,10 @@ from datetime import UTC, datetime, timedelta
 
 from pydantic_core import from_json
 
-from support.pipeline import rows, update
+from support.pipeline import context_of, dispatch_of, rows, update
 from ticketseg.intake.logs.detection import is_log
 from ticketseg.schemas.routed import Cause, Stream
 from ticketseg.schemas.spans import Label, Span
-from ticketseg.services.context import Context
-from ticketseg.services.pipeline.stages.dispatch import Dispatch
 from ticketseg.services.pipeline.stages.ingest import Incoming, Ingest
 from ticketseg.services.pipeline.stages.log_analysis import LogAnalysis
 from ticketseg.services.pipeline.stages.relay import relay
@@ -49,19 +47,19 @@ class Desk:
         self.settings = Settings()
         self.model = ParagraphModel()
         self.now = NOW
-        self.analysis = LogAnalysis(database, lambda: self.now)
-        self.ingest = Ingest(database, self.settings)
+        self.analysis = LogAnalysis(context_of(self), lambda: self.now)
+        self.ingest = Ingest(context_of(self))
         self.sent = []
 
     def store(self, *updates, cause=Cause.LIVE):
-        self.ingest.store([Incoming(one, datetime.now(UTC), cause) for one in updates])
+        self.ingest.submit([Incoming(one, datetime.now(UTC), cause) for one in updates])
 
     def route(self, *updates, cause=Cause.LIVE):
         """Stores and segments, and returns the messages that leave, which log analysis has not seen yet."""
         self.store(*updates, cause=cause)
-        while leases := Dispatch(self.database, self.settings).offer():
+        while leases := dispatch_of(self).offer():
             for lease_id in leases:
-                Segment(Context(self.settings, self.database), self.model).process(lease_id)
+                Segment(context_of(self), self.model).process(lease_id)
         messages = []
         while relay(self.database, messages.extend):
             pass
@@ -69,7 +67,10 @@ class Desk:
         return messages
 
     def feed(self, *updates, cause=Cause.LIVE):
-        self.analysis.receive(self.route(*updates, cause=cause))
+        self.receive(self.route(*updates, cause=cause))
+
+    def receive(self, messages):
+        self.analysis.submit([message.payload for message in messages if message.stream is Stream.LOGS])
 
     def alerts(self):
         self.route()

@@ -17,6 +17,10 @@ from sqlalchemy import text
 from support.line_model import LineModel as LineModel
 from ticketseg.schemas.routed import Stream
 from ticketseg.schemas.updates import PartText, Update
+from ticketseg.services.context import Context
+from ticketseg.services.pipeline.local import LocalQueue
+from ticketseg.services.pipeline.stages import STAGES
+from ticketseg.services.pipeline.stages.dispatch import Dispatch
 from ticketseg.services.settings import Settings
 from ticketseg.storage.db import schema
 from ticketseg.storage.db.database import Database
@@ -25,6 +29,7 @@ from ticketseg.workers.kafka import MAX_INPUT_BYTES, Admin, Record, security_opt
 from ticketseg.workers.overview import lags
 from ticketseg.workers.topics import prepare_topics
 
+ROLES = [stage.name for stage in STAGES]
 COMMAND = [sys.executable, "-m", "ticketseg.console"]
 TRACEBACK = (
     "Traceback (most recent call last):\n"
@@ -120,6 +125,14 @@ def new_database(kind, request, folder):
         if database.schema:
             with database.write() as tx:
                 tx.execute(text(f"DROP SCHEMA {database.schema} CASCADE"))
+
+
+def context_of(desk):
+    return Context(desk.settings, desk.database)
+
+
+def dispatch_of(desk):
+    return Dispatch(context_of(desk), LocalQueue())
 
 
 def update(ticket_id="1", *, body=None, subject=None, minute=None, **fields):

@@ -6,12 +6,10 @@ from datetime import UTC, datetime, timedelta
 
 from sqlalchemy import inspect
 
-from support.pipeline import LineModel, rows, update
+from support.pipeline import LineModel, context_of, dispatch_of, rows, update
 from ticketseg.schemas.routed import Cause
 from ticketseg.services.articles import ArticleImport
-from ticketseg.services.context import Context
 from ticketseg.services.pipeline.local import LocalPipeline
-from ticketseg.services.pipeline.stages.dispatch import Dispatch
 from ticketseg.services.pipeline.stages.ingest import Incoming, Ingest
 from ticketseg.services.pipeline.stages.retrieval import Retrieval
 from ticketseg.services.pipeline.stages.segment import Segment
@@ -44,17 +42,17 @@ class Desk:
         return Desk(self.database, self.settings.model_copy(update=settings))
 
     def run(self, *updates, cause=Cause.LIVE, suggest=True):
-        pipeline = LocalPipeline(Context(self.settings, self.database), LogModel, [self.sent.extend])
+        pipeline = LocalPipeline(context_of(self), LogModel, [self.sent.extend])
         pipeline.run(updates, cause, self._refused, suggest=suggest)
 
     def store(self, *items):
-        Ingest(self.database, self.settings).store([Incoming(one, datetime.now(UTC)) for one in items])
+        Ingest(context_of(self)).submit([Incoming(one, datetime.now(UTC)) for one in items])
 
     def segment(self):
         """Leaves the routed events in the outbox."""
-        while leases := Dispatch(self.database, self.settings).offer():
+        while leases := dispatch_of(self).offer():
             for lease_id in leases:
-                Segment(Context(self.settings, self.database), LogModel()).process(lease_id)
+                Segment(context_of(self), LogModel()).process(lease_id)
 
     def import_articles(self, *updates):
         importing = ArticleImport(self.database, LogModel)
@@ -63,8 +61,10 @@ class Desk:
             stage.follow_articles(importing.article_ids)
         return importing.done
 
-    def stage(self, **options):
-        return Retrieval.open(self.database, self.settings, **options)
+    def stage(self, rebuild=False):
+        stage = Retrieval(context_of(self))
+        (stage.rebuild if rebuild else stage.open)()
+        return stage
 
     def refs(self):
         return [row["id"] for row in rows(self.database, "SELECT id FROM ticket_state")]

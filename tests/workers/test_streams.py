@@ -6,13 +6,13 @@ from collections import Counter
 import pytest
 from kafka.admin import ConfigResource, ConfigResourceType
 
-from support.pipeline import new_database, rows, update, wait_until
+from support.pipeline import context_of, new_database, rows, update, wait_until
 from support.retrieval import Desk, ticket
 from support.roles import measured, running, troubles
 from ticketseg.schemas.errors import SettingError, UnavailableError
 from ticketseg.schemas.routed import Cause, Stream
 from ticketseg.services.pipeline.stages.ingest import Ingest
-from ticketseg.services.pipeline.stages.relay import StreamRelay, Undelivered
+from ticketseg.services.pipeline.stages.relay import Relay, Undelivered
 from ticketseg.services.pipeline.stages.retrieval import Retrieval
 from ticketseg.services.settings import Settings
 from ticketseg.storage.queues import outbox
@@ -80,25 +80,25 @@ def desk(request, tmp_path):
         yield Desk(database, Settings(index_path=tmp_path / "index", max_outbox=4, batch_parts=1))
 
 
-def failing(database, stream):
-    return StreamRelay(database, stream, lambda messages: Undelivered("it is down", unsent=messages))
+def failing(desk, stream):
+    return Relay(context_of(desk), stream, lambda messages: Undelivered("it is down", unsent=messages))
 
 
 def test_a_stopped_stream_does_not_count_towards_the_bound_until_both_routed_ones_have_stopped(desk):
     def is_full():
-        return Ingest(desk.database, desk.settings).is_full(Cause.LIVE)
+        return Ingest(context_of(desk)).is_full(Cause.LIVE)
 
     add(desk.database, Stream.LOGS, [1] * 20)
     desk.store(*(update(str(number), body="Hello") for number in range(20)))
     desk.segment()
     assert (is_full(), measured(desk.database).outbox) == (True, {"logs": 20})
 
-    failing(desk.database, Stream.LOGS).turn()
+    failing(desk, Stream.LOGS).poll()
     assert not is_full()
     desk.segment()
     assert 4 <= measured(desk.database).outbox["retrieval"] <= 5  # the bound still holds for the others
 
-    failing(desk.database, Stream.RETRIEVAL).turn()
+    failing(desk, Stream.RETRIEVAL).poll()
     assert is_full()
 
 
@@ -110,10 +110,10 @@ def test_what_was_acknowledged_is_not_sent_again_and_a_failing_stream_backs_off(
         return Undelivered("a partition is down", unsent=messages[2:]) if len(batches) == 1 else None
 
     add(desk.database, Stream.ALERTS, [1] * 5)
-    relay = StreamRelay(desk.database, Stream.ALERTS, take_the_first_two)
-    assert relay.turn() == 2
+    relay = Relay(context_of(desk), Stream.ALERTS, take_the_first_two)
+    assert relay.poll() == 2
     assert troubles(desk.database)["alerts"].reason == "a partition is down"
-    wait_until(lambda: relay.turn() and not measured(desk.database).outbox)
+    wait_until(lambda: relay.poll() and not measured(desk.database).outbox)
     assert batches == [[0, 1, 2, 3, 4], [2], [3, 4]]
     assert troubles(desk.database) == {}
 

@@ -5,12 +5,12 @@ from datetime import UTC, datetime
 import pytest
 from kafka import KafkaProducer
 
-from support.pipeline import as_line, rows, update, wait_until
+from support.pipeline import as_line, context_of, rows, update, wait_until
 from support.retrieval import Desk, ticket
 from support.roles import measured, running, troubles
 from ticketseg.schemas.routed import Stream
 from ticketseg.services.pipeline.batch_limits import StuckError
-from ticketseg.services.pipeline.stages.relay import StreamRelay
+from ticketseg.services.pipeline.stages.relay import Relay
 from ticketseg.services.privacy import erasure
 from ticketseg.storage.db.database import TooSlowError
 
@@ -61,11 +61,11 @@ def test_the_stages_of_one_process_make_their_batches_smaller(desk):
 
 
 def test_batches_grow_back_and_status_says_so(desk):
-    relay = StreamRelay(desk.database, Stream.RETRIEVAL, lambda _messages: None)
+    relay = Relay(context_of(desk), Stream.RETRIEVAL, lambda _messages: None)
     desk.store(*TICKETS)
     desk.segment()
     mend = slow_down(desk.database, "DELETE", "outbox")
-    assert 0 < relay.turn() <= 3
+    assert 0 < relay.poll() <= 3
     assert "smaller" in troubles(desk.database)["relay of retrieval"].reason
     mend()
     for number in range(100):
@@ -73,11 +73,11 @@ def test_batches_grow_back_and_status_says_so(desk):
             break
         desk.store(update(f"meanwhile {number}", body="Hello"))
         desk.segment()
-        relay.turn()
+        relay.poll()
     assert troubles(desk.database) == {}
     desk.store(*(update(f"later {number}", body="Hello") for number in range(50)))
     desk.segment()
-    assert relay.turn() == 50
+    assert relay.poll() == 50
 
 
 def test_the_consumers_of_a_fleet_make_their_batches_smaller(installation, desk):
@@ -99,7 +99,7 @@ def test_expiry_and_the_purge_make_their_batches_smaller_and_pass_a_ticket_that_
     slow_down(desk.database, "DELETE", "fault_sightings")
     with pytest.raises(TooSlowError):
         erasure.expire(desk.database, datetime.now(UTC))
-    assert erasure.purge_from_here(desk.database, desk.settings)
+    assert erasure.purge_from_here(context_of(desk))
     assert rows(desk.database, "SELECT ticket_id FROM error_sightings") == [{"ticket_id": "5"}]
     assert {name: one.stopped for name, one in troubles(desk.database).items()} == {"expiry": True, "purge": False}
     mend()

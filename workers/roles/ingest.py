@@ -11,6 +11,7 @@ from ...services.context import Context
 from ...services.inputs import deliveries
 from ...services.inputs.reading import read_guarded
 from ...services.pipeline.batch_limits import StuckError
+from ...services.pipeline.stages import Entry
 from ...services.pipeline.stages.ingest import Incoming, Ingest
 from ...services.settings import Settings
 from ...services.telemetry.log import log
@@ -20,14 +21,14 @@ from ..kafka import Record
 _BACKLOG_LOOK_SECONDS = 1.0
 
 
-def run(context: Context) -> None:
+def run(context: Context, entry: Entry) -> None:
     settings = context.settings
-    ingest = context.retry(partial(Ingest, context.database, settings))
+    ingest = context.retry(partial(Ingest, context))
     backpressure = _Backpressure(ingest, settings)
 
     def store(records: Sequence[Record]) -> None:
         try:
-            backpressure.events_since_look += ingest.store(read_records(records, settings), thorough=True).taken
+            backpressure.events_since_look += ingest.submit(read_records(records, settings), thorough=True).taken
         except StuckError as error:
             stuck = {incoming.record for incoming in error.items}
             error.items = [record for record in records if record.position in stuck]
@@ -36,7 +37,14 @@ def run(context: Context) -> None:
     def tickets_of(record: Record) -> list[Hashable]:
         return [incoming.subject for incoming in read_records([record], settings)]
 
-    consume(context, "ingest", settings.ingest_topics, store, backpressure.paused_topics, tickets_of)
+    consume(
+        context,
+        entry.name,
+        settings.ingest_topics,
+        store,
+        paused_topics=backpressure.paused_topics,
+        subjects=tickets_of,
+    )
 
 
 def read_records(records: Sequence[Record], settings: Settings) -> list[Incoming]:

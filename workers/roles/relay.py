@@ -11,7 +11,8 @@ from ...schemas.errors import UnavailableError
 from ...schemas.routed import Stream, fit
 from ...services.context import Context, StoppedError
 from ...services.pipeline.batching import let_more_gather
-from ...services.pipeline.stages.relay import StreamRelay, Undelivered
+from ...services.pipeline.stages import Entry
+from ...services.pipeline.stages.relay import Relay, Undelivered
 from ...services.telemetry import metrics
 from ...storage.db.wakeups import listening
 from ...storage.queues import heartbeats, outbox
@@ -23,10 +24,10 @@ from ..topics import require_some_output
 _TICK_SECONDS = 1.0
 
 
-def run(context: Context) -> None:
+def run(context: Context, entry: Entry) -> None:
     context.retry(partial(require_some_output, context.settings))
     # It keeps `ticketseg run` off this database, which would empty the outbox without sending to Kafka.
-    me = Heartbeat.of_this_process("relay")
+    me = Heartbeat.of_this_process(entry.name)
     lanes = {stream: _Lane(context, stream) for stream in Stream}
     try:
         with ThreadPoolExecutor(len(lanes), "stream") as pool:
@@ -69,7 +70,7 @@ class _Lane:
     def __init__(self, context: Context, stream: Stream) -> None:
         self._context = context
         self._topic = context.settings.topic(stream)
-        self._relay = StreamRelay(context.database, stream, self._deliver, self._connect)
+        self._relay = Relay(context, stream, self._deliver, self._connect)
         self._connection = ExitStack()
         self._producer: TopicProducer | None = None
         self.wakeup = threading.Event()
@@ -83,7 +84,7 @@ class _Lane:
         while not self._context.stopping.is_set():
             self.moved_at = time.monotonic()
             self.wakeup.clear()
-            if self._relay.turn():
+            if self._relay.poll():
                 let_more_gather(self.moved_at)
             else:
                 self.wakeup.wait(_TICK_SECONDS)

@@ -6,6 +6,7 @@ from tempfile import NamedTemporaryFile
 
 from ...model.catalog import describe
 from ...services.context import Context
+from ...services.pipeline.stages import Entry
 from ...services.telemetry.log import log
 from .. import celery
 
@@ -17,7 +18,7 @@ DEVICE_STATE_VARIABLE = "_TICKETSEG_DEVICE_STATE"
 """Names the file where a child says whether the model has worked for it, for the next one to know."""
 
 
-def run(context: Context) -> None:
+def run(context: Context, _entry: Entry) -> None:
     describe(context.settings.model)
     context.retry(celery.TaskQueue(context.settings).queue_length)
     context.database.engine.dispose()  # the child has connections of its own

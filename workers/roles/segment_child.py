@@ -98,7 +98,7 @@ def _start() -> None:
 def _process(lease_id: int) -> None:
     try:
         with _busy:
-            _stage().process(lease_id)
+            _stage().submit([lease_id])
     except DeviceError:
         os._exit(_BROKEN_DEVICE)
     except StuckError:

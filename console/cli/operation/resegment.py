@@ -1,14 +1,12 @@
 """`ticketseg resegment`: stored tickets through another model."""
 
-from functools import partial
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from ....schemas.routed import Cause
 from ....services.settings import Settings, load_settings
 from ..options import DatabaseFlag, DeviceFlag, FormatFlag, ModelFlag
-from ..output import complain, counted, for_people, printable, progress, report_refusal, write_json_lines
+from ..output import complain, counted, for_people, printable, progress, write_json_lines
 
 if TYPE_CHECKING:
     from ....storage.db.database import Database
@@ -32,7 +30,6 @@ def resegment(
     from ....services.context import Context
     from ....services.pipeline import resegmenting
     from ....services.pipeline.local import LocalPipeline
-    from ....services.pipeline.stages.segment import load_model
     from ....services.telemetry.log import configure_logging
     from ....storage.db import schema
 
@@ -46,9 +43,9 @@ def resegment(
             return
         queued, segmented = sum(resegmenting.queue_outdated(database, version)), 0
         if settings.redis_url is None:
-            pipeline = LocalPipeline(Context(settings, database), partial(load_model, settings))
+            pipeline = LocalPipeline(Context(settings, database))
             with progress(lambda: f"{pipeline.progress.segmented_parts:,} of {counted(queued, 'part')} done"):
-                pipeline.run([], Cause.RESEGMENT, report_refusal)
+                pipeline.finish()
             segmented = pipeline.progress.segmented_parts
     if not for_people(output):
         write_json_lines([{"model_version": version, "queued": queued, "segmented": segmented}])

@@ -7,11 +7,12 @@ from typing import Annotated
 import typer
 
 from ....schemas.errors import SettingError
+from ....services.pipeline.stages import STAGES
 from ....services.settings import load_settings
-from ....workers.roles import ROLES, run_role
 from ..options import DatabaseFlag, DeviceFlag, ModelFlag
 
-_HELP = " ".join(f"{name} {purpose}." for name, purpose in ROLES.items())
+_ROLES = [stage.name for stage in STAGES]
+_HELP = " ".join(f"{stage.name} {stage.purpose}." for stage in STAGES)
 # -P: a file in the working directory must not stand in for a library.
 _ONE_ROLE = [sys.executable, "-P", "-m", "ticketseg.console", "worker"]
 
@@ -25,11 +26,12 @@ def worker(
     """Work on the tickets from Kafka until stopped. Logs are JSON lines on standard error."""
     from ....services.telemetry.log import configure_logging
     from ....workers.monitoring import monitored
+    from ....workers.startup import run_role
     from ....workers.supervisor import end_with_supervisor, is_supervised, supervise
 
-    names = [name for role in roles for name in (ROLES if role == "all" else [role])]
-    if unknown := [name for name in names if name not in ROLES]:
-        raise SettingError(f"there is no role {unknown[0]}: give {', '.join(ROLES)} or all")
+    names = [name for role in roles for name in (_ROLES if role == "all" else [role])]
+    if unknown := [name for name in names if name not in _ROLES]:
+        raise SettingError(f"there is no role {unknown[0]}: give {', '.join(_ROLES)} or all")
     # Child processes take their settings from the environment, where no password shows in a process list.
     flags = {"DATABASE_URL": db, "MODEL": model, "DEVICE": device}
     os.environ.update({f"TICKETSEG_{name}": value for name, value in flags.items() if value})

@@ -78,10 +78,11 @@ def erase(
 
 def purge_files(database: "Database", settings: Settings) -> bool:
     """Returns whether that is complete, and says what is left if it is not."""
+    from ....services.context import Context
     from ....services.privacy import erasure
 
     try:
-        if purged := erasure.purge_from_here(database, settings):
+        if purged := erasure.purge_from_here(Context(settings, database)):
             return purged
     except UnavailableError as outage:
         raise UnavailableError(

@@ -6,10 +6,10 @@ from typing import Annotated, Any
 
 import typer
 
-from ....schemas.routed import Cause, ticket_name
+from ....schemas.routed import ticket_name
 from ....services.settings import load_settings
 from ..options import DatabaseFlag, DeviceFlag, FormatFlag, ModelFlag, with_read_flags
-from ..output import counted, for_people, printable, progress, report_refusal, write_json_lines
+from ..output import counted, for_people, printable, progress, write_json_lines
 from .erase import purge_files
 
 
@@ -30,7 +30,6 @@ def mask(
     from ....services.connection import open_database
     from ....services.context import Context
     from ....services.pipeline.local import LocalPipeline
-    from ....services.pipeline.stages.segment import load_model
     from ....services.privacy.masking import MaskCounts, mask_stored
     from ....services.telemetry.log import configure_logging
     from ....storage.db import schema
@@ -49,8 +48,8 @@ def mask(
         with progress(lambda: f"{counted(done.checked_tickets, 'ticket')} checked", shown=not dry_run):
             mask_stored(database, settings.read, done, show, dry_run=dry_run)
             if not dry_run and settings.redis_url is None:
-                pipeline = LocalPipeline(Context(settings, database), partial(load_model, settings))
-                pipeline.run([], Cause.HISTORY, report_refusal)
+                pipeline = LocalPipeline(Context(settings, database))
+                pipeline.finish()
             purged = not dry_run and purge_files(database, settings)
     if for_people(output):
         found = f"{done.masked_tickets:,} of {counted(done.checked_tickets, 'ticket')}"

@@ -63,6 +63,7 @@ def import_articles(
 
 
 def _index(database: "Database", settings: Settings, article_ids: set[int]) -> None:
+    from ....services.context import Context
     from ....services.pipeline.stages.retrieval import Retrieval
     from ....services.privacy import erasure
     from ....storage.queues import heartbeats
@@ -70,9 +71,10 @@ def _index(database: "Database", settings: Settings, article_ids: set[int]) -> N
     with database.read() as tx:
         if any(worker.role == "retrieval" for worker in heartbeats.living(tx)):
             return  # it takes them up within seconds, and its index may be on another host
-    with Retrieval.open(database, settings) as retrieval:
+    context = Context(settings, database)
+    with Retrieval(context) as retrieval:
         retrieval.follow_articles(article_ids)
-        erasure.purge(database, retrieval)
+        erasure.purge(context, retrieval)
 
 
 @app.command("list")

@@ -1,21 +1,18 @@
 """`ticketseg run`: the whole pipeline in one process."""
 
-import os
 import signal
 from collections.abc import Sequence
 from contextlib import ExitStack
 from dataclasses import asdict
-from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, BinaryIO
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
-from pydantic_core import to_json
 
 from ....schemas.errors import SettingError
-from ....schemas.routed import Cause, fit
+from ....schemas.routed import Cause
 from ....schemas.spans import Label
-from ....services.settings import Settings, load_settings
+from ....services.settings import load_settings
 from ..options import DatabaseFlag, DeviceFlag, Files, FormatFlag, ModelFlag, with_read_flags
 from ..output import complain, counted, for_people, progress, report_refusal, write_json_lines
 from ..similar_display import label, show_results, write_results
@@ -23,7 +20,6 @@ from ..similar_display import label, show_results, write_results
 if TYPE_CHECKING:
     from ....services.pipeline.local import Progress
     from ....storage.db.database import Database
-    from ....storage.queues.outbox import Message
     from ....storage.tickets.names import Named
 
 _SHOWN_ERRORS = 3
@@ -54,11 +50,10 @@ def run(
     from ....services.connection import open_database
     from ....services.context import Context
     from ....services.inputs.files import InputFiles
+    from ....services.pipeline.event_file import appending_to
     from ....services.pipeline.local import LocalPipeline
-    from ....services.pipeline.stages.segment import load_model
     from ....services.telemetry.log import configure_logging
     from ....services.upgrading import upgrade
-    from ....storage.queues import dead_letters
     from ....storage.tickets import queries
 
     if suggest and history:
@@ -70,17 +65,15 @@ def run(
     inputs = InputFiles(files, settings)  # first, as a wrong file name must not leave a new database behind
     with open_database(settings) as database, ExitStack() as stack:
         upgrade(database, settings)
-        receivers = [partial(_append, stack.enter_context(_open(routed)), settings)] if routed else []
-        pipeline = LocalPipeline(Context(settings, database), partial(load_model, settings), receivers)
+        receivers = [stack.enter_context(appending_to(routed, settings))] if routed else []
+        pipeline = LocalPipeline(Context(settings, database), receivers=receivers)
         done = pipeline.progress
-        with database.read() as tx:
-            failed_before = dead_letters.count_parts(tx)
         with progress(lambda: f"{counted(done.events, 'event')} read, {counted(done.segmented_parts, 'part')} done"):
             cause = Cause.HISTORY if history else Cause.LIVE
             tickets = pipeline.run(inputs.for_storing(database), cause, report_refusal, suggest=suggest)
         _report_suggestions(database, tickets, for_people(output))
         with database.read() as tx:
-            stored, failed = queries.contents(tx), max(0, dead_letters.count_parts(tx) - failed_before)
+            stored, failed = queries.contents(tx), pipeline.failed_parts
         if for_people(output):
             _show(database, done, stored, with_errors=not suggest)
         else:
@@ -88,22 +81,6 @@ def run(
     if failed:
         complain(f"{counted(failed, 'part')} could not be segmented: see `ticketseg dead-letters list`")
     raise typer.Exit(1 if done.refused or failed else 0)
-
-
-def _open(path: Path) -> BinaryIO:
-    try:
-        return path.open("ab")
-    except OSError as error:
-        raise SettingError(f"cannot write to {path}: {error.strerror}") from None
-
-
-def _append(file: BinaryIO, settings: Settings, messages: "Sequence[Message]") -> None:
-    for message in messages:
-        fields = (to_json(settings.topic(message.stream)), to_json(message.key))
-        file.write(b'{"topic":%s,"key":%s,"value":%s}\n' % (*fields, fit(message.payload, settings.max_event_bytes)))
-    file.flush()
-    if file.seekable():
-        os.fsync(file.fileno())  # the outbox forgets them next
 
 
 def _report_suggestions(database: "Database", tickets: "Sequence[Named]", as_text: bool) -> None:

@@ -2,26 +2,63 @@
 
 import logging
 import time
+from typing import Never, Protocol
 
-from ....storage.db.database import Database
 from ....storage.queues import backlog, inbox, outbox
-from ...settings import Settings
+from ...context import Context
 from ...telemetry import metrics
 from ...telemetry.log import log_tickets
 from ..batch_limits import BatchLimit
+from ..contract import Stage
 
+_TICK_SECONDS = 1.0
 _RESEND_SECONDS = 3.0
 _OUTBOX_LOOK_SECONDS = 0.5
 
 
-class Dispatch:
-    def __init__(self, database: Database, settings: Settings) -> None:
-        self._database = database
-        self._settings = settings
-        self._limit = BatchLimit(database, "dispatch", settings.batch_parts)
+class LeaseQueue(Protocol):
+    """Carries the ids of leases to `Segment`. It may lose or repeat them, as the database knows what is unfinished."""
+
+    def send(self, lease_id: int) -> None: ...
+
+    def queue_length(self) -> int: ...
+
+
+class Dispatch(Stage[Never]):
+    def __init__(self, context: Context, queue: LeaseQueue) -> None:
+        super().__init__(context)
+        self._queue = queue
+        self._queue_has_room = False
+        self._next_tick = self._reclaim_from = 0.0
+        self._limit = BatchLimit(self._database, "dispatch", self._settings.batch_parts)
         self._outbox_size = 0
         self._outbox_looked_at = float("-inf")
         self._parts_since_look = 0
+
+    def poll(self) -> int:
+        """Sends new leases to the queue and, once a tick, those that seem to be lost."""
+        leases: list[int] = []
+        if time.monotonic() >= self._next_tick:
+            if time.monotonic() >= self._reclaim_from:
+                self.reclaim()
+            queue_length = self._queue.queue_length()
+            self._queue_has_room = queue_length < self._settings.max_batches_in_flight
+            if queue_length < self._settings.max_offered_batches:  # else the ids are still there, and no worker is
+                leases += self.overdue()
+            self._next_tick = time.monotonic() + _TICK_SECONDS
+        if self._queue_has_room:
+            leases += self.offer()
+        for lease_id in leases:
+            self._queue.send(lease_id)
+        return len(leases)
+
+    @property
+    def seconds_to_next_tick(self) -> float:
+        return max(0.0, self._next_tick - time.monotonic())
+
+    def defer_reclaiming(self) -> None:
+        """After an outage every lease looks expired: living workers get the time to renew theirs."""
+        self._next_tick, self._reclaim_from = 0.0, time.monotonic() + self._settings.lease_seconds / 2
 
     def offer(self) -> list[int]:
         """Leases new batches, and returns their ids.
@@ -60,7 +97,7 @@ class Dispatch:
         return [offer.lease_id for offer in offers]
 
     def overdue(self) -> list[int]:
-        """The ids of leases that nobody has started for a while, to be sent again. A second hint does no harm."""
+        """The ids of leases that nobody has started for a while, to be sent again. A repeat does no harm."""
         with self._database.write() as tx:
             return list(inbox.offer_again(tx, seconds=_RESEND_SECONDS))
 

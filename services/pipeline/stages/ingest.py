@@ -8,15 +8,15 @@ from datetime import datetime
 from ....schemas.errors import BadInputError
 from ....schemas.routed import Cause, ticket_name
 from ....schemas.updates import Refusal, Skip, Update
-from ....storage.db.database import Database
 from ....storage.queues import dead_letters, inbox, outbox
 from ....storage.queues.dead_letters import KafkaPosition, Unreadable
 from ....storage.tickets.records import Arrival
-from ...settings import Settings
+from ...context import Context
 from ...telemetry import metrics
 from ...telemetry.log import log, log_tickets
 from ...tickets import changes
 from ..batch_limits import BatchLimit
+from ..contract import Stage
 
 _EVENTS_AT_ONCE = 2000
 
@@ -43,19 +43,15 @@ class Ingested:
     refusals: list[Refusal] = field(default_factory=list[Refusal])
 
 
-class Ingest:
-    def __init__(self, database: Database, settings: Settings) -> None:
-        self._database = database
-        self._settings = settings
-        self._limit = BatchLimit(database, "ingest", _EVENTS_AT_ONCE)
-        with database.read() as tx:
+class Ingest(Stage[Incoming]):
+    def __init__(self, context: Context) -> None:
+        super().__init__(context)
+        self._limit = BatchLimit(self._database, "ingest", _EVENTS_AT_ONCE)
+        with self._database.read() as tx:
             self._merger = changes.load_merger(tx)
 
-    def store(self, batch: Sequence[Incoming], *, thorough: bool = False) -> Ingested:
-        """When this returns, every event is durable: applied, or a dead letter. It is safe to repeat.
-
-        After a `StuckError`, all but its items are. `thorough` is that of `BatchLimit.each`.
-        """
+    def submit(self, batch: Sequence[Incoming], *, thorough: bool = False) -> Ingested:
+        """Each event is applied, or becomes a dead letter. `thorough` is that of `BatchLimit.each`."""
         done: list[Ingested] = []
         self._limit.each(
             batch, lambda some: done.extend(self._store_or_refuse(some)), lambda one: one.subject, thorough=thorough

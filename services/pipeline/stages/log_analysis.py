@@ -5,42 +5,26 @@ late, repeated, out of order or truncated leads to the same state, and none can 
 """
 
 from collections import Counter
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from datetime import UTC, datetime
-from typing import Annotated, NamedTuple
+from typing import NamedTuple
 
-from pydantic import BaseModel, Field, ValidationError
 from sqlalchemy import Connection
 
 from ....analysis.errors.fingerprints import VERSION, Sighting, find_faults
 from ....analysis.errors.trends import is_new
 from ....analysis.templates import drain, excerpts
-from ....schemas.routed import Cause, Stream, ticket_name
+from ....schemas.routed import Cause, ticket_name
 from ....schemas.spans import Label, Span
-from ....storage.db.database import Database
 from ....storage.errors import alerts, log_parts, sightings, template_uses
 from ....storage.errors.log_parts import Part
-from ....storage.queues.outbox import Message
+from ...context import Context
 from ...telemetry.log import log, log_tickets
 from ..batching import batches
+from ..contract import ConsumerStage, changed_parts
 
 _BATCH_PARTS = 500
 _BATCH_CHARS = 400_000  # at its worst, mining this much stays within the time that a transaction may be idle
-
-_Name = Annotated[str, Field(max_length=200, pattern=r"^[^\x00]*$")]
-
-
-class _Notice(BaseModel):
-    """What this stage takes from a routed event."""
-
-    source: _Name
-    ticket_id: _Name
-    part_id: _Name
-    cause: Cause
-
-    @property
-    def name(self) -> log_parts.PartName:
-        return self.source, self.ticket_id, self.part_id
 
 
 class _Findings(NamedTuple):
@@ -48,44 +32,38 @@ class _Findings(NamedTuple):
     messages: Counter[drain.Message]
 
 
-class LogAnalysis:
-    """Every method is safe to repeat and to run in several processes. Call none inside a transaction that writes."""
-
-    def __init__(self, database: Database, clock: Callable[[], datetime] = lambda: datetime.now(UTC)) -> None:
-        self._database = database
+class LogAnalysis(ConsumerStage):
+    def __init__(self, context: Context, clock: Callable[[], datetime] = lambda: datetime.now(UTC)) -> None:
+        super().__init__(context)
         self._clock = clock
 
-    def receive(self, messages: Sequence[Message]) -> None:
-        """A receiver for `LocalPipeline`. Messages of other streams are passed over."""
-        self.handle(message.payload for message in messages if message.stream is Stream.LOGS)
-
-    def handle(self, payloads: Iterable[bytes]) -> None:
+    def submit(self, payloads: Sequence[bytes]) -> None:
         """Follows routed events, and raises the alerts that the live ones give cause for."""
-        notices = [notice for payload in payloads if (notice := _read(payload))]
-        if not notices:
+        events = [((one.source, one.ticket_id, one.part_id), one.cause) for one in changed_parts(payloads)]
+        if not events:
             return
         with self._database.read() as tx:
-            refs = log_parts.find(tx, {notice.name for notice in notices})
+            refs = log_parts.find(tx, {name for name, _ in events})
         parts = self._follow(refs.values())
         # Apart from the analysis, which another event of the part or a rebuild may have done already.
         now = self._clock()
-        live = {refs.get(notice.name) for notice in notices if notice.cause is Cause.LIVE}
+        live = {refs.get(name) for name, cause in events if cause is Cause.LIVE}
         if recent := [part for part in parts if part.part_ref in live and is_new(part.created_at, now)]:
             with self._database.write() as tx:
                 raised = alerts.raise_for(tx, recent, now)
             for alert in raised:
                 tickets = [ticket_name(alert.source, alert.ticket_id)]
                 log.info("alert", kind=alert.kind, fingerprint=alert.fingerprint, tickets=tickets)
-        log_tickets("analysed", (ticket_name(notice.source, notice.ticket_id) for notice in notices))
+        log_tickets("analysed", (ticket_name(*name[:2]) for name, _ in events))
 
-    def refresh(self, ticket_refs: Collection[int]) -> None:
+    def purge(self, ticket_refs: Collection[int]) -> None:
         """Brings the groups and templates of these tickets in line with what is stored now. Raises no alert."""
         with self._database.read() as tx:
             part_refs = log_parts.of_tickets(tx, ticket_refs)
         self._follow(part_refs)
 
     def rebuild(self, on_progress: Callable[[int], object] = lambda parts: None) -> int:
-        """Analyses every part again, in place and beside running workers. Raises no alert. Returns their number."""
+        """Analyses every part again, in place. Raises no alert."""
         done = last = 0
         while True:
             with self._database.read() as tx:
@@ -127,14 +105,6 @@ class LogAnalysis:
             _mine(tx, {part: found.messages for part, found in current.items()})
             log_parts.mark(tx, {part.part_ref: _stamp(part) for part in current})
         return [part for part in present if part not in current and part.stamp != _stamp(part)]
-
-
-def _read(payload: bytes) -> _Notice | None:
-    try:
-        return _Notice.model_validate_json(payload)
-    except ValidationError:
-        log.warning("passed over a record that is no routed event")
-        return None
 
 
 def _stamp(part: Part) -> str:

@@ -1,19 +1,22 @@
-"""Relay: events leave the outbox. Each stream has a `StreamRelay`, so that it fails and waits apart from the others."""
+"""Relay: events leave the outbox. Each stream has a `Relay`, so that it fails and waits apart from the others."""
 
 import time
 from collections import Counter
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
+from typing import Never
 
 from ....schemas.routed import Stream
 from ....storage.db.database import Database, TooSlowError
 from ....storage.queues import outbox
 from ....storage.queues.outbox import Message
 from ....storage.queues.troubles import Kind
+from ...context import Context
 from ...telemetry import metrics
 from ...telemetry.log import log_tickets
 from ...telemetry.notices import Notice
 from ..batch_limits import BatchLimit
+from ..contract import Stage
 
 _MAX_MESSAGES = 2000
 _MAX_BYTES = 4_000_000
@@ -62,18 +65,18 @@ def relay(
     return len(sent)
 
 
-class StreamRelay:
+class Relay(Stage[Never]):
     """`fault` says why the receiver can take nothing, if it knows. It may block, as no rows are locked meanwhile."""
 
     def __init__(
-        self, database: Database, stream: Stream, deliver: Deliver, fault: Callable[[], str | None] = lambda: None
+        self, context: Context, stream: Stream, deliver: Deliver, fault: Callable[[], str | None] = lambda: None
     ) -> None:
-        self._database = database
+        super().__init__(context)
         self._stream = stream
         self._deliver = deliver
         self._fault = fault
-        self._limit = BatchLimit(database, f"relay of {stream}", _MAX_MESSAGES)
-        self.notice = Notice(database, Kind.STREAM, stream.value)
+        self._limit = BatchLimit(self._database, f"relay of {stream}", _MAX_MESSAGES)
+        self.notice = Notice(self._database, Kind.STREAM, stream.value)
         self._acknowledged: set[Message] = set()  # whose rows a failed transaction has left in the outbox
         self._last_batch: Sequence[Message] = ()
         self._undelivered: Undelivered | None = None
@@ -82,7 +85,7 @@ class StreamRelay:
         self.failure: str | None = None
         """Why some events have not left."""
 
-    def turn(self) -> int:
+    def poll(self) -> int:
         """Sends a batch unless the stream is backing off, and returns how many events have left."""
         if time.monotonic() < self._resumes_at:
             return 0
@@ -115,7 +118,7 @@ class StreamRelay:
             if not set_aside:
                 with self._database.write() as tx:
                     outbox.put_aside(tx, outbox.claim(tx, stream=self._stream, max_messages=1, max_bytes=1))
-        self._take_stock(sent, set_aside=set_aside)
+        self._note_outcome(sent, set_aside=set_aside)
         return sent
 
     def _deliver_once(self, messages: Sequence[Message]) -> Undelivered | None:
@@ -125,7 +128,7 @@ class StreamRelay:
         self._last_batch = messages
         return undelivered
 
-    def _take_stock(self, sent: int, *, set_aside: bool) -> None:
+    def _note_outcome(self, sent: int, *, set_aside: bool) -> None:
         undelivered = self._undelivered
         if sent:
             self._acknowledged.difference_update(self._last_batch)

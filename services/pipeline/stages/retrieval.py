@@ -4,20 +4,23 @@ A routed event only says which ticket to look at. What is written is the ticket'
 so events may come twice, late, truncated or to two replicas at once.
 """
 
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+import time
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from typing import Any, Self, TypeVar
 
 from sqlalchemy import Connection
 
 from ....analysis.search import Deletion, Document, Key, NoIndexError, Passage, SearchIndex
-from ....storage.db.database import Database
+from ....schemas.routed import ticket_name
 from ....storage.search import articles, index_state, suggestions
 from ....storage.search.index_state import IndexState
-from ....storage.tickets import threads
+from ....storage.tickets import names, threads
+from ...context import Context
 from ...queries.searching import citable, document_of, open_index, search_for
-from ...settings import Settings
+from ...telemetry import metrics
 from ...telemetry.log import log, log_tickets
 from ..batch_limits import BatchLimit
+from ..contract import ConsumerStage, changed_parts
 
 T = TypeVar("T")
 
@@ -25,36 +28,61 @@ _DOCUMENTS_PER_READ = 200
 _DOCUMENTS_PER_WRITE = 2000
 
 
-class Retrieval:
-    def __init__(self, database: Database, settings: Settings, index: SearchIndex) -> None:
-        self._database = database
-        self._settings = settings
-        self._read_limit = BatchLimit(database, "indexing", _DOCUMENTS_PER_READ)
-        self.index = index
+class Retrieval(ConsumerStage):
+    """Its index may lie on one host alone, so `erasure.purge` is handed this stage where the index is within reach."""
+
+    def __init__(self, context: Context, index: SearchIndex | None = None) -> None:
+        super().__init__(context)
+        self._read_limit = BatchLimit(self._database, "indexing", _DOCUMENTS_PER_READ)
+        self._index = index
+        self.suggests_at_once = True
+        """Not for files, where a ticket may stand before the earlier ones that it should find."""
+        self.last_write_seconds = 0.0
 
     @classmethod
-    def open(
-        cls, database: Database, settings: Settings, *, rebuild: bool = False, on_tickets: Callable[[int], object] = int
-    ) -> Self:
-        """With an index that holds everything: one that is new, half built or was not the last in use is filled."""
+    def with_existing_index(cls, context: Context) -> Self | None:
+        """None if there is no index within reach. It creates and fills none."""
         try:
-            index = open_index(database, settings, create=True, reset=rebuild)
+            return cls(context, open_index(context.database, context.settings))
         except NoIndexError:
-            if settings.opensearch_url or settings.index_path:  # it may be another installation's
-                raise
-            index = open_index(database, settings, reset=True)
-        stage = cls(database, settings, index)
-        with database.read() as tx:
-            in_use = index_state.in_use(tx)
-        if in_use != IndexState(index.identity(), filled=True):
-            stage._fill(on_tickets)
-        return stage
+            return None
 
-    def __enter__(self) -> Self:
-        return self
+    def open(self) -> None:
+        """With an index that holds everything: one that is new, half built or was not the last in use is filled."""
+        if self._index is None:
+            self._open(reset=False, on_progress=int)
 
-    def __exit__(self, *_: object) -> None:
-        self.index.close()
+    def submit(self, payloads: Sequence[bytes]) -> None:
+        began = time.monotonic()
+        with self._database.read() as tx:
+            refs = names.refs(tx, {(part.source, part.ticket_id) for part in changed_parts(payloads)})
+        self.follow(refs.values())
+        log_tickets("indexed", (ticket_name(*name) for name in refs))
+        self.last_write_seconds = time.monotonic() - began
+        if self.suggests_at_once:
+            self.suggest(refs.values())
+
+    def rebuild(self, on_progress: Callable[[int], object] = int) -> int:
+        with self._database.write() as tx:
+            suggestions.confine(tx, self._settings.audiences)
+        self.close()
+        self._open(reset=True, on_progress=on_progress)
+        return self.index.count()
+
+    def close(self) -> None:
+        index, self._index = self._index, None
+        if index is not None:
+            index.close()
+
+    @property
+    def is_open(self) -> bool:
+        return self._index is not None
+
+    @property
+    def index(self) -> SearchIndex:
+        self.open()
+        assert self._index is not None
+        return self._index
 
     def has_the_index_in_use(self) -> bool:
         """Not after `run`, `reindex` or a role has filled another, such as on another host."""
@@ -94,9 +122,25 @@ class Retrieval:
             loaded, ids = self._read_limit.attempt(read)
             yield from loaded
 
-    def _fill(self, on_tickets: Callable[[int], object]) -> None:
+    def _open(self, *, reset: bool, on_progress: Callable[[int], object]) -> None:
+        try:
+            self._index = open_index(self._database, self._settings, create=True, reset=reset)
+        except NoIndexError:
+            if self._settings.opensearch_url or self._settings.index_path:  # it may be another installation's
+                raise
+            self._index = open_index(self._database, self._settings, reset=True)
+        try:
+            with self._database.read() as tx:
+                in_use = index_state.in_use(tx)
+            if in_use != IndexState(self._index.identity(), filled=True):
+                self._fill(on_progress)
+        except BaseException:
+            self.close()  # or it would pass for a full one
+            raise
+
+    def _fill(self, on_progress: Callable[[int], object]) -> None:
         log.info("filling the search index from the database")
-        identity, last_ref = self.index.identity(), 0
+        identity, last_ref, done = self.index.identity(), 0, 0
         with self._database.write() as tx:
             index_state.use(tx, IndexState(identity, filled=False))
             stored_articles = articles.versions(tx)
@@ -107,10 +151,16 @@ class Retrieval:
             if not refs:
                 break
             self.follow(refs)
-            on_tickets(len(refs))
-            last_ref = refs[-1]
+            last_ref, done = refs[-1], done + len(refs)
+            on_progress(done)
+            metrics.beat()
+            self._context.raise_if_stopping()
         with self._database.write() as tx:
             index_state.use(tx, IndexState(identity, filled=True))
+
+
+def retrieval_among(consumers: Iterable[ConsumerStage]) -> Retrieval:
+    return next(stage for stage in consumers if isinstance(stage, Retrieval))
 
 
 def _cut(ids: Sequence[int], size: int) -> Iterator[Sequence[int]]:

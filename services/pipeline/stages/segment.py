@@ -20,6 +20,7 @@ from ...telemetry import metrics
 from ...telemetry.log import log, log_tickets
 from ...tickets import results
 from ..batch_limits import BatchLimit, StuckError
+from ..contract import Stage
 from ..inference import DeviceError, DeviceNotice, Inference, Model, failure_of
 
 T = TypeVar("T")
@@ -35,18 +36,21 @@ class _UncheckedError(Exception):
     """Takes back a start that would count an attempt, while nobody knows whether the device works."""
 
 
-class Segment:
-    """`stack_file` and `deadline_ends_process` are those of `Inference`."""
+class Segment(Stage[int]):
+    """Takes the ids of leases. `stack_file` and `deadline_ends_process` are those of `Inference`."""
 
     def __init__(
         self, context: Context, model: Model, stack_file: TextIO | None = None, *, deadline_ends_process: bool = True
     ) -> None:
-        self._context = context
-        self._settings = context.settings
+        super().__init__(context)
         self._model = model
         self._inference = Inference(model, self._settings, ends_process=deadline_ends_process, stack_file=stack_file)
         self._notice = DeviceNotice(context.database, self._settings)
         self._limit = BatchLimit(context.database, "segment", self._settings.batch_parts)
+
+    def submit(self, lease_ids: Sequence[int]) -> int:
+        """Returns how many parts were committed."""
+        return sum(map(self.process, lease_ids))
 
     def process(self, lease_id: int) -> int:
         """Works off a lease, unless someone else has it. Returns how many parts were committed.
@@ -168,13 +172,13 @@ class Segment:
 
     def _hand_back(self, lease_id: int, jobs: Sequence[Job]) -> None:
         """Being told to stop costs no attempt, nor does a broken device. Without a database, the lease expires."""
-        with suppress(UnavailableError), self._context.database.write() as tx:
+        with suppress(UnavailableError), self._database.write() as tx:
             inbox.release(tx, lease_id)
             inbox.refund(tx, jobs)
 
     def _write(self, work: Callable[[Connection], T], unless: type[UnavailableError] | None = None) -> T:
         def attempt() -> T:
-            with self._context.database.write() as tx:
+            with self._database.write() as tx:
                 return work(tx)
 
         return self._context.retry(attempt, unless)
@@ -186,7 +190,7 @@ class Segment:
 
         def renew() -> None:
             while not finished.wait(seconds / 5):
-                with suppress(UnavailableError), self._context.database.write() as tx:
+                with suppress(UnavailableError), self._database.write() as tx:
                     inbox.renew(tx, lease_id, seconds=seconds)
 
         threading.Thread(target=renew, name="lease", daemon=True).start()

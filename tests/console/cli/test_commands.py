@@ -107,10 +107,12 @@ def test_a_failure_is_one_line_without_a_password(tmp_path, arguments, variable,
 
 def test_only_running_a_model_imports_torch():
     code = """
-import importlib, sys, ticketseg.console.cli.main, ticketseg.workers.roles as roles
+import importlib, sys, ticketseg.console.cli.main
 assert not {"sqlalchemy", "kafka", "celery"} & set(sys.modules)
-for role in roles.ROLES:
-    importlib.import_module(f"{roles.__name__}.{role}")
+from ticketseg.workers.startup import STAGES, module_of
+for stage in STAGES:
+    importlib.import_module(module_of(stage))
+    stage.load()
 assert "torch" not in sys.modules
 """
     subprocess.run([sys.executable, "-c", code], check=True)

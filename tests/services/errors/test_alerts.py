@@ -23,7 +23,7 @@ def burst(name, body, hours_ago=0, count=6):
 
 def test_a_new_group_is_announced_once(desk):
     desk.feed(ticket(1, DISK_FULL, 1, ticket_key="OPS-1"))
-    desk.analysis.receive(desk.sent)
+    desk.receive(desk.sent)
     desk.feed(ticket(2, DISK_FULL, 2))
     desk.feed(ticket(2, f"Edited:\n\n{DISK_FULL}", 2))
     desk.analysis.rebuild()
@@ -36,7 +36,7 @@ def test_an_alert_is_not_lost_when_a_rebuild_comes_before_the_event(desk):
     messages = desk.route(ticket(1, DISK_FULL, 1))
     desk.analysis.rebuild()
     assert kinds(desk) == []
-    desk.analysis.receive(messages)
+    desk.receive(messages)
     assert kinds(desk) == ["new"]
 
 
@@ -44,7 +44,7 @@ def test_a_new_group_is_announced_when_its_spike_overtakes_its_first_ticket(desk
     first = desk.route(ticket(1, DISK_FULL, 1))
     desk.analysis.rebuild()
     desk.feed(*burst("a", DISK_FULL, count=10))
-    desk.analysis.receive(first)
+    desk.receive(first)
     assert kinds(desk) == ["spiking", "new"]
 
 

@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from sqlalchemy import inspect
 
 from support.logs import DISK_FULL, NO_PACKAGE, NO_USER, NOW, ticket
-from support.pipeline import rows, update
+from support.pipeline import context_of, rows, update
 from ticketseg.schemas.routed import fit
 from ticketseg.schemas.updates import PartText
 from ticketseg.services.pipeline.stages import log_analysis as logs
@@ -86,7 +86,7 @@ def test_a_truncated_event_is_completed_from_the_database(desk):
     messages = desk.route(ticket(1, DISK_FULL + "\n\tat shop.Main.run(Main.java:1)" * 100))
     cut = [message._replace(payload=fit(message.payload, 1000)) for message in messages]
     assert all(b'"spans":[]' in message.payload for message in cut)
-    desk.analysis.receive(cut)
+    desk.receive(cut)
     assert desk.counts() == {"IOException": 1}
 
 
@@ -99,7 +99,7 @@ def test_a_deletion_leaves_no_text_and_no_replay_brings_it_back(desk):
     desk.store(update("1", deleted=True))
     assert "zebrafish" not in repr(desk.view("error_sightings") + desk.view("outbox"))
     desk.feed()
-    desk.analysis.receive(earlier)
+    desk.receive(earlier)
     assert tables_holding(desk, "zebrafish") == []
     assert [group.title for group in desk.groups()] == ["IOException: disk is full in Cart.save"]
     assert [(row["template_id"], row["template"]) for row in desk.view("log_templates")] == [
@@ -110,7 +110,7 @@ def test_a_deletion_leaves_no_text_and_no_replay_brings_it_back(desk):
 def test_refresh_removes_a_deleted_ticket_without_its_event(desk):
     desk.feed(ticket(1, SECRET))
     desk.store(update("1", deleted=True))
-    desk.analysis.refresh(desk.ask(names.refs, [("default", "1")]).values())
+    desk.analysis.purge(desk.ask(names.refs, [("default", "1")]).values())
     assert tables_holding(desk, "zebrafish") == []
 
 
@@ -118,7 +118,7 @@ def test_a_deletion_that_overtakes_the_analysis_wins(desk, monkeypatch):
     messages = desk.route(ticket(1, SECRET, 1))
     find_faults = logs.find_faults
     monkeypatch.setattr(logs, "find_faults", lambda spans: desk.store(update("1", deleted=True)) or find_faults(spans))
-    desk.analysis.receive(messages)
+    desk.receive(messages)
     assert tables_holding(desk, "zebrafish") == []
 
 
@@ -135,7 +135,7 @@ def test_a_text_that_breaks_the_parser_or_a_foreign_record_holds_up_nothing(desk
     monkeypatch.setattr(logs, "find_faults", lambda spans: 1 / 0 if "nginx" in spans[0].text else find_faults(spans))
     payloads = [message.payload for message in desk.route(ticket(1, NO_PACKAGE), ticket(2, DISK_FULL))]
     unknown = b'{"source": "default", "ticket_id": "%s", "part_id": "description", "cause": "live"}'
-    desk.analysis.handle([b"", b"\xff", b"[]", unknown % b"9", unknown % b"\\u0000", *payloads])
+    desk.analysis.submit([b"", b"\xff", b"[]", unknown % b"9", unknown % b"\\u0000", *payloads])
     assert desk.counts() == {"IOException": 1}
 
 
@@ -144,7 +144,7 @@ def test_templates_count_lines_and_tickets_and_keep_their_ids(desk):
     desk.feed(ticket(1, f"{session('ana')}\n{session('ana')}\n{trace}"), ticket(1, session("ana"), part_id="c1"))
     assert templates(desk) == {"Opened session for user ana": (1, 3), "Retrying the upload": (1, 1)}
     ids = {row["template_id"] for row in desk.view("log_templates")}
-    desk.analysis = logs.LogAnalysis(desk.database)  # a restart
+    desk.analysis = logs.LogAnalysis(context_of(desk))  # a restart
     desk.feed(ticket(2, session("bob")))
     assert templates(desk) == {"Opened session for user <*>": (2, 4), "Retrying the upload": (1, 1)}
     desk.analysis.rebuild()
@@ -163,7 +163,7 @@ def test_replicas_in_any_order_of_arrival_end_where_a_rebuild_does(desk):
             ]
             desk.route(*changes, update(str(chance.randrange(30)), deleted=True))
             messages = chance.sample(desk.sent, len(desk.sent))
-            work += [replicas.submit(desk.analysis.receive, messages[first::3]) for first in range(3)]
+            work += [replicas.submit(desk.receive, messages[first::3]) for first in range(3)]
         for done in work:
             done.result()  # a deadlock would be raised here
     streamed = everything(desk)

@@ -7,7 +7,7 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from support.pipeline import rows, update
+from support.pipeline import context_of, rows, update
 from support.retrieval import files_holding, ticket
 from ticketseg.analysis.search import Query, Scope
 from ticketseg.schemas.updates import Refusal
@@ -57,7 +57,7 @@ def assert_gone(desk, folder):
 
 def erase(desk):
     erasure.erase(desk.database, [("default", "1")])
-    assert erasure.purge_from_here(desk.database, desk.settings)
+    assert erasure.purge_from_here(context_of(desk))
 
 
 def delete(desk):
@@ -137,7 +137,7 @@ def test_no_copy_stays_in_pages_that_sqlite_has_rearranged(local_desk, tmp_path)
         *(ticket(n, word, f"E: {word} " * chance.randint(1, 40)) for n, word in enumerate(words)), suggest=False
     )
     erasure.erase(local_desk.database, [("default", str(number)) for number in range(0, len(words), 2)])
-    erasure.purge_from_here(local_desk.database, local_desk.settings)
+    erasure.purge_from_here(context_of(local_desk))
     content = b"".join(path.read_bytes() for path in tmp_path.rglob("*") if path.is_file())
     assert [word.encode() in content for word in words] == [False, True] * (len(words) // 2)
 
@@ -146,7 +146,7 @@ def test_a_purge_stays_due_until_the_index_in_use_has_had_it(local_desk, tmp_pat
     worker = local_desk.configured(index_path=tmp_path / "on-another-host")
     worker.run(ticket(1, MARKER))
     erasure.erase(local_desk.database, [("default", "1")])
-    assert not erasure.purge_from_here(local_desk.database, local_desk.settings)
+    assert not erasure.purge_from_here(context_of(local_desk))
     with local_desk.database.read() as tx:
         assert purges.due(tx)
     worker.run()
