@@ -5,6 +5,7 @@ from contextlib import ExitStack
 from functools import cache
 from typing import Any, Literal, NamedTuple
 
+from ..services.context import Context
 from ..services.pipeline.stages.ingest import Ingest
 from ..services.settings import Settings
 from ..storage.db.database import Database
@@ -22,7 +23,7 @@ class Replayed(NamedTuple):
 
 def replay(database: Database, settings: Settings, letters: Sequence[Mapping[Any, Any]]) -> Iterator[Replayed]:
     """A part waits for the model again. An unreadable event is read again from Kafka, with the present settings."""
-    ingest = Ingest(database, settings)
+    ingest = Ingest(Context(settings, database))
     with ExitStack() as stack:
         fetcher = cache(lambda: stack.enter_context(Fetcher(settings)))
         for letter in letters:
@@ -33,7 +34,7 @@ def replay(database: Database, settings: Settings, letters: Sequence[Mapping[Any
             elif letter["kafka_topic"] is None:
                 yield Replayed(letter["id"], "failed", "it is not in Kafka: send it again, and drop this dead letter")
             elif record := fetcher().fetch(KafkaPosition(*(letter[name] for name in dead_letters.KAFKA_COLUMNS))):
-                reasons = [refusal.reason for refusal in ingest.store(read_records([record], settings)).refusals]
+                reasons = [refusal.reason for refusal in ingest.submit(read_records([record], settings)).refusals]
                 if letter["reason"] not in reasons:  # another reason has made a dead letter of its own
                     with database.write() as tx:
                         dead_letters.drop(tx, [letter["id"]])
