@@ -14,7 +14,7 @@ from .display import console, heading, show_facts
 from .output import counted, printable
 
 if TYPE_CHECKING:
-    from ...storage.errors.error_groups import Example, Group, GroupTicket
+    from ...storage.errors.groups import Example, Group, GroupTicket
 
 _BARS = "▁▂▃▄▅▆▇█"
 _SHORT_FINGERPRINT_CHARS = 13

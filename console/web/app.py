@@ -14,7 +14,7 @@ from starlette.requests import ClientDisconnect
 from ...schemas.errors import BadInputError, TicketsegError, UnavailableError
 from ...services.queries.searching import NoIndexError
 from ...services.telemetry.log import log
-from ...storage.errors.group_choices import UnknownGroupError
+from ...storage.errors.choices import UnknownGroupError
 from . import events
 from .api import corrections, errors, segments, tickets
 from .guard import Guard

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from sqlalchemy import Connection, select
 
 from ...schemas.audiences import Audiences
-from ...storage.errors import group_choices
+from ...storage.errors import choices
 from ...storage.search import suggestions
 from ...storage.tickets import names, threads
 from ...storage.tickets.records import UNKNOWN_RESTORE, Ticket
@@ -29,7 +29,7 @@ def repair_0005(tx: Connection, audiences: Audiences, *, hide_exported_comments:
                 _repair(ticket, hide_exported_comments)
         changes.save(tx, batch)
     suggestions.confine(tx, audiences)
-    group_choices.drop_copied_names(tx)
+    choices.drop_copied_names(tx)
 
 
 def _tickets_concerned(tx: Connection) -> Iterator[list[Ticket]]:

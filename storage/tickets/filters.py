@@ -12,7 +12,7 @@ from sqlalchemy.dialects.postgresql import JSONB
 
 from ...schemas.spans import Label
 from ..db.database import is_postgresql
-from . import words
+from ..filters import words
 from .tables import part_spans, part_state, ticket_state
 
 _JSON_SCALAR = re.compile(r"true|false|-?(0|[1-9][0-9]{0,17})(\.[0-9]{1,17})?")

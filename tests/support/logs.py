@@ -14,7 +14,7 @@ from ticketseg.services.pipeline.stages.log_analysis import LogAnalysis
 from ticketseg.services.pipeline.stages.relay import relay
 from ticketseg.services.pipeline.stages.segment import Segment
 from ticketseg.services.settings import Settings
-from ticketseg.storage.errors import error_groups
+from ticketseg.storage.errors import groups as error_groups
 
 NOW = datetime(2026, 3, 30, 12, tzinfo=UTC)
 DISK_FULL = "java.io.IOException: disk is full\n\tat shop.Cart.save(Cart.java:12)"

@@ -68,7 +68,8 @@ def list_groups(
         if any(context.params.values()):
             raise SettingError(f"give the options after `{context.invoked_subcommand}`")
         return
-    from ....storage.errors import error_groups, log_filters
+    from ....storage.errors import groups as error_groups
+    from ....storage.errors import log_filters
 
     order = log_filters.Order(sort) if sort else None
     chosen = _filter(ticket, source, tag, attribute, status, since, until, search)
@@ -97,7 +98,7 @@ def show(
     output: FormatFlag = None,
 ) -> None:
     """Show a group with the reason for it, examples and its latest tickets."""
-    from ....storage.errors import error_groups
+    from ....storage.errors import groups as error_groups
 
     everything, now = error_groups.GroupFilter(), datetime.now(UTC)
     with _transaction(db) as tx:
@@ -118,17 +119,17 @@ def show(
 @app.command()
 def mute(fingerprints: Fingerprints, db: DatabaseFlag = None, output: FormatFlag = None) -> None:
     """Hide groups from the list, and raise no alerts for them. They go on counting."""
-    from ....storage.errors import group_choices
+    from ....storage.errors import choices
 
-    _decide(db, output, "Muted", lambda tx: [group_choices.mute(tx, one) for one in fingerprints])
+    _decide(db, output, "Muted", lambda tx: [choices.mute(tx, one) for one in fingerprints])
 
 
 @app.command()
 def unmute(fingerprints: Fingerprints, db: DatabaseFlag = None, output: FormatFlag = None) -> None:
     """List muted groups again, and raise alerts for them."""
-    from ....storage.errors import group_choices
+    from ....storage.errors import choices
 
-    _decide(db, output, "Unmuted", lambda tx: [group_choices.mute(tx, one, muted=False) for one in fingerprints])
+    _decide(db, output, "Unmuted", lambda tx: [choices.mute(tx, one, muted=False) for one in fingerprints])
 
 
 @app.command()
@@ -139,9 +140,9 @@ def rename(
     output: FormatFlag = None,
 ) -> None:
     """Give a group a title of your own."""
-    from ....storage.errors import group_choices
+    from ....storage.errors import choices
 
-    _decide(db, output, "Renamed", lambda tx: [group_choices.rename(tx, fingerprint, name)])
+    _decide(db, output, "Renamed", lambda tx: [choices.rename(tx, fingerprint, name)])
 
 
 @app.command()
@@ -152,17 +153,17 @@ def merge(
     output: FormatFlag = None,
 ) -> None:
     """Count the past and future tickets of some groups for another one."""
-    from ....storage.errors import group_choices
+    from ....storage.errors import choices
 
-    _decide(db, output, "Merged into", lambda tx: [group_choices.merge(tx, fingerprints, into)])
+    _decide(db, output, "Merged into", lambda tx: [choices.merge(tx, fingerprints, into)])
 
 
 @app.command()
 def unmerge(fingerprint: Fingerprint, db: DatabaseFlag = None, output: FormatFlag = None) -> None:
     """Take a fingerprint out of the group that it was merged into or, given that group, all of them."""
-    from ....storage.errors import group_choices
+    from ....storage.errors import choices
 
-    if not _decide(db, output, "Separated", lambda tx: group_choices.unmerge(tx, fingerprint)):
+    if not _decide(db, output, "Separated", lambda tx: choices.unmerge(tx, fingerprint)):
         complain(f"{fingerprint} is not part of a merge")
 
 
@@ -182,7 +183,8 @@ def list_templates(
     output: TableFormatFlag = None,
 ) -> None:
     """List the templates of the log lines in stored tickets."""
-    from ....storage.errors import log_filters, log_templates
+    from ....storage.errors import log_filters
+    from ....storage.errors import templates as log_templates
 
     order = log_filters.Order(sort or "tickets")
     wanted = log_filters.LogFilter(**_filter(ticket, source, tag, attribute, status, since, until, search))
@@ -238,10 +240,10 @@ def _export(kind: Any, items: Sequence[Any], output: TableFormat | None) -> None
 
 def _decide(db: str | None, output: FormatFlag, done: str, change: "Callable[[Connection], list[str]]") -> int:
     """Makes a change in one transaction, and reports the groups whose fingerprints it returns, and their number."""
-    from ....storage.errors import group_choices
+    from ....storage.errors import choices
 
     with _transaction(db, write=True) as tx:
-        groups = group_choices.states(tx, change(tx))
+        groups = choices.states(tx, change(tx))
     if for_people(output):
         for one in groups:
             print(printable(f"{done} {one['fingerprint']} ({counted(one['ticket_count'], 'ticket')}): {one['title']}"))

@@ -9,10 +9,12 @@ from fastapi import APIRouter, Query
 from pydantic import Field
 from sqlalchemy import Connection
 
-from ....storage.errors import error_groups, group_choices, log_templates
-from ....storage.errors.error_groups import Example, Group, GroupFilter, GroupTicket
+from ....storage.errors import choices
+from ....storage.errors import groups as error_groups
+from ....storage.errors import templates as log_templates
+from ....storage.errors.groups import Example, Group, GroupFilter, GroupTicket
 from ....storage.errors.log_filters import LogFilter, Order
-from ....storage.errors.log_templates import LogTemplate
+from ....storage.errors.templates import LogTemplate
 from ..shapes import ApiModel, Page, RequestModel
 from ..state import State
 from .filters import TicketPageQuery
@@ -87,7 +89,7 @@ def get_error(fingerprint: str, state: State, trend_days: Annotated[Days, Query(
     with state.database.read() as tx:
         [group] = _with_trends(tx, [_group(tx, fingerprint)], LogFilter(), trend_days)
         merged = error_groups.merged_fingerprints(tx, fingerprint)
-        name = group_choices.name_of(tx, fingerprint)
+        name = choices.name_of(tx, fingerprint)
         return group | {"name": name, "merged": merged, "examples": error_groups.examples(tx, fingerprint)}
 
 
@@ -104,9 +106,9 @@ def change_error(fingerprint: str, change: Change, state: State) -> Group:
     """Renames, mutes or unmutes a group."""
     with state.database.write() as tx:
         if change.name is not None:
-            group_choices.rename(tx, fingerprint, change.name)
+            choices.rename(tx, fingerprint, change.name)
         if change.muted is not None:
-            group_choices.mute(tx, fingerprint, change.muted)
+            choices.mute(tx, fingerprint, change.muted)
         return _group(tx, fingerprint)
 
 
@@ -114,7 +116,7 @@ def change_error(fingerprint: str, change: Change, state: State) -> Group:
 def merge_errors(fingerprint: str, merge: Merge, state: State) -> Group:
     """Merges other groups into this one."""
     with state.database.write() as tx:
-        group_choices.merge(tx, merge.fingerprints, into=fingerprint)
+        choices.merge(tx, merge.fingerprints, into=fingerprint)
         return _group(tx, fingerprint)
 
 
@@ -122,7 +124,7 @@ def merge_errors(fingerprint: str, merge: Merge, state: State) -> Group:
 def unmerge_error(fingerprint: str, state: State) -> list[str]:
     """Takes a fingerprint out of the group that it was merged into or, given that group, all. Returns them."""
     with state.database.write() as tx:
-        return group_choices.unmerge(tx, fingerprint)
+        return choices.unmerge(tx, fingerprint)
 
 
 @router.get("/templates", response_model=Page[LogTemplate])

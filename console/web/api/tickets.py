@@ -11,8 +11,8 @@ from ....schemas.events import DEFAULT_SOURCE, Time
 from ....schemas.spans import Label
 from ....schemas.suggestions import Kind, Result
 from ....services.queries.searching import Scope, Searcher
-from ....storage.errors import error_groups
-from ....storage.errors.error_groups import Group
+from ....storage.errors import groups as error_groups
+from ....storage.errors.groups import Group
 from ....storage.search import suggestions
 from ....storage.tickets import browsing, names
 from ..shapes import ApiModel, Key, Name, Page, RequestModel

@@ -11,7 +11,7 @@ import pytest
 
 from support.pipeline import ticketseg
 from ticketseg.services.exports.formats import csv_lines, segments_file
-from ticketseg.storage.tickets import words
+from ticketseg.storage.filters import words
 
 EVENTS = [
     {

@@ -10,7 +10,7 @@ from support.pipeline import context_of, rows, update
 from ticketseg.schemas.routed import fit
 from ticketseg.schemas.updates import PartText
 from ticketseg.services.pipeline.stages import log_analysis as logs
-from ticketseg.storage.errors import error_groups
+from ticketseg.storage.errors import groups as error_groups
 from ticketseg.storage.queues import resegment
 from ticketseg.storage.tickets import names
 

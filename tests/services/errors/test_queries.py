@@ -7,11 +7,13 @@ import pytest
 from support.logs import DISK_FULL, NO_PACKAGE, NO_USER, NOW, ticket
 from support.pipeline import update
 from ticketseg.schemas.errors import BadInputError
-from ticketseg.storage.errors import error_groups, group_choices, log_filters
-from ticketseg.storage.errors.error_groups import GroupFilter
-from ticketseg.storage.errors.group_choices import UnknownGroupError
+from ticketseg.storage.errors import choices
+from ticketseg.storage.errors import groups as error_groups
+from ticketseg.storage.errors import log_filters
+from ticketseg.storage.errors.choices import UnknownGroupError
+from ticketseg.storage.errors.groups import GroupFilter
 from ticketseg.storage.errors.log_filters import LogFilter, Order
-from ticketseg.storage.errors.log_templates import list_templates
+from ticketseg.storage.errors.templates import list_templates
 
 LOG = "\n\nThe log has this line:\n\n2026-03-01 09:00:00 INFO "
 ALL = {"IOException": 3, "NullPointerException": 2, "E": 1}
@@ -66,8 +68,8 @@ def test_a_ticket_counts_for_a_period_only_if_it_shows_the_error_in_it(desk):
 
 def test_a_groups_own_title_is_not_kept_as_its_name(desk):
     [group] = desk.groups(words=["locate"])
-    desk.decide(group_choices.rename, group.fingerprint, group.title)
-    assert desk.ask(group_choices.name_of, group.fingerprint) is None
+    desk.decide(choices.rename, group.fingerprint, group.title)
+    assert desk.ask(choices.name_of, group.fingerprint) is None
 
 
 @pytest.mark.parametrize("sources", [(), ("default",)])
@@ -117,9 +119,9 @@ def test_templates_are_filtered_too(desk):
 
 def test_mute_rename_and_merge_survive_a_rebuild_and_hold_for_later_tickets(desk):
     disk, login, package = map(desk.fingerprint, ["disk", "Login", "nginx"])
-    desk.decide(group_choices.merge, [login], into=disk)
-    desk.decide(group_choices.rename, login, " Checkout\nfails ")
-    desk.decide(group_choices.mute, package)
+    desk.decide(choices.merge, [login], into=disk)
+    desk.decide(choices.rename, login, " Checkout\nfails ")
+    desk.decide(choices.mute, package)
     assert desk.counts() == {"Checkout": 4}
     desk.analysis.rebuild()
     desk.feed(update("5", deleted=True))
@@ -127,21 +129,21 @@ def test_mute_rename_and_merge_survive_a_rebuild_and_hold_for_later_tickets(desk
     assert (desk.counts(), desk.counts(muted=True)) == ({"Checkout": 5}, {"E": 1})
     assert desk.ask(error_groups.get_group, login, now=NOW).fingerprint == disk
 
-    desk.decide(group_choices.rename, disk, "")
+    desk.decide(choices.rename, disk, "")
     assert desk.counts() == {"IOException": 5}  # although the other fault was seen earlier
     with pytest.raises(BadInputError):
-        desk.decide(group_choices.rename, disk, "x" * 201)
+        desk.decide(choices.rename, disk, "x" * 201)
 
 
 def test_merges_can_be_chained_and_undone(desk):
     before = desk.groups()
     disk, login, package = map(desk.fingerprint, ["disk", "Login", "nginx"])
-    desk.decide(group_choices.merge, [login], into=disk)
-    desk.decide(group_choices.merge, [disk], into=package)
-    desk.decide(group_choices.merge, [package], into=login)  # one group already: no circle
+    desk.decide(choices.merge, [login], into=disk)
+    desk.decide(choices.merge, [disk], into=package)
+    desk.decide(choices.merge, [package], into=login)  # one group already: no circle
     assert desk.counts() == {"E": 5}
     assert desk.ask(error_groups.merged_fingerprints, disk) == sorted([disk, login])
-    assert desk.decide(group_choices.unmerge, login) == [login]
+    assert desk.decide(choices.unmerge, login) == [login]
     assert desk.counts() == {"E": 4, "NullPointerException": 2}
-    assert desk.decide(group_choices.unmerge, package) == [disk]
+    assert desk.decide(choices.unmerge, package) == [disk]
     assert desk.groups() == before

@@ -15,7 +15,7 @@ from ...analysis.errors.trends import DAY, MIN_SPIKE_TICKETS, Spike, find_spike,
 from ..db import bulk
 from ..tickets.tables import part_state, ticket_state
 from . import alerts
-from .group_choices import UnknownGroupError, group_ref
+from .choices import UnknownGroupError, group_ref
 from .log_filters import LogFilter, Order, Page, at_least, counted_page, page
 from .tables import fault_sightings, group_state, group_tickets
 

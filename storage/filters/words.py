@@ -8,7 +8,7 @@ from sqlalchemy.dialects.postgresql import TSQUERY
 
 from ..db import bulk
 from ..db.database import is_postgresql
-from .tables import part_spans
+from ..tickets.tables import part_spans
 
 _ANYWHERE = "*"
 _INDEXED_RUN = re.compile(r"[A-Za-z0-9]+")
