@@ -18,13 +18,13 @@ from pydantic import (
 )
 from pydantic_settings import BaseSettings, EnvSettingsSource, NoDecode, SettingsConfigDict, SettingsError
 
+from ..intake.helpdesks.webhooks import Webhook
 from ..intake.options import ReadOptions
 from ..model.catalog import DEFAULT_MODEL
 from ..schemas.audiences import Audiences
 from ..schemas.errors import SettingError
 from ..schemas.events import Identifier
 from ..schemas.routed import Stream
-from ..schemas.webhooks import Webhook
 
 CONFIG_VARIABLE = "TICKETSEG_CONFIG"
 SECRETS_VARIABLE = "TICKETSEG_SECRETS_DIR"

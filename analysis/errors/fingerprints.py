@@ -8,9 +8,9 @@ from dataclasses import dataclass
 from itertools import accumulate
 
 from ...schemas.spans import Label, Span
-from .languages import parse_traces
+from .languages.registry import parse_traces
 from .messages import is_specific, key_message, reports_failure, split_exception
-from .normalise import comparable, normalise, readable
+from .normalise import comparable, first_words, normalise, readable
 from .pasted import restore
 from .traces import Frame, Thrown, Trace, file_name
 
@@ -19,7 +19,6 @@ VERSION = 1
 
 MAX_FAULTS_PER_PART = 20
 _TITLE_CHARS = 160
-_PANIC_WORDS = 4
 _OPENING_WORDS = 3
 _NAME_WORDS = 4
 _NEIGHBOUR_GAP_CHARS = 16  # room for a line break, quote marks and indentation, but for no sentence
@@ -120,7 +119,7 @@ def _trace_fault(trace: Trace) -> Fault:
     outer, root = chain[0], chain[-1]
     # A cause that was cut off above its frames is placed by the exception that wraps it.
     frames = _telling_frames(next((thrown.frames for thrown in reversed(trace.chain) if thrown.frames), ()))
-    kind = _kind(trace.language, root)
+    kind = trace.kind_of(root)
     words = _telling_words(root, frames)
     name = root.exception.rpartition(".")[2]
     title = ": ".join(filter(None, [name, readable(root.message).rstrip(".:")])) or "Stack trace"
@@ -137,14 +136,6 @@ def _trace_fault(trace: Trace) -> Fault:
     )
 
 
-def _kind(language: str, root: Thrown) -> str:
-    if language in ("go", "rust"):  # a panic has no type, but the start of its message is as good as one
-        opening = re.split(r": | \[", root.message.removeprefix("runtime error: "))[0]
-        return f'{root.exception} "{_first_words(opening, _PANIC_WORDS)}…"'
-    # Python 2 prints no module, and libraries move their exceptions between modules.
-    return root.exception.rpartition(".")[2] if language == "python" else root.exception
-
-
 def _telling_frames(frames: tuple[Frame, ...]) -> tuple[Frame, ...]:
     """The top frame and, if that is a library's, the application's frame that led there.
 
@@ -158,16 +149,12 @@ def _telling_words(root: Thrown, frames: tuple[Frame, ...]) -> str:
     """The part of the message that belongs to the fault's identity. Mostly none, as messages hold users' values."""
     if _MISSING_CODE.search(f"{root.exception}: {root.message}"):
         name = _CODE_NAME.search(root.message)
-        return comparable(name[0]) if name else _first_words(root.message, _NAME_WORDS)
+        return comparable(name[0]) if name else first_words(root.message, _NAME_WORDS)
     if any(frame.in_app and not frame.function.startswith("<") for frame in frames) or "Host" in root.exception:
         return ""
     # Frames of libraries alone, or without a name, fit too many faults.
     opening = re.split(r"[<'\"`:]", normalise(root.message))[0]
-    return _first_words(opening, _OPENING_WORDS)
-
-
-def _first_words(message: str, count: int) -> str:
-    return " ".join(comparable(message).split()[:count])
+    return first_words(opening, _OPENING_WORDS)
 
 
 def _reason(kind: str, words: str, frames: tuple[Frame, ...]) -> str:

@@ -4,9 +4,8 @@ import re
 from itertools import pairwise
 
 from ...intake.logs.headers import Record, read_record
-from .normalise import comparable
+from .normalise import MAX_MESSAGE_CHARS, comparable
 from .pasted import MAIL_COLUMNS
-from .traces import MAX_MESSAGE_CHARS
 
 _MAX_LINES = 2_000
 _MIN_WORDS = 4

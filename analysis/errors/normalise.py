@@ -3,7 +3,8 @@
 import re
 
 from ...intake.logs.headers import MONTH, WEEKDAY, ZONE
-from .traces import MAX_MESSAGE_CHARS
+
+MAX_MESSAGE_CHARS = 500
 
 _SOURCE_SUFFIX = r"(?:py|js|rs|go|so|sh|rb|ts|cs|cc|md|pl|pm|db|gz|id|ko|ui|os)"
 _DOMAIN = (
@@ -74,6 +75,10 @@ def comparable(message: str) -> str:
     """Only the words of the normalised message. Placeholders are left out, as a host may look like a number."""
     words = " ".join(re.findall(r"\w+", _PLACEHOLDERS.sub(" ", normalise(message)).casefold()))
     return words.removeprefix("error ")  # `ERROR:` went with the header
+
+
+def first_words(message: str, count: int) -> str:
+    return " ".join(comparable(message).split()[:count])
 
 
 def _one_line(message: str) -> str:

@@ -1,8 +1,13 @@
 """What the parsers of all languages make of a stack trace."""
 
+import re
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from operator import attrgetter
 
-MAX_MESSAGE_CHARS = 500
+from .normalise import MAX_MESSAGE_CHARS, first_words
+
+_PANIC_WORDS = 4
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,6 +40,20 @@ class Trace:
     chain: tuple[Thrown, ...]
     start: int
     end: int
+    kind_of: Callable[[Thrown], str] = attrgetter("exception")
+    """What stands for an exception's type in the fingerprint."""
+
+
+def kind_of_panic(panic: Thrown) -> str:
+    """A panic has no type, but the start of its message is as good as one."""
+    opening = re.split(r": | \[", panic.message.removeprefix("runtime error: "))[0]
+    return f'{panic.exception} "{first_words(opening, _PANIC_WORDS)}…"'
+
+
+def sections(heading: re.Pattern[str], text: str) -> Iterator[tuple[re.Match[str], int]]:
+    """Each match of a trace's first line, and where the next one starts or the text ends."""
+    heads = list(heading.finditer(text))
+    return zip(heads, [*(head.start() for head in heads[1:]), len(text)], strict=False)
 
 
 def rest_of_line(text: str, start: int, end: int) -> str:

@@ -11,6 +11,7 @@ from ..parts.privacy import is_internal, presumed, read_flag, stated_or_presumed
 from ..parts.text_fields import custom_fields_part, is_long_text
 from ..values.json_values import Record, at, object_at, objects, text_at
 from ..values.times import event_time
+from .registry import Helpdesk
 
 _STATUSES = {"4": "resolved", "5": "closed"}
 _REMOVED = re.compile(r"ticket_action:\s?(?:deleted|marked_(?:as_)?spam)")
@@ -119,3 +120,10 @@ def _text(record: Record, field: str) -> Change:
 
 def _status(status: Any) -> str | None:
     return None if status is None else _STATUSES.get(str(status), str(status))
+
+
+HELPDESK = Helpdesk(
+    recognises=recognises,
+    read=read,
+    export_signs=({"duebytime"}, {"agentinteractions"}, {"responderid"}, {"ticketid", "agent", "group", "createdtime"}),
+)

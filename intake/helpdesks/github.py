@@ -4,6 +4,8 @@ from ...schemas.errors import BadInputError
 from ..changes import Change, Changes, Ignored, author_role, carried, deletion, present
 from ..options import ReadOptions
 from ..values.json_values import Record, at, object_at, objects, text_at
+from .registry import Helpdesk
+from .signatures import hex_signature
 
 _STAFF = ("OWNER", "MEMBER", "COLLABORATOR")
 
@@ -64,3 +66,11 @@ def _post(post: Record) -> Change:
         created_at=post.get("created_at"),
         updated_at=post.get("updated_at"),
     )
+
+
+HELPDESK = Helpdesk(
+    recognises=recognises,
+    read=read,
+    check_signature=hex_signature("x-hub-signature-256", "sha256"),
+    delivery_header="x-github-delivery",
+)

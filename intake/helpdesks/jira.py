@@ -13,6 +13,8 @@ from ..parts.text_fields import ENVIRONMENT_PART, LONGEST_ATTRIBUTE, custom_fiel
 from ..values.json_values import Record, at, items, object_at, objects, text_at
 from ..values.times import read_time
 from .jira_export import exported_id
+from .registry import Helpdesk
+from .signatures import hex_signature
 
 _ISSUE_EVENTS = ("jira:issue_created", "jira:issue_updated")
 _COMMENT_EVENTS = ("comment_created", "comment_updated", "comment_deleted")
@@ -167,3 +169,12 @@ def _is_internal(comment: Record) -> bool | None:
         is_internal(comment.get("internal"), comment.get("public")),
         *map(is_internal, flags),
     )
+
+
+HELPDESK = Helpdesk(
+    recognises=recognises,
+    read=read,
+    check_signature=hex_signature("x-hub-signature", "sha256"),
+    delivery_header="x-atlassian-webhook-identifier",
+    export_signs=({"issueid"},),
+)

@@ -9,6 +9,7 @@ from ..parts.privacy import stated_or_presumed
 from ..readers.tables.rows import read_object
 from ..values.json_values import Record, at
 from ..values.times import event_time
+from .registry import Helpdesk
 from .servicenow_journal import entry_text, is_internal_field
 from .servicenow_times import TIME_FIELDS, clock_of, has_display_values, in_utc
 
@@ -54,3 +55,6 @@ def _value(name: str, value: Any) -> Any:
         return value
     shown = at(value, "display_value")
     return shown if (shown and name in _SHOWN_FIELDS) or "value" not in value else at(value, "value")
+
+
+HELPDESK = Helpdesk(recognises=recognises, read=read, export_signs=({"sysid"}, {"shortdescription", "number"}))

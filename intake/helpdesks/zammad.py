@@ -9,6 +9,8 @@ from ..parts.attachments import attachment_part, with_attachments
 from ..parts.privacy import is_internal, presumed, stated_or_presumed
 from ..parts.text_fields import custom_fields_part
 from ..values.json_values import Record, at, items, object_at, text_at
+from .registry import Helpdesk
+from .signatures import hex_signature
 
 _ATTRIBUTES = ("group", "priority", "organization", "type")
 _NOT_CUSTOM = ("id", "number", "title", "state", "created_at", "updated_at", *_ATTRIBUTES)
@@ -76,3 +78,12 @@ def _is_first(article: Record, ticket: Record) -> bool:
 
 def _name(value: Any) -> str | None:
     return value if isinstance(value, str) else text_at(value, "name")
+
+
+HELPDESK = Helpdesk(
+    recognises=recognises,
+    read=read,
+    check_signature=hex_signature("x-hub-signature", "sha1"),
+    delivery_header="x-zammad-delivery",
+    export_signs=({"title", "customer", "owner", "group", "state"}, {"articlecount"}),
+)

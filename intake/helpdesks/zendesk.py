@@ -1,5 +1,8 @@
 """Zendesk: event webhooks, EventBridge events, and tickets from the API or the JSON export."""
 
+import base64
+import hmac
+from collections.abc import Mapping
 from datetime import timedelta
 from typing import Any
 
@@ -10,6 +13,7 @@ from ..parts.privacy import presumed
 from ..parts.text_fields import CUSTOM_FIELDS_PART, FIELD_PREFIX, custom_fields_part, field_part, is_long_text
 from ..values.json_values import Record, at, object_at, objects
 from ..values.times import read_time
+from .registry import Helpdesk
 from .zendesk_parts import (
     comment_id,
     has_description,
@@ -179,3 +183,24 @@ def _custom_fields(ticket: Change, fields: list[Record], options: ReadOptions) -
 def _is_removed(ticket: Record) -> bool:
     is_merged = "closed_by_merge" in (tags_of(ticket) or ())
     return is_merged or str(ticket.get("status")).lower() in ("deleted", "scrubbed")
+
+
+def _check_signature(key: bytes, headers: Mapping[str, bytes], body: bytes) -> bool:
+    signed = headers.get("x-zendesk-webhook-signature-timestamp", b"") + body
+    expected = base64.b64encode(hmac.digest(key, signed, "sha256"))
+    return hmac.compare_digest(expected, headers.get("x-zendesk-webhook-signature", b""))
+
+
+HELPDESK = Helpdesk(
+    recognises=recognises,
+    read=read,
+    check_signature=_check_signature,
+    delivery_header="x-zendesk-webhook-invocation-id",
+    export_signs=(
+        {"requester", "assignee"},
+        {"requesterid", "assigneeid"},
+        {"submitter", "requester"},
+        {"submitterid"},
+        {"requester", "via"},
+    ),
+)

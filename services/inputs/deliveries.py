@@ -8,6 +8,7 @@ from typing import TypeVar
 from pydantic import TypeAdapter, ValidationError
 
 from ...intake.changes import digest
+from ...intake.helpdesks.registry import helpdesks
 from ...schemas.deliveries import Delivery
 from ...schemas.updates import Refusal, Skip, Update
 
@@ -16,11 +17,8 @@ Read = TypeVar("Read", bound=Update | Refusal | Skip)
 PUBLISHED_HEADER = "ticketseg-delivery"
 """`publish` states in it which event of which files a record is."""
 
-# Each is the same in a sender's retries, and in nothing else.
-_ID_HEADERS = (
-    *("idempotency-key", "webhook-id", "ce_id", "ce-id"),
-    *("x-atlassian-webhook-identifier", "x-github-delivery", "x-zammad-delivery", "x-zendesk-webhook-invocation-id"),
-)
+# Each is the same in a sender's retries, and in nothing else. Helpdesks name their own.
+_ID_HEADERS = ("idempotency-key", "webhook-id", "ce_id", "ce-id")
 _DELIVERY = TypeAdapter(Delivery)
 
 
@@ -32,7 +30,8 @@ def of_message(value: bytes | None, headers: Mapping[str, bytes], unnamed: Deliv
             return _DELIVERY.validate_json(published)
         except ValidationError:
             return unnamed
-    ids = [named[name] for name in _ID_HEADERS if named.get(name)]
+    own_headers = sorted(filter(None, (helpdesk.delivery_header for helpdesk in helpdesks().values())))
+    ids = [named[name] for name in (*_ID_HEADERS, *own_headers) if named.get(name)]
     if ids or b'"specversion"' in (value or b""):  # a structured CloudEvent has its id in its bytes
         return replace(unnamed, channel=digest(b" ".join([*ids, value or b""])), place=(0, 0))
     return unnamed

@@ -6,7 +6,8 @@ from dataclasses import dataclass, field
 from itertools import product
 
 from ....intake.logs.headers import read_record
-from ..traces import MAX_MESSAGE_CHARS, Frame, Thrown, Trace, rest_of_line
+from ..normalise import MAX_MESSAGE_CHARS
+from ..traces import Frame, Thrown, Trace, rest_of_line
 from .at_frames import FoundFrame, find_frames
 
 _LOOK_BACK_CHARS = 20_000

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from ..traces import Frame, Thrown, Trace, rest_of_line
+from ..traces import Frame, Thrown, Trace, kind_of_panic, rest_of_line, sections
 
 _HEAD = re.compile(r"\b(?:panic(?: serving \S{1,80}| recovered)?|fatal error):\s")
 _GOROUTINE = re.compile(r"\bgoroutine \d{1,12} [^\[\n]{0,80}\[[^\]\n]{1,80}\]:")
@@ -19,16 +19,14 @@ def parse(text: str) -> Iterator[Trace]:
     """Each panic with the stack of the goroutine that raised it, which is the first one printed."""
     if ".go:" not in text:
         return
-    heads = list(_HEAD.finditer(text))
     first: re.Match[str] | None = None
-    for index, head in enumerate(heads):
-        end = heads[index + 1].start() if index + 1 < len(heads) else len(text)
+    for head, end in sections(_HEAD, text):
         first = first or head  # a panic that was recovered and raised again is printed twice
         goroutines = _GOROUTINE.finditer(text, head.end(), end)
         own, other = next(goroutines, None), next(goroutines, None)
         found = list(_FRAME.finditer(text, (own or head).end(), other.start() if other else end))
         if found:
-            yield Trace("go", (_thrown(text, first, found),), first.start(), found[-1].end())
+            yield Trace("go", (_thrown(text, first, found),), first.start(), found[-1].end(), kind_of_panic)
         if found or text.count("\n", head.end(), end) > 1:
             first = None
 

@@ -3,7 +3,8 @@
 import re
 from collections.abc import Iterator
 
-from ..traces import MAX_MESSAGE_CHARS, Frame, Thrown, Trace
+from ..normalise import MAX_MESSAGE_CHARS
+from ..traces import Frame, Thrown, Trace
 
 _GAP_CHARS = 4_000
 _GAP_LINES = 30
@@ -54,8 +55,13 @@ def parse(text: str) -> Iterator[Trace]:
         chain.insert(0, Thrown(exception, message, tuple(reversed(frames))))
         frames = []
         if is_last or not _LINK.search(text, previous_end, gap_end):
-            yield Trace("python", tuple(chain), start, end)
+            yield Trace("python", tuple(chain), start, end, _kind_of)
             chain = []
+
+
+def _kind_of(thrown: Thrown) -> str:
+    """Python 2 prints no module, and libraries move their exceptions between modules."""
+    return thrown.exception.rpartition(".")[2]
 
 
 def _find_exception(text: str, frame: re.Match[str], end: int) -> tuple[str, str, int]:

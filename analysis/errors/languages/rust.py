@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from ....intake.logs.headers import read_record
-from ..traces import Frame, Thrown, Trace, rest_of_line
+from ..traces import Frame, Thrown, Trace, kind_of_panic, rest_of_line, sections
 
 _HEAD = re.compile(
     r"\bpanicked\s+at\s+(?:'(?P<message>(?s:.){0,2000}?)',\s+)?"
@@ -21,14 +21,12 @@ _CRATE_VERSION = re.compile(r"-\d+\.\d+.*")
 
 def parse(text: str) -> Iterator[Trace]:
     """Each panic. Without a backtrace, its one frame is the place that it names."""
-    heads = list(_HEAD.finditer(text))
-    for index, head in enumerate(heads):
-        end = heads[index + 1].start() if index + 1 < len(heads) else len(text)
+    for head, end in sections(_HEAD, text):
         found = list(_FRAME.finditer(text, head.end(), end))
         frames = [frame for frame in map(_frame, found) if not _RUNTIME.match(frame.function)]
         message = rest_of_line(text, *head.span("message")) if head["message"] else rest_of_line(text, head.end(), end)
         thrown = Thrown("panic", read_record(message).message, tuple(frames) or (_place(head),))
-        yield Trace("rust", (thrown,), head.start(), (found[-1] if found else head).end())
+        yield Trace("rust", (thrown,), head.start(), (found[-1] if found else head).end(), kind_of_panic)
 
 
 def _frame(found: re.Match[str]) -> Frame:

@@ -8,7 +8,7 @@ from jmespath.exceptions import JMESPathError
 from ....schemas.errors import BadInputError
 from ...changes import Change, Changes, Ignored, Unreadable, UnreadableTime, as_deletion, carried
 from ...events import EVENT_FIELDS
-from ...helpdesks import freshdesk, github, jira, servicenow, zammad, zendesk
+from ...helpdesks.registry import helpdesks
 from ...options import ReadOptions
 from ...parts.privacy import read_flag
 from ...values.json_values import Record, items, object_at
@@ -19,7 +19,6 @@ from . import envelopes
 PAGE_KEYS = ("tickets", "issues", "results", "result", "records", "items", "values", "data")
 """Where an API's page keeps its records."""
 
-_HELPDESKS = (zendesk, jira, github, zammad, freshdesk, servicenow)
 _WRAPPERS = ("ticket", "result", "payload")
 
 
@@ -35,7 +34,7 @@ def read_record(value: Any, options: ReadOptions, *, id_suffices: bool = False) 
         yield cast("Change", record)
     elif envelope := envelopes.open_envelope(record):
         yield from read_envelope(envelope, options)
-    elif helpdesk := next((helpdesk for helpdesk in _HELPDESKS if helpdesk.recognises(record)), None):
+    elif helpdesk := next((helpdesk for helpdesk in helpdesks().values() if helpdesk.recognises(record)), None):
         yield from helpdesk.read(record, options)
     elif mapped := _mapped(record, options):
         yield mapped

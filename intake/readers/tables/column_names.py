@@ -67,21 +67,6 @@ TEXTS = {
     for name in names.split()
 }
 RESOLVED_AT = ("resolvedat", "resolved", "resolvedtime", "resolutiondate", "solvedat", "closedat", "closed")
-# Columns that, all together, show a table to come from a helpdesk which has private comments.
-HELPDESK_SIGNS = (
-    {"issueid"},  # Jira
-    {"requester", "assignee"},  # Zendesk
-    {"requesterid", "assigneeid"},
-    {"submitter", "requester"},
-    {"submitterid"},
-    {"requester", "via"},
-    {"duebytime"},  # Freshdesk
-    {"agentinteractions"},
-    {"responderid"},
-    {"ticketid", "agent", "group", "createdtime"},
-    {"title", "customer", "owner", "group", "state"},  # Zammad
-    {"articlecount"},
-)
 ATTRIBUTES = {
     **{name: name for name in ("product", "project", "type", "priority", "severity", "category", "subcategory")},
     **{name: name for name in ("customer", "organization", "company", "brand", "group", "resolution", "version")},

@@ -1,12 +1,12 @@
 """Which column of an export, or key of a plain JSON record, holds which field."""
 
 import re
-from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
 from ....schemas.errors import BadInputError
-from .column_names import ATTRIBUTES, HELPDESK_SIGNS, NAMES, PRIVACY, REPEATABLE, RESOLVED_AT, TEXTS
+from ...helpdesks.registry import helpdesks
+from .column_names import ATTRIBUTES, NAMES, PRIVACY, REPEATABLE, RESOLVED_AT, TEXTS
 
 _RANKS = {
     name: (field, rank)
@@ -65,6 +65,9 @@ def find_columns(
 ) -> Columns:
     """A column that an option names takes the place of the usual ones."""
     names = [plain_name(header) for header in headers]
+    exporters = {name for name, each in helpdesks().items() if any(signs <= {*names} for signs in each.export_signs)}
+    for exporter in sorted(exporters):
+        names = [helpdesks()[exporter].export_columns.get(name, name) for name in names]
     chosen = {"ticket_id": id_column, "subject": subject_column, "body": body_column}
     claims: dict[str, dict[int, list[int]]] = {}
     repeated: dict[str, list[int]] = {}
@@ -85,7 +88,7 @@ def find_columns(
         best["ticket_id"] = best["ticket_key"]
     taken = {indexes[0] for indexes in best.values()}
     others = {index: name for index, name in enumerate(names) if index not in taken}
-    is_jira, is_servicenow = not _JIRA_NAMES.isdisjoint(names), _is_servicenow(names)
+    is_jira = not _JIRA_NAMES.isdisjoint(names)
     return Columns(
         headers=headers,
         single={field: indexes[0] for field, indexes in best.items()},
@@ -97,8 +100,8 @@ def find_columns(
         custom=[index for index in others if _CUSTOM_PREFIX.match(headers[index].strip())],
         resolved_at=[index for wanted in RESOLVED_AT for index, name in others.items() if name == wanted],
         is_jira=is_jira,
-        is_servicenow=is_servicenow,
-        has_private_comments=is_jira or is_servicenow or any(signs.issubset(names) for signs in HELPDESK_SIGNS),
+        is_servicenow="servicenow" in exporters,
+        has_private_comments=is_jira or bool(exporters),
     )
 
 
@@ -113,7 +116,3 @@ def _texts(names: dict[int, str]) -> dict[str, list[int]]:
 def _attribute(header: str, name: str) -> str | None:
     custom = _CUSTOM_FIELD.fullmatch(header.strip())
     return custom[1] if custom else ATTRIBUTES.get(name)
-
-
-def _is_servicenow(names: Sequence[str]) -> bool:
-    return "sysid" in names or ("shortdescription" in names and "number" in names)

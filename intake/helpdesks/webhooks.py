@@ -1,8 +1,15 @@
 """How one helpdesk account's webhook proves itself."""
 
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 from pydantic import BaseModel, ConfigDict, SecretStr, field_validator
+
+from .registry import HELPDESKS
+
+if TYPE_CHECKING:
+    WebhookKind = str
+else:
+    WebhookKind = Literal[*HELPDESKS, "token"]
 
 
 class Webhook(BaseModel):
@@ -10,7 +17,7 @@ class Webhook(BaseModel):
 
     model_config = ConfigDict(frozen=True, extra="forbid", hide_input_in_errors=True, coerce_numbers_to_str=True)
 
-    kind: Literal["zendesk", "jira", "github", "zammad", "freshdesk", "servicenow", "token"]
+    kind: WebhookKind
     secret: SecretStr
 
     @field_validator("secret")
