@@ -1,1 +1,4 @@
-"""Removing and masking stored text."""
+"""Removing stored text: erasure on request, expiry by age, and masking after the fact.
+
+A purge then takes the same text out of all that was derived from it.
+"""

@@ -13,7 +13,7 @@ from faults import workload
 from faults.cluster import PIPELINE, Cluster
 from prometheus_client.parser import text_string_to_metric_families
 
-from support.pipeline import ROLES, rows, wait_until
+from support.pipeline import ROLES, wait_until, write_events
 from ticketseg.services.telemetry import metrics
 
 pytestmark = pytest.mark.servers
@@ -78,8 +78,10 @@ def test_one_ticket_can_be_followed_through_the_logs_of_all_roles(cluster):
     wait_until(lambda: roles() == set(ROLES), pause=0.5)
 
 
-def test_a_relay_keeps_run_off_its_database(cluster):
-    assert "relay" in {row["role"] for row in rows(cluster.database, "SELECT role FROM presences")}
+def test_a_relay_keeps_run_off_its_database(cluster, tmp_path):
+    done = cluster.command("run", write_events(tmp_path / "in.jsonl", [{"ticket_id": "intruder", "body": "Hello"}]))
+    assert (done.returncode, "workers are running" in done.stderr) == (2, True), done.stderr
+    assert cluster.view("tickets", "intruder") == []
 
 
 def test_two_installations_share_the_servers(cluster, tmp_path):

@@ -6,7 +6,9 @@ from contextlib import contextmanager, suppress
 from importlib import import_module
 
 from ticketseg.services.context import Context, StoppedError
+from ticketseg.services.pipeline.stages import STAGES
 from ticketseg.storage.queues import backlog
+from ticketseg.workers.startup import module_of
 
 
 @contextmanager
@@ -14,7 +16,8 @@ def running(role, installation):
     """`installation` has the `settings` and the `database`. What the role raises is raised at the end."""
     context = Context(installation.settings, installation.database, threading.Event())
     with ThreadPoolExecutor(1) as pool:
-        work = pool.submit(import_module(f"ticketseg.workers.roles.{role}").run, context)
+        (entry,) = (entry for entry in STAGES if entry.name == role)
+        work = pool.submit(import_module(module_of(entry)).run, context, entry)
         try:
             yield
         finally:

@@ -1,4 +1,7 @@
-"""Every call into kafka-python, which has no types."""
+"""Every call into kafka-python, which has no types.
+
+Its failures leave here as `UnavailableError` or `SettingError`, so that no role knows the library's exceptions.
+"""
 
 from .admin import Admin
 from .client import security_options

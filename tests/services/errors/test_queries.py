@@ -7,9 +7,8 @@ import pytest
 from support.logs import DISK_FULL, NO_PACKAGE, NO_USER, NOW, ticket
 from support.pipeline import update
 from ticketseg.schemas.errors import BadInputError
-from ticketseg.storage.errors import choices
+from ticketseg.storage.errors import choices, log_filters
 from ticketseg.storage.errors import groups as error_groups
-from ticketseg.storage.errors import log_filters
 from ticketseg.storage.errors.choices import UnknownGroupError
 from ticketseg.storage.errors.groups import GroupFilter
 from ticketseg.storage.errors.log_filters import LogFilter, Order
