@@ -42,9 +42,8 @@ def texts_of(lengths):
     return torch.repeat_interleave(torch.tensor(lengths))
 
 
-def assert_near(ours, theirs):
-    assert ours.shape == theirs.shape
-    assert ((ours - theirs).norm(dim=1) <= 2e-3 * theirs.norm(dim=1)).all()
+def is_near(ours, theirs):
+    return ours.shape == theirs.shape and ((ours - theirs).norm(dim=1) <= 2e-3 * theirs.norm(dim=1)).all()
 
 
 @seeded
@@ -53,7 +52,7 @@ def test_a_dense_layer_gives_what_torch_gives_for_rows_of_any_size(shape, count,
     layer = randomised(nn.Linear(*shape, bias=bias))
     rows = torch.randn(count, shape[0]) * torch.logspace(-4, 4, count)[:, None]
     rows[1::5] = 0
-    assert_near(in_integers(layer)(rows), layer(rows))
+    assert is_near(in_integers(layer)(rows), layer(rows))
 
 
 @seeded
@@ -62,7 +61,7 @@ def test_a_mix_gives_what_torch_gives(width, distance, lengths):
     layer, texts = randomised(NeighbourMix(width, distance, 0)), texts_of(lengths)
     rows = torch.randn(len(texts), width) + 3
     rows[1::7] = 0
-    assert_near(in_integers(layer)(rows.clone(), texts) - rows, layer(rows, texts) - rows)
+    assert is_near(in_integers(layer)(rows.clone(), texts) - rows, layer(rows, texts) - rows)
 
 
 @seeded
@@ -71,7 +70,7 @@ def test_convolutions_give_what_torch_gives_and_each_text_the_bits_that_it_gets_
     layer, texts = randomised(TokenConvolutions(width, (1, 2, 4))), texts_of(lengths)
     integer, rows = in_integers(layer), torch.randn(len(texts), width)
     together = integer(rows.clone(), texts, len(lengths))
-    assert_near(together, layer(rows, texts, len(lengths)))
+    assert is_near(together, layer(rows, texts, len(lengths)))
     alone = [integer(part.clone(), texts_of([len(part)]), 1) for part in rows.split(lengths)]
     assert torch.equal(together, torch.cat(alone))
 
@@ -88,7 +87,7 @@ def test_rows_that_point_the_way_of_the_weights_do_not_overflow(direction, signs
     mix.mix.bias.fill_(2000)  # so that the rectifier hides nothing
     dense.weight.copy_(direction)
     torch.testing.assert_close(in_integers(mix)(rows.clone(), texts), mix(rows, texts), atol=5, rtol=0)
-    assert_near(in_integers(dense)(rows), dense(rows))
+    assert is_near(in_integers(dense)(rows), dense(rows))
 
 
 @pytest.mark.skipif(routines.panel_for(128) is routines.AVX2, reason="this CPU lacks AVX-512")
@@ -117,8 +116,53 @@ def test_rows_of_another_layout_are_refused(rows):
         in_integers(randomised(NeighbourMix(16, 1, 0)))(rows, texts_of([4]))
 
 
-def test_layers_of_other_shapes_stay_with_torch():
+def differing_layers(network):
+    """Runs the network in floats, and gives each layer's input to what the kernel puts in its place."""
+    integer, calls = deepcopy(network), {}
+    use_integers(integer)
+    originals = dict(network.named_modules())
+    replaced = {name: layer for name, layer in integer.named_modules() if type(layer) is not type(originals[name])}
+    for name in replaced:
+        originals[name].register_forward_hook(
+            lambda _, inputs, output, name=name: calls.update({name: deepcopy((inputs, output))})
+        )
+    features = load_tagger(locate("open")).prepare([BODY_WITH_ERROR, "a", TRACEBACK]).features
+    network.type_spans(network(features), features, torch.tensor([0, 9]), torch.tensor([4, 30]))
+    assert calls.keys() == replaced.keys()
+    return {name for name, (inputs, output) in calls.items() if not is_near(replaced[name](*inputs), output)}
+
+
+@pytest.fixture
+def network():
+    """With random weights, as a layer that starts as the identity would hide."""
+    return randomised(load_tagger(locate("open")).networks[0])
+
+
+def test_each_layer_of_the_network_gives_what_its_replacement_gives(network):
+    assert differing_layers(network) == set()
+
+
+def test_the_comparison_finds_a_layer_that_changed_without_its_replacement(network):
+    network.convolutions.convolutions[1].register_forward_hook(lambda _layer, _inputs, output: output.tanh())
+    network.last_mix.dropout = nn.Tanh()
+    assert differing_layers(network) == {"convolutions", "last_mix"}
+
+
+def test_the_kernel_knows_every_part_of_the_layers_that_it_replaces():
+    """A part that is added to one of these must be added to kernel/layers.py too."""
+    parts = [
+        {name: type(part) for name, part in layer.named_modules() if name and not isinstance(part, nn.ModuleList)}
+        for layer in (TokenConvolutions(16, (1,)), NeighbourMix(16, 1, 0))
+    ]
+    assert parts == [
+        {"norms.0": nn.LayerNorm, "convolutions.0": nn.Conv2d},
+        {"norm": nn.LayerNorm, "mix": nn.Linear, "dropout": nn.Dropout},
+    ]
+
+
+def test_subclasses_and_layers_of_other_shapes_stay_with_torch():
     layers = nn.Sequential(nn.Linear(17, 16), nn.Linear(16, 5), TokenConvolutions(24, (1,)), NeighbourMix(16, 0, 0))
+    layers.append(type("Gated", (NeighbourMix,), {})(16, 1, 0))
     before = list(randomised(layers))
     use_integers(layers)
     assert list(layers) == before

@@ -20,14 +20,18 @@ _LEAST_SCALE = 1e-20  # for weights that are all zero
 
 
 def use_integers(module: nn.Module) -> None:
-    """Replaces the layers inside a frozen module of single precision. One of a shape that does not fit stays."""
+    """Replaces the layers inside a frozen module of single precision.
+
+    One of a shape that does not fit stays, and so does a subclass, which may compute something else. The tests compare
+    each replacement with the layer that it stands for.
+    """
     for name, layer in module.named_children():
-        if isinstance(layer, TokenConvolutions) and _fits(layer.get_parameter("convolutions.0.weight")):
+        if type(layer) is TokenConvolutions and _fits(layer.get_parameter("convolutions.0.weight")):
             setattr(module, name, IntegerConvolutions(layer))
-        elif isinstance(layer, NeighbourMix) and _fits(layer.mix.weight) and layer.distance > 0:
+        elif type(layer) is NeighbourMix and _fits(layer.mix.weight) and layer.distance > 0:
             weight = layer.mix.weight.view(layer.mix.out_features, 3, -1)
             setattr(module, name, IntegerMix(layer.norm, weight, layer.mix.bias, layer.distance))
-        elif isinstance(layer, nn.Linear) and _fits(layer.weight):
+        elif type(layer) is nn.Linear and _fits(layer.weight):
             setattr(module, name, IntegerDense(layer.weight, layer.bias))
         else:
             use_integers(layer)
