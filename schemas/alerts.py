@@ -1,9 +1,27 @@
-"""The alert: an error group is new, or is spiking."""
+"""The alert: an error group is new, or is spiking. And the counts that this is judged by."""
 
-from datetime import datetime
+from dataclasses import dataclass
+from datetime import datetime, timedelta
 from typing import Literal
 
 from pydantic import BaseModel, ConfigDict
+
+HOUR = timedelta(hours=1)
+DAY = timedelta(days=1)
+BASELINE = timedelta(days=28)
+"""The history that a group is compared with. It ends a day ago, so that an incident is no part of it."""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Activity:
+    """A group's distinct tickets, each counted at the time that it first showed the fault."""
+
+    first_seen: datetime
+    last_hour: int
+    last_day: int
+    """Includes the last hour."""
+    baseline: int
+    """In the `BASELINE` before the last day."""
 
 
 class Alert(BaseModel):

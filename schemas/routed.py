@@ -3,12 +3,12 @@
 import hashlib
 from datetime import datetime
 from enum import StrEnum
-from typing import Any, Literal
+from typing import Literal, NamedTuple
 
 from pydantic import BaseModel, ConfigDict
-from pydantic_core import from_json, to_json
+from pydantic_core import to_json
 
-from .spans import Label, Range, Span
+from .spans import Label
 
 SCHEMA_VERSION = 1
 MAX_SUBJECT_CHARS = 1000
@@ -31,6 +31,18 @@ class Cause(StrEnum):
     RESEGMENT = "resegment"
     FIELDS = "fields"
     DELETION = "deletion"
+
+
+class Message(NamedTuple):
+    """An event on its way out."""
+
+    stream: Stream
+    key: str
+    payload: bytes
+    """JSON."""
+    ticket_ref: int | None = None
+    """With it, the message is withdrawn if the ticket is deleted before it has left."""
+    part_ref: int | None = None
 
 
 class RoutedSpan(BaseModel):
@@ -92,45 +104,3 @@ def ticket_name(source: str, ticket_id: str) -> str:
 
 def event_id(*identity: str | int) -> str:
     return hashlib.blake2b(to_json(identity), digest_size=16).hexdigest()
-
-
-def span_json(span: Span, quotes: tuple[Range, ...] = ()) -> dict[str, Any]:
-    """A span in the shape of `RoutedSpan`. It is quoted when most of it lies in `quotes`."""
-    fields: dict[str, Any] = {
-        "start": span.start,
-        "end": span.end,
-        "label": span.label.value,
-        "confidence": span.confidence,
-        "is_log": span.is_log,
-        "text": span.text,
-    }
-    quoted_chars = sum(max(0, min(end, span.end) - max(start, span.start)) for start, end in quotes)
-    if 2 * quoted_chars > span.end - span.start:
-        fields["quoted"] = True
-    return fields
-
-
-def fit(payload: bytes, max_bytes: int) -> bytes:
-    """The event within `max_bytes`: without its text and, if need be, with only the spans that have room.
-
-    Likewise, a suggestions event keeps the suggestions that have room.
-    """
-    if len(payload) <= max_bytes:
-        return payload
-    event: dict[str, Any] = from_json(payload)
-    kept: list[Any] = []
-    if "spans" in event:
-        items = event["spans"]
-        event |= {"truncated": True, "text": None, "spans": kept}
-    elif "suggestions" in event:
-        items = event["suggestions"]
-        event |= {"truncated": True, "suggestions": kept}
-    else:
-        return payload
-    room = max_bytes - len(to_json(event))
-    for item in items:
-        size = len(to_json(item)) + len(",")
-        if size <= room:
-            kept.append(item)
-            room -= size
-    return to_json(event)

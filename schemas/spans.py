@@ -28,3 +28,11 @@ class Span:
     confidence: float
     is_log: bool
     text: str
+
+
+@dataclass(frozen=True, slots=True)
+class StoredSpan(Span):
+    """A span with what its part says about it."""
+
+    quoted: bool = False
+    """It only repeats an earlier message."""

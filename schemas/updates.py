@@ -6,6 +6,7 @@ from datetime import datetime
 from typing import Any
 
 from .deliveries import Delivery
+from .routed import Cause
 from .spans import Range
 
 
@@ -65,3 +66,13 @@ class Skip:
 
     position: str
     reason: str
+
+
+@dataclass(frozen=True, slots=True)
+class Arrival:
+    """An update with what is known of its way here."""
+
+    update: Update
+    arrived_at: datetime
+    cause: Cause = Cause.LIVE
+    """`LIVE` or `HISTORY`."""

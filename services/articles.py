@@ -14,6 +14,7 @@ from ..storage.tickets.names import Name
 from .inputs.reading import Read
 from .pipeline.batching import batches, text_chars
 from .pipeline.inference import Model
+from .tickets import retracting
 
 _LONGEST_TITLE_CHARS = 200
 
@@ -64,8 +65,8 @@ class ArticleImport:
             self._model().segment([one.text for one in bodies], [one.code_blocks for one in bodies]) if bodies else []
         )
         with self._database.write() as tx:
-            articles.save(tx, changed, spans)
-            self.done.removed += articles.remove(tx, [name for name, article in read.items() if not article])
+            retracting.save_articles(tx, changed, spans)
+            self.done.removed += retracting.remove_articles(tx, [name for name, article in read.items() if not article])
             self.article_ids.update(articles.versions(tx, read))
         self.done.stored += len(changed)
         self.done.unchanged += len(given) - len(changed)

@@ -21,7 +21,6 @@ from pydantic_settings import BaseSettings, EnvSettingsSource, NoDecode, Setting
 from ..intake.helpdesks.webhooks import Webhook
 from ..intake.options import ReadOptions
 from ..model.catalog import DEFAULT_MODEL
-from ..schemas.audiences import Audiences
 from ..schemas.errors import SettingError
 from ..schemas.events import Identifier
 from ..schemas.routed import Stream

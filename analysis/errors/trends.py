@@ -1,43 +1,15 @@
 """Whether an error group is new, or is spiking against its own history. Pure rules on counts of distinct tickets."""
 
 import math
-from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import datetime, timedelta
-from typing import Self
 
-HOUR = timedelta(hours=1)
-DAY = timedelta(days=1)
-BASELINE = timedelta(days=28)
-"""The history that a group is compared with. It ends a day ago, so that an incident is no part of it."""
+from ...schemas.alerts import BASELINE, DAY, HOUR, Activity
 
 MIN_SPIKE_TICKETS = 5
 _MAX_CHANCE = 0.001
 # Tickets crowd into office hours and working days, which is no incident.
 _MIN_RATIO = {HOUR: 10, DAY: 3}
-
-
-@dataclass(frozen=True, slots=True, kw_only=True)
-class Activity:
-    """A group's distinct tickets, each counted at the time that it first showed the fault."""
-
-    first_seen: datetime
-    last_hour: int
-    last_day: int
-    """Includes the last hour."""
-    baseline: int
-    """In the `BASELINE` before the last day."""
-
-    @classmethod
-    def of(cls, ticket_times: Iterable[datetime], now: datetime) -> Self:
-        """Counts the times of a group's tickets, at least one. A time in the future counts as now."""
-        ages = [now - time for time in ticket_times]
-        return cls(
-            first_seen=now - max(ages),
-            last_hour=sum(age < HOUR for age in ages),
-            last_day=sum(age < DAY for age in ages),
-            baseline=sum(DAY <= age < DAY + BASELINE for age in ages),
-        )
 
 
 @dataclass(frozen=True, slots=True)

@@ -8,9 +8,9 @@ from pathlib import Path
 from pydantic_core import to_json
 
 from ...schemas.errors import SettingError
-from ...schemas.routed import fit
-from ...storage.queues.outbox import Message
+from ...schemas.routed import Message
 from ..settings import Settings
+from ..tickets.rules.routing import fit
 from .local import Receiver
 
 

@@ -9,11 +9,10 @@ from datetime import UTC, datetime, timedelta
 from functools import cached_property, partial
 
 from ...schemas.errors import SettingError, TicketsegError, UnavailableError
-from ...schemas.routed import Cause, Stream
+from ...schemas.routed import Cause, Message, Stream
 from ...schemas.updates import Refusal, Update
 from ...storage.db.database import TooSlowError
 from ...storage.queues import dead_letters, heartbeats, inbox
-from ...storage.queues.outbox import Message
 from ...storage.tickets import names
 from ..context import Context, StoppedError
 from ..inputs.reading import Read

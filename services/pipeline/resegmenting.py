@@ -3,9 +3,10 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from ...schemas.routed import span_json
+from ...schemas.spans import StoredSpan
 from ...storage.db.database import Database
 from ...storage.queues import resegment
+from ...storage.tickets import parts, spans
 from ..tickets.rules import routing
 from .inference import Model
 
@@ -24,17 +25,17 @@ def preview(database: Database, model: Model) -> Iterator[dict[str, Any]]:
     """For each outdated part, the spans that would be `removed` and `added`. Writes nothing."""
     for part_refs in _pages(database, model.version):
         with database.read() as tx:
-            parts, stored = resegment.load(tx, part_refs), routing.stored_spans(tx, part_refs)
-        found = model.segment([part.text.text for part in parts], [part.text.code_blocks for part in parts])
-        for part, spans in zip(parts, found, strict=True):
-            old, new = stored[part.part_ref], [span_json(span, part.text.quotes) for span in spans]
+            outdated, stored = parts.load(tx, part_refs), spans.load(tx, part_refs)
+        found = model.segment([part.text.text for part in outdated], [part.text.code_blocks for part in outdated])
+        for part, its_spans in zip(outdated, found, strict=True):
+            old, new = stored[part.part_ref], [routing.in_part(span, part.text.quotes) for span in its_spans]
             names = {"source": part.source, "ticket_id": part.ticket_id, "part_id": part.part_id}
             yield names | {"removed": _only_in(old, new), "added": _only_in(new, old)}
 
 
-def _only_in(spans: Sequence[routing.SpanJson], others: Sequence[routing.SpanJson]) -> list[routing.SpanJson]:
-    known = {(span["start"], span["end"], span["label"]) for span in others}
-    return [span for span in spans if (span["start"], span["end"], span["label"]) not in known]
+def _only_in(some: Sequence[StoredSpan], others: Sequence[StoredSpan]) -> list[dict[str, Any]]:
+    known = {(span.start, span.end, span.label) for span in others}
+    return [routing.span_json(span) for span in some if (span.start, span.end, span.label) not in known]
 
 
 def _pages(database: Database, model_version: str) -> Iterator[Sequence[int]]:

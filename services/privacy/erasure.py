@@ -14,6 +14,7 @@ from ...storage.db.database import ConflictError, Database, TooSlowError
 from ...storage.queues import purges
 from ...storage.queues.purges import Note
 from ...storage.search import articles, index_state
+from ...storage.tickets import state
 from ...storage.tickets.names import Name
 from ..context import Context
 from ..pipeline.batch_limits import BatchLimit, StuckError
@@ -52,7 +53,7 @@ def expire(database: Database, inactive_since: datetime) -> int:
 
     def expire_next(size: int, tx: Connection) -> int:
         found.clear()
-        found.update(changes.inactive(tx, inactive_since, after_ref=last_ref, limit=size))
+        found.update(state.lock_inactive(tx, inactive_since, after_ref=last_ref, limit=size))
         changes.expire(tx, found.values())
         return len(found)
 
@@ -93,7 +94,7 @@ def purge(context: Context, retrieval: Retrieval | None) -> bool:
             with consumer:
                 steps.take(fresh, lambda notes, consumer=consumer: consumer.purge(_ticket_refs(notes)))
         try:
-            purges.scrub(database)
+            database.scrub()
         except UnavailableError as outage:  # the index need not wait for it
             steps.leave_due(fresh, outage)
         steps.take(fresh, lambda notes: _write(database, lambda tx: purges.leave_to_the_index(tx, _ids(notes))))

@@ -1,34 +1,24 @@
-"""Storing a batch of events: lock and load their tickets, merge in memory, and write back what changed."""
+"""Applying events, erasure and expiry: lock and load the tickets, change them in memory, and write back."""
 
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from itertools import chain, starmap
-from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, func, select
+from sqlalchemy import Connection
 
 from ...schemas.events import DESCRIPTION_PART
 from ...schemas.routed import Cause, ticket_name
-from ...storage.db import bulk
-from ...storage.db.tables import installation
-from ...storage.queues import inbox, purges, tables
-from ...storage.queues.tables import dead_letters
-from ...storage.search import suggestions
-from ...storage.tickets import names, seen_events
+from ...schemas.updates import Arrival
+from ...storage.queues import dead_letters, inbox, purges
+from ...storage.search import suggestion_sets
+from ...storage.tickets import seen_events, spans, state
 from ...storage.tickets.names import Name
-from ...storage.tickets.records import LAST_ACTIVE, Arrival, Part, Ticket, microseconds
-from ...storage.tickets.tables import part_spans, part_state, ticket_state
-from . import retracting
-from .rules import expiry, routing
-from .rules.merge import Merger
+from ...storage.tickets.records import Part, Ticket
+from . import results, retracting
+from .rules import expiry, merge
+from .rules.digests import Digests
 from .rules.redeliveries import delivery_digest
-
-_TICKET_COLUMNS = ticket_state.c.keys()
-_PART_COLUMNS = (
-    *("id", "part_id", "revision", "internal", "author_role", "created_at", "updated_at"),
-    *("deleted", "field_times", "restored_by", "alias", "text_digest", "wording_digest"),
-)
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,22 +29,24 @@ class Applied:
     """The same for each event that is nothing new, or whose ticket is deleted."""
 
 
-def load_merger(tx: Connection) -> Merger:
-    return Merger(bytes.fromhex(tx.execute(select(installation.c.digest_key)).scalar_one()))
+def load_digests(tx: Connection) -> Digests:
+    return Digests(state.digest_key(tx))
 
 
-def apply(tx: Connection, merger: Merger, arrivals: Sequence[Arrival]) -> Applied:
+def apply(tx: Connection, digests: Digests, arrivals: Sequence[Arrival]) -> Applied:
     """Applies the events in their order.
 
     Known tickets are locked. When two transactions create the same ticket, one ends in a `ConflictError`.
     """
-    digests = [merger.digest(arrival.update) for arrival in arrivals]
-    tickets = load(tx, {(arrival.update.source, arrival.update.ticket_id) for arrival in arrivals})
-    undated = (pair for pair in zip(arrivals, digests, strict=True) if not pair[0].update.updated_at)
-    seen_events.load(tx, tickets.values(), chain(digests, starmap(delivery_digest, undated)))
-    _load_texts_without_wording(tx, _repeated_parts(tickets, arrivals))
-    applied = Applied([], [])
-    for arrival, digest in zip(arrivals, digests, strict=True):
+    event_digests = [digests.of_event(arrival.update) for arrival in arrivals]
+    tickets = state.lock(tx, {(arrival.update.source, arrival.update.ticket_id) for arrival in arrivals})
+    undated = (pair for pair in zip(arrivals, event_digests, strict=True) if not pair[0].update.updated_at)
+    seen_events.load(tx, tickets.values(), chain(event_digests, starmap(delivery_digest, undated)))
+    # Texts of a database of format 0005, and masked ones, have no digest that a repeat could be compared with.
+    repeated = _repeated_parts(tickets, arrivals)
+    state.load_texts(tx, (part for part in repeated if part.text_digest is not None and part.wording_digest is None))
+    applied, now = Applied([], []), datetime.now(UTC)
+    for arrival, digest in zip(arrivals, event_digests, strict=True):
         update = arrival.update
         name = (update.source, update.ticket_id)
         if name not in tickets:
@@ -62,7 +54,7 @@ def apply(tx: Connection, merger: Merger, arrivals: Sequence[Arrival]) -> Applie
             tickets[name] = Ticket(
                 source=update.source, ticket_id=update.ticket_id, created_at=update.created_at or time, updated_at=time
             )
-        taken = merger.apply(tickets[name], arrival, digest)
+        taken = merge.apply(tickets[name], arrival, digest, digests, now)
         (applied.taken if taken else applied.ignored).append(ticket_name(*name))
     save(tx, [ticket for ticket in tickets.values() if ticket.dirty or any(one.dirty for one in ticket.parts.values())])
     return applied
@@ -70,57 +62,26 @@ def apply(tx: Connection, merger: Merger, arrivals: Sequence[Arrival]) -> Applie
 
 def erase(tx: Connection, erased: Collection[Name]) -> None:
     """Deletes tickets so that no restore brings them back. One that is not stored gets the marker all the same."""
-    merger, now = load_merger(tx), datetime.now(UTC)
-    tickets = load(tx, erased)
+    now = datetime.now(UTC)
+    tickets = state.lock(tx, erased)
     for source, ticket_id in erased:
         blank = Ticket(source=source, ticket_id=ticket_id, created_at=now, updated_at=now)
-        merger.erase(tickets.setdefault((source, ticket_id), blank), now)
+        merge.erase(tickets.setdefault((source, ticket_id), blank), now)
     save(tx, list(tickets.values()))
     seen_events.drop(tx, tickets.values())
     # Those that were deleted before: a refused event may have come since, and their files may not be purged yet.
-    again = [ticket for ticket in tickets.values() if not ticket.purged]
-    retracting.drop_dead_letters(tx, again)
+    again = [ticket for ticket in tickets.values() if not ticket.just_deleted]
+    dead_letters.drop_of_tickets(tx, [ticket.name for ticket in again])
     purges.add(tx, [ticket.id for ticket in again])
 
 
 def expire(tx: Connection, expired: Collection[Name]) -> None:
     """Deletes tickets so that their text never comes back, while they take new text."""
-    tickets = list(load(tx, expired).values())
+    tickets = list(state.lock(tx, expired).values())
     for ticket in tickets:
         expiry.expire(ticket)
     save(tx, tickets)
     seen_events.keep_contents(tx, tickets)
-
-
-def inactive(tx: Connection, since: datetime, *, after_ref: int, limit: int) -> dict[int, Name]:
-    """Locks the next tickets of which no event states a later time."""
-    ids = ticket_state.c.id
-    query = select(ids, *names.TICKET_NAME).where(ids > after_ref, _inactive(since))
-    rows = tx.execute(query.order_by(ids).limit(limit).with_for_update())
-    return {row.id: (row.source, row.ticket_id) for row in rows}
-
-
-def count_inactive(tx: Connection, since: datetime) -> int:
-    return tx.execute(select(func.count()).where(_inactive(since))).scalar_one()
-
-
-def _inactive(since: datetime) -> ColumnElement[bool]:
-    columns = ticket_state.c
-    last_active = columns.field_times[LAST_ACTIVE].as_numeric(20, 0, asdecimal=False)
-    return ~columns.deleted & (columns.created_at < since) & (last_active < float(microseconds(since)))
-
-
-def load(tx: Connection, wanted: Collection[Name]) -> dict[Name, Ticket]:
-    """Locks those that are stored."""
-    if not wanted:
-        return {}
-    locking = select(ticket_state).where(names.among(tx, wanted)).order_by(ticket_state.c.id).with_for_update()
-    known = {row["id"]: Ticket(**row) for row in tx.execute(locking).mappings()}
-    if known:
-        parts = select(part_state.c.ticket_ref, part_state.c.model_version, *part_state.c[*_PART_COLUMNS])
-        for row in tx.execute(parts.where(bulk.among(tx, part_state.c.ticket_ref, known))):
-            known[row.ticket_ref].parts[row.part_id] = Part(model_version=row.model_version, **_row(row, _PART_COLUMNS))
-    return {(ticket.source, ticket.ticket_id): ticket for ticket in known.values()}
 
 
 def _repeated_parts(tickets: Mapping[Name, Ticket], arrivals: Sequence[Arrival]) -> Iterator[Part]:
@@ -132,69 +93,26 @@ def _repeated_parts(tickets: Mapping[Name, Ticket], arrivals: Sequence[Arrival])
             yield from filter(None, meant)
 
 
-def _load_texts_without_wording(tx: Connection, wanted: Iterable[Part]) -> None:
-    """Those of a database of format 0005, and those that were masked afterwards."""
-    if parts := {part.id: part for part in wanted if part.text_digest is not None and part.wording_digest is None}:
-        for row in tx.execute(select(*part_state.c["id", "text"]).where(bulk.among(tx, part_state.c.id, parts))):
-            parts[row.id].stored_text = row.text
-
-
-def _row(record: object, columns: Sequence[str]) -> dict[str, Any]:
-    return {name: getattr(record, name) for name in columns}
-
-
 def save(tx: Connection, tickets: Sequence[Ticket]) -> None:
-    _save_tickets(tx, tickets)
-    seen_events.save(tx, tickets)
-    _save_parts(tx, tickets)
-    suggestions.expect(tx, [ticket.id for ticket in tickets if ticket.came_live])
-
-
-def _save_tickets(tx: Connection, tickets: Sequence[Ticket]) -> None:
-    bulk.update(tx, ticket_state, [_row(ticket, _TICKET_COLUMNS) for ticket in tickets if ticket.id])
-    new = [ticket for ticket in tickets if not ticket.id]
-    for ticket, new_id in zip(new, bulk.new_ids(tx, ticket_state, len(new)), strict=False):
-        ticket.id = new_id
-    new.sort(key=lambda ticket: (ticket.ticket_id, ticket.source))  # so that rivals conflict, and do not deadlock
-    bulk.insert(tx, ticket_state, [_row(ticket, _TICKET_COLUMNS) for ticket in new])
-
-
-def _save_parts(tx: Connection, tickets: Sequence[Ticket]) -> None:
+    """Writes what the rules have changed, with all that follows: work for the model, retractions and routed events."""
     changed = [(ticket, part) for ticket in tickets for part in ticket.parts.values() if part.dirty]
-    stored = [part for _, part in changed if part.id]
-    rewritten = [part for part in stored if part.cause not in {None, Cause.FIELDS}]
-    kept = [part for part in stored if part.cause in {None, Cause.FIELDS}]
-    bulk.update(tx, part_state, [_row(part, _PART_COLUMNS) for part in kept])
-    bulk.update(tx, part_state, [_row_with_text(part) for part in rewritten])
+    rewritten = [part for _, part in changed if part.id and part.is_rewritten]
+    state.save_tickets(tx, tickets)
+    seen_events.save(tx, tickets)
+    state.save_parts(tx, changed)
     # With its inbox row goes any worker's right to commit spans of the old text.
-    for reference in (tables.inbox.c.part_ref, part_spans.c.part_ref, dead_letters.c.part_ref):
-        bulk.delete(tx, reference, [part.id for part in rewritten])
-
-    new = [(ticket, part) for ticket, part in changed if not part.id]
-    for (_, part), new_id in zip(new, bulk.new_ids(tx, part_state, len(new)), strict=False):
-        part.id = new_id
-    rows = [_row_with_text(part) | {"ticket_ref": ticket.id, "sent_to_logs": False} for ticket, part in new]
-    bulk.insert(tx, part_state, rows)
-
-    inbox.add(
-        tx,
-        [
-            inbox.Entry(part.id, ticket.id, ticket_name(ticket.source, ticket.ticket_id), part.cause, len(text.text))
-            for ticket, part in changed
-            if part.cause and (text := part.new_text)
-        ],
-    )
+    for drop in (inbox.drop_parts, spans.drop, dead_letters.drop_of_parts):
+        drop(tx, [part.id for part in rewritten])
+    entries = [
+        inbox.Entry(part.id, ticket.id, ticket_name(*ticket.name), part.cause, len(text.text))
+        for ticket, part in changed
+        if part.cause and (text := part.new_text)
+    ]
+    inbox.add(tx, entries)
     retracting.take_back(tx, tickets, {part.id for part in rewritten if part.revision > 1})
-    routing.route_stored(tx, [part.id for _, part in changed if part.cause is Cause.DELETION], Cause.DELETION)
+    results.route(tx, [part.id for _, part in changed if part.cause is Cause.DELETION], Cause.DELETION)
     # A part that still waits for the model is routed when its spans are committed, with the fields of that moment.
-    routing.route_stored(tx, [part.id for part in kept if part.cause and part.model_version], Cause.FIELDS)
-
-
-def _row_with_text(part: Part) -> dict[str, Any]:
-    text = part.new_text
-    has_markup = text and (text.code_blocks or text.quotes)
-    return _row(part, _PART_COLUMNS) | {
-        "text": text and text.text,
-        "markup": {"code_blocks": text.code_blocks, "quotes": text.quotes} if text and has_markup else None,
-        "model_version": None,
-    }
+    fields_only = [part for _, part in changed if part.cause is Cause.FIELDS]
+    waiting = inbox.waiting(tx, [part.id for part in fields_only if not part.model_version])
+    results.route(tx, [part.id for part in fields_only if part.id not in waiting], Cause.FIELDS)
+    suggestion_sets.expect(tx, [ticket.id for ticket in tickets if ticket.came_live])

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Collection, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 from sqlalchemy import Connection, select
@@ -11,12 +11,13 @@ from ...schemas.routed import Cause
 from ...schemas.spans import Span
 from ...schemas.updates import PartText
 from ...storage.db import bulk
-from ...storage.queues import inbox, purges
+from ...storage.queues import purges
 from ...storage.search import articles
-from ...storage.tickets import threads
+from ...storage.tickets import parts, state, threads
 from ...storage.tickets.names import Name
-from ...storage.tickets.tables import corrections, part_state, ticket_state
-from . import changes
+from ...storage.tickets.tables import corrections
+from . import changes, retracting
+from .rules import edits
 
 _FIELDS = ("url", "tags", "attributes")
 
@@ -37,33 +38,31 @@ class Masked(NamedTuple):
 
 def find(tx: Connection, ticket_refs: Collection[int], masks: Masks) -> dict[Name, Masked]:
     """Of these tickets, those that hold something to mask."""
-    parts: dict[int, dict[str, PartText]] = defaultdict(dict)
-    query = select(*part_state.c["ticket_ref", "part_id", "text", "markup"]).where(part_state.c.text.is_not(None))
-    for row in tx.execute(query.where(bulk.among(tx, part_state.c.ticket_ref, ticket_refs))):
-        if (text := masks.text(row.text)) != row.text:
-            parts[row.ticket_ref][row.part_id] = inbox.part_text(text, row.markup)
+    texts: dict[int, dict[str, PartText]] = defaultdict(dict)
+    for part in parts.of_tickets(tx, ticket_refs):
+        if (text := masks.text(part.text.text)) != part.text.text:
+            texts[part.ticket_ref][part.part_id] = replace(part.text, text=text)
     found: dict[Name, Masked] = {}
-    query = select(*ticket_state.c["id", "source", "ticket_id", *_FIELDS])
-    for row in tx.execute(query.where(bulk.among(tx, ticket_state.c.id, ticket_refs))).mappings():
+    for row in state.fields(tx, ticket_refs):
         fields = {name: value for name in _FIELDS if (value := masks.field(row[name])) != row[name]}
-        if fields or row["id"] in parts:
-            found[row["source"], row["ticket_id"]] = Masked(fields, parts[row["id"]])
+        if fields or row["id"] in texts:
+            found[row["source"], row["ticket_id"]] = Masked(fields, texts[row["id"]])
     return found
 
 
 def mask_tickets(tx: Connection, wanted: Collection[Name], masks: Masks) -> dict[Name, Masked]:
     """As an edit would, so that the old text is taken back everywhere. The parts then wait for the model."""
-    locked, digests = changes.load(tx, wanted), changes.load_merger(tx).digests
+    locked, digests = state.lock(tx, wanted), changes.load_digests(tx)
     found = find(tx, [ticket.id for ticket in locked.values()], masks)
     part_refs = [locked[name].parts[part_id].id for name, masked in found.items() for part_id in masked.parts]
     kept = tx.execute(select(corrections).where(bulk.among(tx, corrections.c.part_ref, part_refs))).mappings().all()
     for name, masked in found.items():
         ticket = locked[name]
-        with ticket.revising(masked.parts):
+        with edits.revising(ticket, masked.parts):
             for field, value in masked.fields.items():
                 setattr(ticket, field, value)
             for part_id, text in masked.parts.items():
-                ticket.write(ticket.parts[part_id], text, digests.of_text(text), Cause.HISTORY)
+                edits.write_text(ticket, ticket.parts[part_id], text, digests.of_text(text), Cause.HISTORY)
                 ticket.parts[part_id].wording_digest = None  # a repeat is compared with the text itself
     changes.save(tx, [locked[name] for name in found])
     purges.add(tx, [locked[name].id for name, masked in found.items() if not masked.parts])
@@ -90,5 +89,5 @@ def mask_articles(tx: Connection, ids: Sequence[int], masks: Masks, *, dry_run: 
             changed.append(article)
             spans.append(threads.spans_in(article.body.text, row["spans"]))
     if changed and not dry_run:
-        articles.save(tx, changed, spans)
+        retracting.save_articles(tx, changed, spans)
     return len(changed)

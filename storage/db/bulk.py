@@ -10,19 +10,17 @@ from sqlalchemy import (
     ARRAY,
     ColumnElement,
     Connection,
-    Double,
     Table,
     TextClause,
     any_,
     bindparam,
     func,
     literal,
-    literal_column,
     select,
     text,
 )
 
-from .database import is_postgresql
+from .dialects import is_postgresql
 
 Row = Mapping[str, Any]
 
@@ -66,13 +64,6 @@ def new_ids(tx: Connection, table: Table, needed: int) -> Iterator[int]:
         statement = text(f"SELECT array(SELECT nextval('{table.name}_id_seq') FROM generate_series(1, :needed))")
         return iter(tx.execute(statement, {"needed": needed}).scalar_one())
     return count((tx.scalar(select(func.max(table.c.id))) or 0) + 1)
-
-
-def clock(tx: Connection) -> ColumnElement[float]:
-    """Seconds since 1970 by the database's clock, the only one that all workers share."""
-    if is_postgresql(tx):
-        return literal_column("date_part('epoch', clock_timestamp())", Double)
-    return literal_column("((julianday('now') - 2440587.5) * 86400)", Double)
 
 
 @cache

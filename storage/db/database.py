@@ -81,6 +81,16 @@ class Database:
         with self._explained(), self.engine.connect() as tx:
             yield tx
 
+    def scrub(self) -> None:
+        """Rewrites a SQLite file and empties its write-ahead log. PostgreSQL's files are the server's own affair."""
+        if not self.file:
+            return
+        with self.write(exclusive=False) as tx:
+            # `secure_delete` zeroes a row where it lies, but not the copies left behind when its page was split.
+            tx.exec_driver_sql("VACUUM")
+            if tx.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").scalar_one():
+                raise UnavailableError(f"another program is still reading an old state of {self}")
+
     @contextmanager
     def _explained(self) -> Generator[None]:
         """Turns the drivers' failures into ours. Their details may quote a row, so only a first line is passed on."""
@@ -112,10 +122,6 @@ class Database:
             self.engine.dispose()
             return UnavailableError(f"{self} is unavailable: {first_line.rpartition('failed: ')[2]}")
         return None
-
-
-def is_postgresql(tx: Connection) -> bool:
-    return tx.dialect.name == "postgresql"
 
 
 def _parse(url: str) -> URL:

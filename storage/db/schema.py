@@ -7,7 +7,8 @@ from sqlalchemy import Connection, func, inspect, select, text
 from sqlalchemy.schema import CreateSchema
 
 from ...schemas.errors import SettingError
-from .database import Database, is_postgresql
+from .database import Database
+from .dialects import is_postgresql
 
 # A file there is named for its revision, so that checking a database need not import Alembic.
 _MIGRATIONS = Path(__file__).parents[1] / "migrations"

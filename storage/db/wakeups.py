@@ -8,7 +8,8 @@ from typing import Literal
 
 from sqlalchemy import Connection, text
 
-from .database import Database, is_postgresql
+from .database import Database
+from .dialects import is_postgresql
 
 Queue = Literal["inbox", "outbox"]
 

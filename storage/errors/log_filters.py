@@ -10,7 +10,7 @@ from typing import Any, Generic, TypeVar
 from sqlalchemy import BigInteger, ColumnElement, Connection, Integer, Select, Table, func, literal, select, tuple_
 
 from ...schemas.errors import BadInputError
-from ..db.database import is_postgresql
+from ..db.dialects import is_postgresql
 from ..db.tables import UtcTime
 from ..tickets.filters import TicketFilter
 from ..tickets.tables import ticket_state

@@ -6,9 +6,8 @@ from typing import NamedTuple
 
 from sqlalchemy import ColumnElement, Connection, Table, func, select
 
-from ...schemas.spans import Label, Span
-from ..db import bulk
-from ..db.database import is_postgresql
+from ..db import bulk, dialects
+from ..tickets.parts import lock_tickets
 from ..tickets.tables import part_spans, part_state, ticket_state
 from .tables import analysed_parts
 
@@ -70,27 +69,14 @@ def load(tx: Connection, part_refs: Collection[int]) -> list[Part]:
     return [Part(*row) for row in tx.execute(query)]
 
 
-def own_spans(tx: Connection, part_refs: Collection[int]) -> dict[int, list[Span]]:
-    """The ordered spans of each part, less those that only quote an earlier message."""
-    spans: dict[int, list[Span]] = {part_ref: [] for part_ref in part_refs}
-    query = select(part_spans).where(bulk.among(tx, part_spans.c.part_ref, part_refs), ~part_spans.c.quoted)
-    for row in tx.execute(query.order_by(*part_spans.c["part_ref", "start_offset"])):
-        span = Span(row.start_offset, row.end_offset, Label(row.label), row.confidence, row.is_log, row.text)
-        spans[row.part_ref].append(span)
-    return spans
-
-
 def lock(tx: Connection, ticket_refs: Collection[int] = ()) -> None:
     """Makes this the only writer of groups and templates, and holds off edits and deletions of the tickets.
 
     Any two batches share the common errors, so finer locks would hardly let more through, and could deadlock.
-    On SQLite the transaction is the only writer anyway.
     """
-    if is_postgresql(tx):
-        tx.exec_driver_sql("SELECT pg_advisory_xact_lock(hashtext('ticketseg logs ' || current_schema()))")
-        if ticket_refs:
-            tickets = select(ticket_state.c.id).where(bulk.among(tx, ticket_state.c.id, ticket_refs))
-            tx.execute(tickets.order_by(ticket_state.c.id).with_for_update(read=True))
+    dialects.take_turn(tx, "logs")
+    if ticket_refs:
+        lock_tickets(tx, ticket_refs, shared=True)
 
 
 def among_parts(tx: Connection, table: Table, parts: Sequence[Part]) -> ColumnElement[bool]:

@@ -7,7 +7,7 @@ from sqlalchemy import ColumnElement, Connection, Index, false, func, literal, s
 from sqlalchemy.dialects.postgresql import TSQUERY
 
 from ..db import bulk
-from ..db.database import is_postgresql
+from ..db.dialects import is_postgresql
 from ..tickets.tables import part_spans
 
 _ANYWHERE = "*"

@@ -1,6 +1,6 @@
 """What could not be read or segmented, with its reason and where to find it again. Never the payload."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from datetime import UTC, datetime
 from typing import Any, NamedTuple
 
@@ -9,6 +9,7 @@ from sqlalchemy import Connection, func, select
 from ...schemas.routed import event_id, ticket_name
 from ...schemas.updates import Refusal
 from ..db import bulk
+from ..tickets import names
 from .tables import dead_letters
 
 KAFKA_COLUMNS = ("kafka_topic", "kafka_partition", "kafka_offset")
@@ -50,6 +51,15 @@ def find(tx: Connection, ids: Sequence[str] | None = None) -> Sequence[Mapping[A
 
 def drop(tx: Connection, ids: Sequence[str]) -> None:
     bulk.delete(tx, dead_letters.c.id, ids)
+
+
+def drop_of_parts(tx: Connection, part_refs: Collection[int]) -> None:
+    bulk.delete(tx, dead_letters.c.part_ref, part_refs)
+
+
+def drop_of_tickets(tx: Connection, tickets: Collection[names.Name]) -> None:
+    if tickets:
+        tx.execute(dead_letters.delete().where(names.among(tx, tickets, tuple(dead_letters.c["source", "ticket_id"]))))
 
 
 def count_parts(tx: Connection) -> int:

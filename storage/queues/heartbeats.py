@@ -7,7 +7,7 @@ from typing import NamedTuple, Self
 
 from sqlalchemy import Connection, select
 
-from ..db import bulk
+from ..db import dialects
 from .tables import presences
 
 SECONDS = 15.0
@@ -27,7 +27,7 @@ class Heartbeat(NamedTuple):
 
 def renew(tx: Connection, worker: Heartbeat, *, seconds: float) -> Heartbeat:
     """Keeps the worker alive for so long. Returns the one of its role that has been alive the longest."""
-    now = bulk.clock(tx)
+    now = dialects.clock(tx)
     if not tx.execute(presences.update().where(presences.c.id == worker.id).values(expires_at=now + seconds)).rowcount:
         tx.execute(presences.insert().values(**worker._asdict(), since=now, expires_at=now + seconds))
     tx.execute(presences.delete().where(presences.c.expires_at < now))
@@ -39,5 +39,5 @@ def end(tx: Connection, worker: Heartbeat) -> None:
 
 
 def living(tx: Connection) -> list[Heartbeat]:
-    query = select(*presences.c[*Heartbeat._fields]).where(presences.c.expires_at >= bulk.clock(tx))
+    query = select(*presences.c[*Heartbeat._fields]).where(presences.c.expires_at >= dialects.clock(tx))
     return [Heartbeat(*row) for row in tx.execute(query.order_by(presences.c.since, presences.c.id))]

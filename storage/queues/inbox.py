@@ -1,20 +1,21 @@
 """Parts that wait for the model, and the leases under which workers take them in batches.
 
-A lease is offered by dispatch, started by exactly one worker, and renewed until it is finished (`results.py`) or
-released. Its id is all that travels through Redis.
+A lease is offered by dispatch, started by exactly one worker, and renewed until it is finished or released.
+Its id is all that travels through Redis.
 """
 
 import secrets
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from sqlalchemy import Connection, func, select
 
 from ...schemas.routed import Cause
 from ...schemas.updates import PartText
-from ..db import bulk, wakeups
+from ..db import bulk, dialects, wakeups
+from ..tickets.parts import part_text
 from ..tickets.tables import part_state
 from .tables import inbox, leases
 
@@ -66,10 +67,21 @@ def add(tx: Connection, entries: Sequence[Entry]) -> None:
         wakeups.notify(tx, "inbox")
 
 
+def drop_parts(tx: Connection, part_refs: Collection[int]) -> None:
+    bulk.delete(tx, inbox.c.part_ref, part_refs)
+
+
+def waiting(tx: Connection, part_refs: Collection[int]) -> set[int]:
+    """Those of the parts that wait for the model or are in work."""
+    if not part_refs:
+        return set()
+    return set(tx.scalars(select(inbox.c.part_ref).where(bulk.among(tx, inbox.c.part_ref, part_refs))))
+
+
 def backlog(tx: Connection, cause: Cause, *, up_to: int) -> int:
     """How many parts of this cause wait for a lease. Counting stops at `up_to`."""
-    waiting = select(inbox.c.part_ref).where(_WAITING, inbox.c.priority == _PRIORITY[cause])
-    some = waiting.order_by(*_IN_TURN).limit(up_to).subquery()
+    of_cause = select(inbox.c.part_ref).where(_WAITING, inbox.c.priority == _PRIORITY[cause])
+    some = of_cause.order_by(*_IN_TURN).limit(up_to).subquery()
     return tx.execute(select(func.count()).select_from(some)).scalar_one()
 
 
@@ -93,13 +105,13 @@ def offer(
     With `full_only`, there is none while a part that came now would still join it.
     """
     query = select(*inbox.c["part_ref", "ticket_name", "chars", "priority", "batch_limit"]).where(_WAITING)
-    query = query.where(inbox.c.not_before.is_(None) | (inbox.c.not_before < bulk.clock(tx)))
+    query = query.where(inbox.c.not_before.is_(None) | (inbox.c.not_before < dialects.clock(tx)))
     if live_only:
         query = query.where(inbox.c.priority == _PRIORITY[Cause.LIVE])
-    waiting = tx.execute(query.order_by(*_IN_TURN).limit(max_parts).with_for_update(skip_locked=True)).all()
-    if not waiting:
+    next_parts = tx.execute(query.order_by(*_IN_TURN).limit(max_parts).with_for_update(skip_locked=True)).all()
+    if not next_parts:
         return None
-    first, *others = waiting
+    first, *others = next_parts
     batch, chars = {first.part_ref: first.ticket_name}, first.chars
     most_parts = first.batch_limit or max_parts
     for part in others[: most_parts - 1]:
@@ -107,26 +119,26 @@ def offer(
         if chars > max_chars or (part.batch_limit, part.priority) != (first.batch_limit, first.priority):
             break
         batch[part.part_ref] = part.ticket_name
-    has_room = len(batch) == len(waiting) < most_parts and chars < max_chars
+    has_room = len(batch) == len(next_parts) < most_parts and chars < max_chars
     if full_only and has_room:
         return None
     lease_id = secrets.randbits(53)  # random, so that no old hint can name a new lease, even after a restore
-    tx.execute(leases.insert().values(id=lease_id, started=False, expires_at=bulk.clock(tx) + seconds))
+    tx.execute(leases.insert().values(id=lease_id, started=False, expires_at=dialects.clock(tx) + seconds))
     tx.execute(inbox.update().where(bulk.among(tx, inbox.c.part_ref, batch)).values(lease_ref=lease_id))
     return Offer(lease_id, list(batch.values()))
 
 
 def offer_again(tx: Connection, *, seconds: float) -> Sequence[int]:
     """The leases that nobody has started in time: their hints may be lost."""
-    overdue = select(leases.c.id).where(~leases.c.started, leases.c.expires_at < bulk.clock(tx))
+    overdue = select(leases.c.id).where(~leases.c.started, leases.c.expires_at < dialects.clock(tx))
     renewal = leases.update().where(leases.c.id.in_(overdue.with_for_update(skip_locked=True)))
-    return tx.scalars(renewal.values(expires_at=bulk.clock(tx) + seconds).returning(leases.c.id)).all()
+    return tx.scalars(renewal.values(expires_at=dialects.clock(tx) + seconds).returning(leases.c.id)).all()
 
 
 def start(tx: Connection, lease_id: int, *, seconds: float) -> list[Job]:
     """Takes an offered lease; no jobs if it is taken or gone. A lone attempt is counted here, before it can kill."""
     taking = leases.update().where(leases.c.id == lease_id, ~leases.c.started)
-    if not tx.execute(taking.values(started=True, expires_at=bulk.clock(tx) + seconds)).rowcount:
+    if not tx.execute(taking.values(started=True, expires_at=dialects.clock(tx) + seconds)).rowcount:
         return []
     wakeups.notify(tx, "inbox")  # there is room for the next offer
     query = select(
@@ -152,16 +164,16 @@ def start(tx: Connection, lease_id: int, *, seconds: float) -> list[Job]:
     return jobs
 
 
-def part_text(text: str, markup: dict[str, Any] | None) -> PartText:
-    if markup is None:
-        return PartText(text)
-    return PartText(text, **{name: tuple((start, end) for start, end in ranges) for name, ranges in markup.items()})
-
-
 def renew(tx: Connection, lease_id: int, *, seconds: float) -> bool:
     """Returns whether the lease is still held."""
-    renewal = leases.update().where(leases.c.id == lease_id).values(expires_at=bulk.clock(tx) + seconds)
+    renewal = leases.update().where(leases.c.id == lease_id).values(expires_at=dialects.clock(tx) + seconds)
     return bool(tx.execute(renewal).rowcount)
+
+
+def finish(tx: Connection, lease_id: int, part_refs: Collection[int]) -> dict[int, Cause]:
+    """Takes those parts out that the lease still covers, and returns the cause of each."""
+    done = inbox.delete().where(inbox.c.lease_ref == lease_id, bulk.among(tx, inbox.c.part_ref, part_refs))
+    return {row.part_ref: Cause(row.cause) for row in tx.execute(done.returning(*inbox.c["part_ref", "cause"]))}
 
 
 def end(tx: Connection, lease_id: int) -> bool:
@@ -183,7 +195,7 @@ def release(tx: Connection, lease_id: int, failure: str | None = None) -> Sequen
 
 def put_off(tx: Connection, lease_id: int, *, batch_limit: int, seconds: float) -> Sequence[str]:
     """`release` after a timeout, which is no failure of the parts and so leads to no attempt."""
-    later = {"batch_limit": batch_limit, "not_before": bulk.clock(tx) + seconds}
+    later = {"batch_limit": batch_limit, "not_before": dialects.clock(tx) + seconds}
     end(tx, lease_id)
     wakeups.notify(tx, "inbox")
     freeing = inbox.update().where(inbox.c.lease_ref == lease_id).values(lease_ref=None, **later)
@@ -203,7 +215,7 @@ def refund(tx: Connection, jobs: Sequence[Job]) -> None:
 
 def release_expired(tx: Connection) -> list[str]:
     """Frees the parts of workers that have died or frozen. Returns their tickets' names."""
-    expired = select(leases.c.id).where(leases.c.started, leases.c.expires_at < bulk.clock(tx))
+    expired = select(leases.c.id).where(leases.c.started, leases.c.expires_at < dialects.clock(tx))
     return [
         name
         for lease_id in tx.scalars(expired.with_for_update(skip_locked=True)).all()

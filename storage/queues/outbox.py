@@ -1,11 +1,10 @@
 """Events that wait to leave. They are written in the transaction of what they state, and go once acknowledged."""
 
-from collections.abc import Collection, Sequence
-from typing import NamedTuple
+from collections.abc import Collection, Mapping, Sequence
 
 from sqlalchemy import Connection, false, func, select
 
-from ...schemas.routed import Stream
+from ...schemas.routed import Message, Stream
 from ..db import bulk, wakeups
 from . import troubles
 from .tables import outbox
@@ -13,16 +12,6 @@ from .tables import outbox
 _IN_TURN = (outbox.c.stream, outbox.c.set_aside, outbox.c.id)
 _FIRST = select(outbox.c.id).where(outbox.c.set_aside == false()).order_by(*_IN_TURN).limit(1)
 _FIRST_OF_EACH = select(*(_FIRST.where(outbox.c.stream == stream.value).scalar_subquery() for stream in Stream))
-
-
-class Message(NamedTuple):
-    stream: Stream
-    key: str
-    payload: bytes
-    """JSON."""
-    ticket_ref: int | None = None
-    """With it, the message is withdrawn if the ticket is deleted before it has left."""
-    part_ref: int | None = None
 
 
 def add(tx: Connection, messages: Sequence[Message]) -> None:
@@ -86,6 +75,24 @@ def withdraw(tx: Connection, *, part_refs: Collection[int], ticket_refs: Collect
     bulk.delete(tx, outbox.c.part_ref, part_refs)
     if ticket_refs:  # the retraction of a part that was deleted earlier must stay
         tx.execute(outbox.delete().where(bulk.among(tx, outbox.c.ticket_ref, ticket_refs), outbox.c.part_ref.is_(None)))
+
+
+def withdraw_stream(tx: Connection, stream: Stream, ticket_refs: Collection[int]) -> Sequence[tuple[int, str]]:
+    """Takes back the tickets' events of one stream. Returns the ticket and the payload of each."""
+    unsent = outbox.delete().where(outbox.c.stream == stream.value, bulk.among(tx, outbox.c.ticket_ref, ticket_refs))
+    return tx.execute(unsent.returning(outbox.c.ticket_ref, outbox.c.payload)).all()
+
+
+def lock_part_events(tx: Connection, ticket_refs: Collection[int]) -> Sequence[tuple[int, int, str]]:
+    """The id, ticket and payload of what has not left yet about the tickets' parts."""
+    unsent = select(outbox.c.id, outbox.c.ticket_ref, outbox.c.payload).order_by(outbox.c.id).with_for_update()
+    unsent = unsent.where(bulk.among(tx, outbox.c.ticket_ref, ticket_refs), outbox.c.part_ref.is_not(None))
+    return tx.execute(unsent).all()
+
+
+def rewrite(tx: Connection, payloads: Mapping[int, bytes]) -> None:
+    rows = [{"id": key, "payload": payload.decode(), "size_bytes": len(payload)} for key, payload in payloads.items()]
+    bulk.update(tx, outbox, rows)
 
 
 def size(tx: Connection, *, up_to: int) -> int:

@@ -1,4 +1,4 @@
-"""Notes that removed text may still lie in the bytes of files, and clearing it out of SQLite's."""
+"""Notes that removed text may still lie in the bytes of files."""
 
 import time
 from collections.abc import Collection
@@ -6,9 +6,7 @@ from typing import NamedTuple
 
 from sqlalchemy import Connection, func, select
 
-from ...schemas.errors import UnavailableError
 from ..db import bulk
-from ..db.database import Database
 from .tables import purges
 
 OVERDUE_SECONDS = 900
@@ -54,14 +52,3 @@ def measure(tx: Connection) -> Due:
     query = select(func.count(), func.count().filter(purges.c.index_only), func.min(purges.c.noted_at))
     count, index_only, oldest = tx.execute(query).one()
     return Due(count, index_only, round(max(0.0, time.time() - oldest), 1) if oldest else 0.0)
-
-
-def scrub(database: Database) -> None:
-    """Rewrites a SQLite file and empties its write-ahead log. PostgreSQL's files are the server's own affair."""
-    if not database.file:
-        return
-    with database.write(exclusive=False) as tx:
-        # `secure_delete` zeroes a row where it lies, but not the copies that it left behind when its page was split.
-        tx.exec_driver_sql("VACUUM")
-        if tx.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").scalar_one():
-            raise UnavailableError(f"another program is still reading an old state of {database}")

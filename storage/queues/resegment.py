@@ -1,43 +1,23 @@
 """Sending stored parts to the model once more. Their spans stay as they are until the new ones are committed."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
 
 from sqlalchemy import Connection, exists, func, select
 
 from ...schemas.routed import Cause, ticket_name
-from ...schemas.updates import PartText
 from ..db import bulk
+from ..tickets.parts import WITH_TICKET
 from ..tickets.tables import part_state, ticket_state
 from . import inbox, tables
 from .tables import dead_letters
 
-_WITH_TICKET = part_state.join(ticket_state, ticket_state.c.id == part_state.c.ticket_ref)
 _NOT_WAITING = ~exists().where(tables.inbox.c.part_ref == part_state.c.id)
-
-
-class StoredPart(NamedTuple):
-    part_ref: int
-    source: str
-    ticket_id: str
-    part_id: str
-    text: PartText
 
 
 def outdated(tx: Connection, model_version: str, *, after: int, limit: int) -> Sequence[int]:
     """The next parts that another model segmented, and that do not wait already."""
     query = select(part_state.c.id).where(part_state.c.id > after, part_state.c.model_version != model_version)
     return tx.scalars(query.where(_NOT_WAITING).order_by(part_state.c.id).limit(limit)).all()
-
-
-def load(tx: Connection, part_refs: Sequence[int]) -> list[StoredPart]:
-    query = select(part_state.c.id, *ticket_state.c["source", "ticket_id"], *part_state.c["part_id", "text", "markup"])
-    query = query.select_from(_WITH_TICKET).where(bulk.among(tx, part_state.c.id, part_refs))
-    return [
-        StoredPart(row.id, row.source, row.ticket_id, row.part_id, inbox.part_text(row.text, row.markup))
-        for row in tx.execute(query.order_by(part_state.c.id))
-        if row.text is not None
-    ]
 
 
 def queue(tx: Connection, part_refs: Sequence[int]) -> int:
@@ -50,7 +30,7 @@ def queue(tx: Connection, part_refs: Sequence[int]) -> int:
         *part_state.c["id", "ticket_ref"],
         *ticket_state.c["source", "ticket_id"],
         func.length(part_state.c.text).label("chars"),
-    ).select_from(_WITH_TICKET)
+    ).select_from(WITH_TICKET)
     entries = [
         inbox.Entry(row.id, row.ticket_ref, ticket_name(row.source, row.ticket_id), Cause.RESEGMENT, row.chars)
         for row in tx.execute(query.where(these, part_state.c.text_digest.is_not(None), _NOT_WAITING))

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from sqlalchemy import Connection, select
 
-from ..db import bulk
+from ..db import dialects
 from .tables import troubles
 
 
@@ -29,7 +29,7 @@ class Trouble(NamedTuple):
 
 def note(tx: Connection, kind: Kind, name: str, reason: str, *, stopped: bool, seconds: float) -> None:
     """It counts for so many seconds unless it is noted again, as its worker may be gone."""
-    now, key = bulk.clock(tx), {"kind": kind.value, "name": name}
+    now, key = dialects.clock(tx), {"kind": kind.value, "name": name}
     tx.execute(troubles.delete().filter_by(**key).where(troubles.c.expires_at < now))
     state = {"reason": reason, "stopped": stopped, "expires_at": now + seconds}
     if not tx.execute(troubles.update().filter_by(**key).values(state)).rowcount:
@@ -41,7 +41,7 @@ def clear(tx: Connection, kind: Kind, name: str) -> None:
 
 
 def present(tx: Connection) -> list[Trouble]:
-    now = bulk.clock(tx)
+    now = dialects.clock(tx)
     query = select(troubles, (now - troubles.c.since).label("seconds")).where(troubles.c.expires_at >= now)
     rows = tx.execute(query.order_by(troubles.c.kind, troubles.c.name))
     return [Trouble(Kind(row.kind), row.name, row.reason, row.stopped, round(row.seconds, 1)) for row in rows]

@@ -10,10 +10,8 @@ from ...schemas.spans import Span
 from ...schemas.updates import PartText
 from ..db import bulk
 from ..db.tables import installation
-from ..queues import purges
 from ..tickets import names
 from ..tickets.names import Name
-from . import suggestions
 from .tables import article_state
 
 _column = article_state.c
@@ -46,8 +44,8 @@ def differing(tx: Connection, articles: Sequence[Article]) -> list[Article]:
     return [one for one in articles if one.name not in stored or not one.content().items() <= stored[one.name].items()]
 
 
-def save(tx: Connection, articles: Sequence[Article], spans: Sequence[Sequence[Span]]) -> None:
-    """Adds or replaces. Their names differ."""
+def save(tx: Connection, articles: Sequence[Article], spans: Sequence[Sequence[Span]]) -> dict[Name, str | None]:
+    """Adds or replaces. Their names differ. Returns the earlier titles of those that it replaced."""
     stored = _lock(tx, [article.name for article in articles])
     added: list[bulk.Row] = []
     replaced: list[bulk.Row] = []
@@ -61,23 +59,16 @@ def save(tx: Connection, articles: Sequence[Article], spans: Sequence[Sequence[S
             added.append(row | {"source": article.source, "article_id": article.article_id, "version": 1})
     bulk.insert(tx, article_state, added)
     bulk.update(tx, article_state, replaced)
-    if replaced:
-        hidden = [one.name for one in articles if one.internal]
-        renamed = [one.name for one in articles if one.name in stored and one.title != stored[one.name]["title"]]
-        suggestions.retract(tx, "article", deleted=hidden, renamed=renamed)
-        purges.add(tx, [None])
+    return {name: row["title"] for name, row in stored.items()}
 
 
-def remove(tx: Connection, removed: Collection[Name]) -> int:
-    """Counts those that were there."""
+def remove(tx: Connection, removed: Collection[Name]) -> list[Name]:
+    """Returns those that were there."""
     present = {name: row for name, row in _lock(tx, removed).items() if row["text"] is not None}
-    if present:
-        emptied = dict.fromkeys(("title", "url", "text", "spans"))
-        rows = [emptied | {"id": row["id"], "version": row["version"] + 1} for row in present.values()]
-        bulk.update(tx, article_state, rows)
-        suggestions.retract(tx, "article", deleted=present)
-        purges.add(tx, [None])
-    return len(present)
+    emptied = dict.fromkeys(("title", "url", "text", "spans"))
+    rows = [emptied | {"id": row["id"], "version": row["version"] + 1} for row in present.values()]
+    bulk.update(tx, article_state, rows)
+    return list(present)
 
 
 def listed(tx: Connection, source: str | None = None) -> Sequence[Mapping[Any, Any]]:

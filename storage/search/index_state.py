@@ -3,9 +3,9 @@
 import hashlib
 from typing import NamedTuple
 
-from sqlalchemy import Connection, select, text
+from sqlalchemy import Connection, select
 
-from ..db.database import is_postgresql
+from ..db import dialects
 from ..db.tables import installation
 from .tables import search_index
 
@@ -17,9 +17,7 @@ class IndexState(NamedTuple):
 
 def installation_id(tx: Connection) -> str:
     """Differs between any two installations, and on PostgreSQL also between one and a copy made from its dump."""
-    identity = tx.execute(select(installation.c.digest_key)).scalar_one()
-    if is_postgresql(tx):
-        identity += tx.scalar(text("SELECT current_database() || ' ' || CAST(CAST('installation' AS regclass) AS oid)"))
+    identity = tx.execute(select(installation.c.digest_key)).scalar_one() + dialects.copy_identity(tx)
     return hashlib.blake2b(identity.encode(), digest_size=8).hexdigest()
 
 

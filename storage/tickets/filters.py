@@ -11,7 +11,7 @@ from sqlalchemy import ColumnElement, Connection, Index, Text, case, exists, fal
 from sqlalchemy.dialects.postgresql import JSONB
 
 from ...schemas.spans import Label
-from ..db.database import is_postgresql
+from ..db.dialects import is_postgresql
 from ..filters import words
 from .tables import part_spans, part_state, ticket_state
 

@@ -1,14 +1,13 @@
-"""A ticket and its parts in memory, while a batch of events is merged into them. No SQL."""
+"""A ticket and its parts in memory, as `state` loads and saves them. The rules that change them are in `services`."""
 
-from collections.abc import Collection, Generator, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
 from typing import Any, TypedDict
 
-from ...schemas.events import SUBJECT_PART, is_attachment
+from ...schemas.events import is_attachment
 from ...schemas.routed import Cause
-from ...schemas.updates import PartText, Update
+from ...schemas.updates import PartText
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _MICROSECOND = timedelta(microseconds=1)
@@ -20,16 +19,6 @@ LAST_ACTIVE = "active"
 
 def microseconds(time: datetime) -> int:
     return (time - _EPOCH) // _MICROSECOND
-
-
-@dataclass(frozen=True, slots=True)
-class Arrival:
-    """An update with what is known of its way here."""
-
-    update: Update
-    arrived_at: datetime
-    cause: Cause = Cause.LIVE
-    """`LIVE` or `HISTORY`."""
 
 
 class Restore(TypedDict):
@@ -63,24 +52,6 @@ class Record:
     field_times: dict[str, int] = field(default_factory=dict[str, int])
     dirty: bool = False
 
-    def wins(self, name: str, time: datetime) -> bool:
-        """Whether an event of this time may set the field. Of two with the same time, the later to arrive does."""
-        stamp = microseconds(time)
-        if stamp < self.field_times.get(name, stamp):
-            return False
-        self.field_times[name] = stamp
-        self.dirty = True
-        return True
-
-    def set(self, fields: Mapping[str, Any], time: datetime) -> bool:
-        """Returns whether any value is another now."""
-        changed = False
-        for name, value in fields.items():
-            if value is not None and self.wins(name, time):
-                changed |= getattr(self, name) != value
-                setattr(self, name, value)
-        return changed
-
 
 @dataclass(slots=True, kw_only=True)
 class Part(Record):
@@ -100,22 +71,10 @@ class Part(Record):
     """What this transaction has to do about the part; None if nothing that is routed has changed."""
     new_text: PartText | None = None
 
-    def routed_state(self) -> tuple[object, ...]:
-        return self.text_digest, self.internal, self.author_role, self.created_at, self.updated_at
-
-    def purge(self) -> None:
-        if self.text_digest is not None:
-            self.cause, self.wording_digest = Cause.DELETION, None
-        self.text_digest = self.new_text = self.author_role = None
-        self.dirty = True
-
-    def hide_like(self, other: "Part") -> None:
-        """Takes the other's `internal`, unless an event has stated its own later."""
-        mine, theirs = self.field_times.get("internal"), other.field_times.get("internal")
-        if mine is None or (theirs is not None and theirs > mine) or (theirs == mine and other.internal):
-            self.internal, self.dirty = other.internal, True
-            if theirs is not None:
-                self.field_times["internal"] = theirs
+    @property
+    def is_rewritten(self) -> bool:
+        """This transaction has replaced or deleted its text."""
+        return self.cause not in {None, Cause.FIELDS}
 
 
 @dataclass(frozen=True, slots=True)
@@ -151,10 +110,14 @@ class Ticket(Record):
     new_digests: set[int] = field(default_factory=set[int])
     forgets: bool = False
     """The stored digests that are not permanent are to go."""
-    purged: bool = False
+    just_deleted: bool = False
     """This transaction has deleted it, even if a later event of the batch restored it."""
     came_live: bool = False
     """This transaction has brought its first text, and not as history."""
+
+    @property
+    def name(self) -> tuple[str, str]:
+        return self.source, self.ticket_id
 
     @property
     def is_new(self) -> bool:
@@ -168,55 +131,6 @@ class Ticket(Record):
     @property
     def last_active(self) -> datetime:
         return _EPOCH + self.field_times[LAST_ACTIVE] * _MICROSECOND
-
-    def routed_state(self) -> tuple[object, ...]:
-        return self.ticket_key, self.subject, self.status
-
-    def remember(self, digest: int, seen: Seen) -> None:
-        if digest not in self.seen:
-            self.seen[digest] = seen
-            self.new_digests.add(digest)
-            self.dirty = True
-
-    def forget_events(self) -> None:
-        """After a restore, the same events have to be able to bring the text back."""
-        self.forgets = True
-        self.seen = {digest: seen for digest, seen in self.seen.items() if seen.is_permanent}
-        self.new_digests &= self.seen.keys()
-
-    def purge(self) -> None:
-        for part in self.parts.values():
-            part.purge()
-        self.ticket_key = self.subject = self.url = self.tags = self.attributes = None
-        self.deleted = self.purged = self.dirty = True
-
-    def delete_part(self, part: Part) -> None:
-        """Its attachments need no marker: the owner's covers them, also those that are yet to come."""
-        part.deleted = True
-        for one in (part, *self.attachments(part.part_id)):
-            one.purge()
-        if part.part_id == SUBJECT_PART:
-            self.subject = None
-
-    def write(self, part: Part, text: PartText, digest: int, cause: Cause) -> None:
-        part.text_digest, part.new_text, part.cause, part.dirty = digest, text, cause, True
-        if part.part_id == SUBJECT_PART:
-            self.subject = text.text
-
-    @contextmanager
-    def revising(self, part_ids: Collection[str]) -> Generator[None]:
-        """Gives a new revision to each part whose routed event the block changes. It changes no part but these."""
-        shared_before = self.routed_state()
-        before = {name: self.parts[name].routed_state() for name in part_ids if name in self.parts}
-        yield
-        shared_changed = self.routed_state() != shared_before
-        for name in self.parts.keys() if shared_changed else self.parts.keys() & part_ids:
-            part, was = self.parts[name], before.get(name, (None,))
-            visible = part.text_digest is not None or was[0] is not None
-            if visible and (shared_changed or part.routed_state() != was):
-                part.revision += 1
-                part.dirty = True
-                part.cause = part.cause or Cause.FIELDS
 
     def part_aliased(self, part_id: str) -> Part | None:
         return next((part for part in self.parts.values() if part.alias == part_id), None)

@@ -6,6 +6,7 @@ import pytest
 
 from support.pipeline import write_events
 from ticketseg.services.tickets import changes
+from ticketseg.storage.tickets import state
 
 LONG_AGO = "2020-01-01T00:00:00Z"
 OLD = {"ticket_id": "1", "ticket_key": "K-1", "subject": "Old subject", "body": "Old text", "created_at": LONG_AGO}
@@ -15,7 +16,7 @@ NEW_COMMENT = {"ticket_id": "1", "part_id": "c2", "body": "New comment"}
 
 def expire(stages, days=365):
     with stages.database.write() as tx:
-        old = changes.inactive(tx, datetime.now(UTC) - timedelta(days=days), after_ref=0, limit=10)
+        old = state.lock_inactive(tx, datetime.now(UTC) - timedelta(days=days), after_ref=0, limit=10)
         changes.expire(tx, old.values())
     assert old
     assert stages.rows("SELECT * FROM tickets") == []

@@ -14,7 +14,7 @@ from ticketseg.services.pipeline.stages.ingest import Incoming, Ingest
 from ticketseg.services.pipeline.stages.retrieval import Retrieval
 from ticketseg.services.pipeline.stages.segment import Segment
 from ticketseg.services.queries.searching import Scope, Searcher
-from ticketseg.storage.search import suggestions
+from ticketseg.storage.search import suggestion_sets
 
 START = datetime(2026, 3, 1, tzinfo=UTC)
 
@@ -78,7 +78,7 @@ class Desk:
 
     def suggestions(self, number):
         with self.database.read() as tx:
-            return suggestions.of_ticket(tx, "default", str(number))
+            return suggestion_sets.of_ticket(tx, "default", str(number))
 
     def events(self, stream, number=None):
         events = [json.loads(message.payload) for message in self.sent if message.stream == stream]

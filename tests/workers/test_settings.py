@@ -10,9 +10,10 @@ from pydantic_core import from_json, to_json
 from ticketseg.intake.options import ReadOptions
 from ticketseg.schemas.errors import SettingError
 from ticketseg.schemas.events import TicketEvent
-from ticketseg.schemas.routed import RoutedEvent, fit
+from ticketseg.schemas.routed import RoutedEvent
 from ticketseg.services.inputs.reading import read_guarded
 from ticketseg.services.settings import Settings, load_settings
+from ticketseg.services.tickets.rules.routing import fit
 
 DOCS = Path(__file__).parents[2] / "docs"
 

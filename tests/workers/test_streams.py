@@ -10,7 +10,7 @@ from support.pipeline import context_of, new_database, rows, update, wait_until
 from support.retrieval import Desk, ticket
 from support.roles import measured, running, troubles
 from ticketseg.schemas.errors import SettingError, UnavailableError
-from ticketseg.schemas.routed import Cause, Stream
+from ticketseg.schemas.routed import Cause, Message, Stream
 from ticketseg.services.pipeline.stages.ingest import Ingest
 from ticketseg.services.pipeline.stages.relay import Relay, Undelivered
 from ticketseg.services.pipeline.stages.retrieval import Retrieval
@@ -22,7 +22,7 @@ from ticketseg.workers.topics import prepare_topics, require_topics
 def add(database, stream, sizes):
     payloads = [json.dumps({"number": number, "filling": "x" * size}) for number, size in enumerate(sizes)]
     with database.write() as tx:
-        outbox.add(tx, [outbox.Message(stream, "key", payload.encode()) for payload in payloads])
+        outbox.add(tx, [Message(stream, "key", payload.encode()) for payload in payloads])
 
 
 def arrived(installation, stream):

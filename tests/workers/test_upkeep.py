@@ -11,7 +11,6 @@ from ticketseg.services.context import Context
 from ticketseg.services.privacy import erasure
 from ticketseg.services.privacy.upkeep import Upkeep
 from ticketseg.storage.db import schema
-from ticketseg.storage.queues import purges
 
 MARKER = "Qzxjvwkpfh"
 
@@ -50,8 +49,8 @@ def test_an_index_on_another_host_is_left_to_its_role_and_shows_as_overdue(one_f
     elsewhere = Desk(database, one_file.settings).configured(index_path=tmp_path / "on-another-host")
     elsewhere.run(ticket(1, MARKER, f"E: {MARKER} cannot print"))
     elsewhere.store(update("1", deleted=True, minute=1))
-    scrubs, scrub = [], purges.scrub
-    monkeypatch.setattr(purges, "scrub", lambda database: scrubs.append(scrub(database)))
+    scrubs, scrub = [], database.scrub
+    monkeypatch.setattr(database, "scrub", lambda: scrubs.append(scrub()))
     for _ in range(3):
         Upkeep(Context(one_file.settings, database)).do_what_is_due()
     assert (len(scrubs), elsewhere.tables_holding(MARKER)) == (1, set())

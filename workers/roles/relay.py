@@ -8,16 +8,16 @@ from contextlib import ExitStack, suppress
 from functools import partial
 
 from ...schemas.errors import UnavailableError
-from ...schemas.routed import Stream, fit
+from ...schemas.routed import Message, Stream
 from ...services.context import Context, StoppedError
 from ...services.pipeline.batching import let_more_gather
 from ...services.pipeline.stages import Entry
 from ...services.pipeline.stages.relay import Relay, Undelivered
 from ...services.telemetry import metrics
+from ...services.tickets.rules.routing import fit
 from ...storage.db.wakeups import listening
 from ...storage.queues import heartbeats, outbox
 from ...storage.queues.heartbeats import Heartbeat
-from ...storage.queues.outbox import Message
 from ..kafka import Admin, TopicProducer
 from ..topics import require_some_output
 

@@ -42,8 +42,8 @@ def erase(
     from ....services.connection import open_database
     from ....services.privacy import erasure
     from ....services.telemetry.log import configure_logging
-    from ....services.tickets import changes
     from ....storage.db import schema
+    from ....storage.tickets import state
 
     given = [*(ticket or ()), *(ids or ())]
     if bool(given) == bool(older_than) or (source and older_than):
@@ -57,7 +57,7 @@ def erase(
         with progress(lambda: "erasing"):
             if older_than and dry_run:
                 with database.read() as tx:
-                    count = changes.count_inactive(tx, older_than)
+                    count = state.count_inactive(tx, older_than)
             elif older_than:
                 count = erasure.expire(database, older_than)
             elif not dry_run:

@@ -10,6 +10,7 @@ import typer
 from ....schemas.errors import SettingError
 from ....schemas.routed import ticket_name
 from ....services.settings import Settings, load_settings
+from ....services.tickets import retracting
 from ..options import DatabaseFlag, DeviceFlag, FormatFlag, ModelFlag, with_read_flags
 from ..output import complain, counted, for_people, printable, progress, report_refusal, write_json_lines
 from ..privacy.erase import purge_files
@@ -120,7 +121,7 @@ def remove(
         schema.check(database)
         with database.write() as tx:
             stored = [(one["source"], one["article_id"]) for one in articles.listed(tx, source)]
-            removed = articles.remove(tx, stored if every else [_meant(word, stored) for word in ids or ()])
+            removed = retracting.remove_articles(tx, stored if every else [_meant(word, stored) for word in ids or ()])
         purge_files(database, settings)
     if for_people(output):
         print(f"Removed {counted(removed, 'article')}.")

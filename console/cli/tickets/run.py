@@ -84,12 +84,12 @@ def run(
 
 
 def _report_suggestions(database: "Database", tickets: "Sequence[Named]", as_text: bool) -> None:
-    from ....storage.search import suggestions
+    from ....storage.search import suggestion_sets
 
     for first in range(0, len(tickets), _TICKETS_AT_ONCE):
         some = {ticket.ref: ticket for ticket in tickets[first : first + _TICKETS_AT_ONCE]}
         with database.read() as tx:
-            stored = suggestions.of_tickets(tx, some)
+            stored = suggestion_sets.of_tickets(tx, some)
         for ticket in (some[ref] for ref in sorted(stored)):
             if as_text:
                 show_results(f"For {label(*ticket.name, ticket.ticket_key)} {ticket.subject or ''}", stored[ticket.ref])

@@ -10,12 +10,12 @@ from typing import TYPE_CHECKING, Annotated, Any, NamedTuple
 import typer
 
 from ....schemas.events import DESCRIPTION_PART, SUBJECT_PART
-from ....schemas.routed import span_json
 from ....schemas.spans import Span
 from ....schemas.updates import PartText, Refusal, Update
 from ....services.exports.markdown import heading, to_markdown
 from ....services.pipeline.batching import batches, text_chars
 from ....services.settings import load_settings
+from ....services.tickets.rules.routing import in_part, span_json
 from ..options import DeviceFlag, Files, ModelFlag, with_read_flags
 from ..output import complain, counted, for_people, progress, report_refusal, write_bytes, write_json_lines
 
@@ -106,7 +106,7 @@ def _row(part: _Part) -> dict[str, Any]:
         "ticket_id": part.update.ticket_id,
         "part_id": part.part_id,
         "text": part.content.text,
-        "spans": [span_json(span, part.content.quotes) for span in part.spans],
+        "spans": [span_json(in_part(span, part.content.quotes)) for span in part.spans],
     }
 
 

@@ -13,7 +13,7 @@ from ....schemas.suggestions import Kind, Result
 from ....services.queries.searching import Scope, Searcher
 from ....storage.errors import groups as error_groups
 from ....storage.errors.groups import Group
-from ....storage.search import suggestions
+from ....storage.search import suggestion_sets
 from ....storage.tickets import browsing, names
 from ..shapes import ApiModel, Key, Name, Page, RequestModel
 from ..state import State
@@ -107,7 +107,7 @@ def get_ticket(name: Annotated[TicketName, Query()], state: State) -> Any:
         if (ticket := browsing.ticket(tx, name.source, name.ticket_id)) is None:
             raise HTTPException(404, _UNKNOWN)
         errors = error_groups.groups_of_ticket(tx, name.source, name.ticket_id, now=datetime.now(UTC))
-        return ticket | {"errors": errors, "suggestions": suggestions.of_ticket(tx, name.source, name.ticket_id)}
+        return ticket | {"errors": errors, "suggestions": suggestion_sets.of_ticket(tx, name.source, name.ticket_id)}
 
 
 @router.get("/similar")

@@ -7,10 +7,9 @@ from datetime import datetime
 
 from ....schemas.errors import BadInputError
 from ....schemas.routed import Cause, ticket_name
-from ....schemas.updates import Refusal, Skip, Update
+from ....schemas.updates import Arrival, Refusal, Skip, Update
 from ....storage.queues import dead_letters, inbox, outbox
 from ....storage.queues.dead_letters import KafkaPosition, Unreadable
-from ....storage.tickets.records import Arrival
 from ...context import Context
 from ...telemetry import metrics
 from ...telemetry.log import log, log_tickets
@@ -48,7 +47,7 @@ class Ingest(Stage[Incoming]):
         super().__init__(context)
         self._limit = BatchLimit(self._database, "ingest", _EVENTS_AT_ONCE)
         with self._database.read() as tx:
-            self._merger = changes.load_merger(tx)
+            self._digests = changes.load_digests(tx)
 
     def submit(self, batch: Sequence[Incoming], *, thorough: bool = False) -> Ingested:
         """Each event is applied, or becomes a dead letter. `thorough` is that of `BatchLimit.each`."""
@@ -85,7 +84,7 @@ class Ingest(Stage[Incoming]):
         arrivals = [Arrival(one.item, one.arrived_at, one.cause) for one in batch if isinstance(one.item, Update)]
         unreadable = [Unreadable(one.item, one.record) for one in batch if isinstance(one.item, Refusal)]
         with self._database.write() as tx:
-            applied = changes.apply(tx, self._merger, arrivals)
+            applied = changes.apply(tx, self._digests, arrivals)
             dead_letters.add_unreadable(tx, unreadable)
 
         log_tickets("ingested", applied.taken)

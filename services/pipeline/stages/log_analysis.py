@@ -15,11 +15,14 @@ from ....analysis.errors.fingerprints import VERSION, Sighting, find_faults
 from ....analysis.errors.trends import is_new
 from ....analysis.templates import drain, excerpts
 from ....schemas.routed import Cause, ticket_name
-from ....schemas.spans import Label, Span
-from ....storage.errors import alerts, log_parts, sightings, template_uses
+from ....schemas.spans import StoredSpan
+from ....storage.errors import log_parts, sightings, template_uses
 from ....storage.errors.log_parts import Part
+from ....storage.tickets import spans
 from ...context import Context
+from ...errors import alerts
 from ...telemetry.log import log, log_tickets
+from ...tickets.rules.routing import concerns_logs
 from ..batching import batches
 from ..contract import ConsumerStage, changed_parts
 
@@ -95,11 +98,11 @@ class LogAnalysis(ConsumerStage):
         Parsing takes the time and holds no lock. Writing holds off edits and deletions, and checks that none came.
         """
         with self._database.read() as tx:
-            spans = log_parts.own_spans(tx, [part.part_ref for part in parts])
-        findings = {part: _find(part, spans[part.part_ref]) for part in parts}
+            stored = spans.load(tx, [part.part_ref for part in parts])
+        findings = {part: _find(part, stored[part.part_ref]) for part in parts}
         with self._database.write() as tx:
             log_parts.lock(tx, {part.ticket_ref for part in parts})
-            present = log_parts.load(tx, spans)
+            present = log_parts.load(tx, stored)
             current = {part: findings[part] for part in present if part in findings}
             sightings.replace(tx, {part: found.faults for part, found in current.items()})
             _mine(tx, {part: found.messages for part, found in current.items()})
@@ -111,11 +114,12 @@ def _stamp(part: Part) -> str:
     return f"{VERSION} {part.text_digest} {part.model_version} {part.created_at.timestamp()}"
 
 
-def _find(part: Part, spans: Sequence[Span]) -> _Findings:
+def _find(part: Part, stored: Sequence[StoredSpan]) -> _Findings:
+    own = [span for span in stored if not span.quoted]
     # Only such a part is routed here, and a rebuild must find what the stream did.
-    if any(span.is_log or span.label is Label.ERROR for span in spans):
+    if any(map(concerns_logs, own)):
         try:
-            return _Findings([_row(sighting) for sighting in find_faults(spans)], excerpts.read_logs(spans))
+            return _Findings([_row(sighting) for sighting in find_faults(own)], excerpts.read_logs(own))
         except Exception:  # noqa: BLE001 - one text must not hold up the deletions behind it
             log.exception("a part could not be analysed", part_ref=part.part_ref)
     return _Findings([], Counter())

@@ -6,10 +6,9 @@ from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from typing import Never
 
-from ....schemas.routed import Stream
+from ....schemas.routed import Message, Stream
 from ....storage.db.database import Database, TooSlowError
 from ....storage.queues import outbox
-from ....storage.queues.outbox import Message
 from ....storage.queues.troubles import Kind
 from ...context import Context
 from ...telemetry import metrics

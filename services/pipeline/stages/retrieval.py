@@ -12,13 +12,14 @@ from sqlalchemy import Connection
 
 from ....analysis.search import Deletion, Document, Key, NoIndexError, Passage, SearchIndex
 from ....schemas.routed import ticket_name
-from ....storage.search import articles, index_state, suggestions
+from ....storage.search import articles, index_state, suggestion_sets
 from ....storage.search.index_state import IndexState
 from ....storage.tickets import names, threads
 from ...context import Context
 from ...queries.searching import citable, document_of, open_index, search_for
 from ...telemetry import metrics
 from ...telemetry.log import log, log_tickets
+from ...tickets import suggestions
 from ..batch_limits import BatchLimit
 from ..contract import ConsumerStage, changed_parts
 
@@ -102,7 +103,7 @@ class Retrieval(ConsumerStage):
     def suggest(self, ticket_refs: Collection[int]) -> None:
         """Stores and publishes the suggestions of those tickets that are due for them, which each is only once."""
         with self._database.read() as tx:
-            due = suggestions.due(tx, ticket_refs)
+            due = suggestion_sets.due(tx, ticket_refs)
         for refs in _cut(due, _DOCUMENTS_PER_READ):
             asking = [thread for thread in self._read(threads.load, refs) if not thread.is_empty]
             within, limit = citable(self._database, self._settings), self._settings.max_suggestions

@@ -1,4 +1,4 @@
-"""What expiry does to a ticket: its text goes and never returns, while new text is taken. No SQL."""
+"""What expiry does to a ticket: its text goes and never returns, while new text is taken."""
 
 from collections.abc import Iterable
 from dataclasses import replace
@@ -7,6 +7,7 @@ from datetime import datetime, timedelta
 from ....schemas.events import DESCRIPTION_PART, SUBJECT_PART
 from ....schemas.updates import PartText, Update
 from ....storage.tickets.records import Part, Ticket
+from . import edits
 from .digests import Digests
 from .renditions import is_redacted
 
@@ -15,8 +16,8 @@ _EXPORTS_PRECISION = timedelta(minutes=1)
 
 def expire(ticket: Ticket) -> None:
     known = {name: part.wording_digest or part.text_digest for name, part in ticket.parts.items()}
-    with ticket.revising(ticket.parts):
-        ticket.purge()
+    with edits.revising(ticket, ticket.parts):
+        edits.delete_ticket(ticket)
     for name, part in ticket.parts.items():
         part.wording_digest = known[name]
     ticket.expired, ticket.expired_through = True, ticket.last_active

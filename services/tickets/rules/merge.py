@@ -1,55 +1,47 @@
-"""How an event changes a ticket: the rules of time, privacy and deletion. No SQL."""
+"""How an event changes a ticket: the rules of time, privacy and deletion."""
 
 from dataclasses import replace
-from datetime import UTC, datetime
+from datetime import datetime
 
 from ....schemas.events import DESCRIPTION_PART, SUBJECT_PART
 from ....schemas.routed import Cause
-from ....schemas.updates import PartText, Update
-from ....storage.tickets.records import AFTER_ALL_TIMES, LAST_ACTIVE, Arrival, Part, Record, Seen, Ticket, microseconds
-from . import expiry, redeliveries, renditions
+from ....schemas.updates import Arrival, PartText, Update
+from ....storage.tickets.records import AFTER_ALL_TIMES, LAST_ACTIVE, Part, Record, Seen, Ticket, microseconds
+from . import edits, expiry, redeliveries, renditions
 from .digests import Digests
 
 _UNDATED = "undated"
 """In the `field_times` of a part that was imported without a time, and so follows its ticket's."""
 
 
-class Merger:
-    """Applies events to tickets in memory."""
+def apply(ticket: Ticket, arrival: Arrival, digest: int, digests: Digests, now: datetime) -> bool:
+    """Returns whether the event was taken: not if it is nothing new, or the ticket is deleted."""
+    if ticket.is_erased or (update := _addressed(ticket, arrival.update)) is None:
+        return False
+    time = redeliveries.time_to_apply(ticket, arrival, digest, _targets(ticket, update.part_id))
+    if time is None or (ticket.deleted and not (ticket.expired or update.deleted or update.restored)):
+        return False
+    if (update := expiry.without_expired_text(ticket, update, digest, digests)) is None:
+        return False
+    change = _Change(ticket, update, arrival.cause, time, digests)
+    with edits.revising(ticket, change.parts_in_reach()):
+        changed = change.make(now)
+    if update.updated_at and not update.deleted:
+        edits.remember_event(ticket, digest, Seen(is_permanent=update.restored))
+        changed = changed or time > ticket.last_active
+    if changed:  # and only then, or a daily export without times would keep every ticket young
+        change.note_activity()
+    return changed
 
-    def __init__(self, digest_key: bytes) -> None:
-        self.digests = Digests(digest_key)
 
-    def digest(self, update: Update) -> int:
-        return self.digests.of_event(update)
-
-    def apply(self, ticket: Ticket, arrival: Arrival, digest: int) -> bool:
-        """Returns whether the event was taken: not if it is nothing new, or the ticket is deleted."""
-        if ticket.is_erased or (update := _addressed(ticket, arrival.update)) is None:
-            return False
-        time = redeliveries.time_to_apply(ticket, arrival, digest, _targets(ticket, update.part_id))
-        if time is None or (ticket.deleted and not (ticket.expired or update.deleted or update.restored)):
-            return False
-        if (update := expiry.without_expired_text(ticket, update, digest, self.digests)) is None:
-            return False
-        change = _Change(ticket, update, arrival.cause, time, self.digests)
-        with ticket.revising(change.parts_in_reach()):
-            changed = change.make()
-        if update.updated_at and not update.deleted:
-            ticket.remember(digest, Seen(is_permanent=update.restored))
-            changed = changed or time > ticket.last_active
-        if changed:  # and only then, or a daily export without times would keep every ticket young
-            change.note_activity()
-        return changed
-
-    def erase(self, ticket: Ticket, now: datetime) -> None:
-        """A deletion that outweighs every restore, earlier or later."""
-        if not ticket.deleted or ticket.expired:
-            with ticket.revising(ticket.parts):
-                ticket.purge()
-            ticket.updated_at = max(ticket.updated_at, now)
-        ticket.field_times["deleted"] = AFTER_ALL_TIMES
-        ticket.expired, ticket.dirty = False, True
+def erase(ticket: Ticket, now: datetime) -> None:
+    """A deletion that outweighs every restore, earlier or later."""
+    if not ticket.deleted or ticket.expired:
+        with edits.revising(ticket, ticket.parts):
+            edits.delete_ticket(ticket)
+        ticket.updated_at = max(ticket.updated_at, now)
+    ticket.field_times["deleted"] = AFTER_ALL_TIMES
+    ticket.expired, ticket.dirty = False, True
 
 
 def _addressed(ticket: Ticket, update: Update) -> Update | None:
@@ -93,17 +85,17 @@ class _Change:
             return [SUBJECT_PART, self._part_id, *ticket.parts]
         return [SUBJECT_PART, self._part_id, *(part.part_id for part in ticket.attachments(self._part_id))]
 
-    def make(self) -> bool:
+    def make(self, now: datetime) -> bool:
         ticket, update = self._ticket, self._update
         changed = ticket.is_new
-        changed |= (update.deleted or update.restored) and self._mark()
+        changed |= (update.deleted or update.restored) and self._delete_or_restore(now)
         if ticket.expired and not update.deleted:
             ticket.deleted = ticket.expired = False
-            ticket.wins(LAST_ACTIVE, self._time)
+            edits.wins(ticket, LAST_ACTIVE, self._time)
             changed = True
         if ticket.deleted or update.deleted:
             return changed
-        changed |= ticket.set(update.ticket_fields, self._time)
+        changed |= edits.set_fields(ticket, update.ticket_fields, self._time)
         if self._part_id == DESCRIPTION_PART:  # a comment's `created_at` is not the ticket's
             changed |= self._date_ticket()
         if update.subject is not None:
@@ -119,7 +111,7 @@ class _Change:
         ticket, update = self._ticket, self._update
         ticket.updated_at = max(ticket.updated_at, self._time)
         stand_in = ticket.created_at if self._takes_tickets_time else self._time
-        ticket.wins(LAST_ACTIVE, update.updated_at or update.created_at or stand_in)
+        edits.wins(ticket, LAST_ACTIVE, update.updated_at or update.created_at or stand_in)
         ticket.last_file = None
         if update.delivery and self._file:
             dates_it = self._part_id == DESCRIPTION_PART and update.created_at is not None
@@ -130,32 +122,32 @@ class _Change:
             }
         ticket.dirty = True
 
-    def _mark(self) -> bool:
+    def _delete_or_restore(self, now: datetime) -> bool:
         """Only a later restore outweighs a deletion; a later edit does not."""
         ticket, update = self._ticket, self._update
         target = ticket if update.part_id is None else self._part(update.part_id)
         was_deleted = target.deleted and not (target is ticket and ticket.expired)
-        is_ahead = target.field_times.get("deleted", 0) > microseconds(datetime.now(UTC))
+        is_ahead = target.field_times.get("deleted", 0) > microseconds(now)
         if is_ahead and update.deleted and not update.updated_at:
             del target.field_times["deleted"]  # a clock that runs ahead must not shut out a deletion
-        if not target.wins("deleted", self._time) or was_deleted == update.deleted:
+        if not edits.wins(target, "deleted", self._time) or was_deleted == update.deleted:
             return False
         if update.restored:
             delivery = update.delivery
             target.deleted = False
             target.restored_by = delivery and {"channel": delivery.channel, "place": list(delivery.place)}
-            ticket.forget_events()
+            edits.forget_events(ticket)
         elif isinstance(target, Part):
-            ticket.delete_part(target)
+            edits.delete_part(ticket, target)
         else:
-            ticket.purge()
-            ticket.forget_events()
+            edits.delete_ticket(ticket)
+            edits.forget_events(ticket)
             ticket.expired = False
         return True
 
     def _date_ticket(self) -> bool:
         ticket = self._ticket
-        if not ticket.set({"created_at": self._update.created_at}, self._time):
+        if not edits.set_fields(ticket, {"created_at": self._update.created_at}, self._time):
             return False
         for part in ticket.parts.values():
             if _UNDATED in part.field_times and "created_at" not in part.field_times:
@@ -171,14 +163,14 @@ class _Change:
         if any(owner.deleted for owner in ticket.owners(self._part_id)) or (part := self._part(self._part_id)).deleted:
             return False
         was_internal = part.internal
-        changed = part.set({**update.part_fields, "created_at": update.created_at}, self._time)
+        changed = edits.set_fields(part, {**update.part_fields, "created_at": update.created_at}, self._time)
         if update.presumed_internal is not None and "internal" not in part.field_times:
             part.internal, part.dirty = update.presumed_internal, True
         if update.alias not in {None, part.alias, part.part_id}:
             self._take_alias(part)
         for attachment in ticket.attachments(part.part_id):
-            attachment.set({"internal": update.part_fields.get("internal")}, self._time)
-            attachment.hide_like(part)
+            edits.set_fields(attachment, {"internal": update.part_fields.get("internal")}, self._time)
+            edits.hide_like(attachment, part)
         if update.body is not None and not part.deleted:
             changed |= self._write(part, update.body, update.plain_body, repeated=bool(update.repeated))
         return self._touch(part, changed or part.internal != was_internal)
@@ -188,11 +180,11 @@ class _Change:
         part.alias, part.dirty = self._update.alias, True
         if twin := self._ticket.parts.get(part.alias or ""):
             if "internal" in twin.field_times:
-                part.hide_like(twin)
+                edits.hide_like(part, twin)
             if twin.deleted:
                 part.field_times["deleted"] = twin.field_times["deleted"]
-                self._ticket.delete_part(part)
-            twin.purge()
+                edits.delete_part(self._ticket, part)
+            edits.clear_part(twin)
 
     def _write(self, part: Part, text: PartText, plain: str | None = None, *, repeated: bool = False) -> bool:
         wording = self._digests.of_wording(text.text if plain is None else plain)
@@ -205,7 +197,7 @@ class _Change:
             return False
         if not any(other.revision for other in self._ticket.parts.values()):
             self._ticket.came_live = self._cause is Cause.LIVE
-        self._ticket.write(part, text, digest, self._cause)
+        edits.write_text(self._ticket, part, text, digest, self._cause)
         return True
 
     def _touch(self, part: Part, changed: bool) -> bool:
@@ -221,6 +213,6 @@ class _Change:
             if self._takes_tickets_time:
                 part.created_at, part.field_times[_UNDATED] = ticket.created_at, microseconds(self._time)
             for owner in ticket.owners(part_id):
-                part.hide_like(owner)
+                edits.hide_like(part, owner)
             ticket.parts[part_id] = part
         return ticket.parts[part_id]

@@ -1,4 +1,4 @@
-"""Telling an event that comes again from the same fact stated again. No SQL.
+"""Telling an event that comes again from the same fact stated again.
 
 An event with `updated_at` is known by its content. One without is known by its delivery, and keeps the time at
 which that first arrived. Where the two cannot be told apart, a deletion applies.
@@ -8,7 +8,9 @@ import hashlib
 from datetime import datetime
 
 from ....schemas.deliveries import Delivery
-from ....storage.tickets.records import UNKNOWN_RESTORE, Arrival, Record, Seen, Ticket, microseconds
+from ....schemas.updates import Arrival
+from ....storage.tickets.records import UNKNOWN_RESTORE, Record, Seen, Ticket, microseconds
+from . import edits
 
 
 def delivery_digest(arrival: Arrival, digest: int) -> int:
@@ -42,7 +44,7 @@ def time_to_apply(ticket: Ticket, arrival: Arrival, digest: int, targets: list[R
     if not update.deleted and any(_may_precede_restore(delivery, target) for target in restored):
         return None
     is_copy = _copies_last_file(delivery, ticket)
-    ticket.remember(key, Seen(True, ticket.updated_at if is_copy else arrival.arrived_at, digest))
+    edits.remember_event(ticket, key, Seen(True, ticket.updated_at if is_copy else arrival.arrived_at, digest))
     return None if is_copy else arrival.arrived_at
 
 

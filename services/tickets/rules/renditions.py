@@ -1,10 +1,11 @@
-"""Helpdesks repeat a text in other markups: as plain text after HTML, or as wiki markup after ADF. No SQL."""
+"""Helpdesks repeat a text in other markups: as plain text after HTML, or as wiki markup after ADF."""
 
 import re
 from datetime import datetime
 
 from ....schemas.updates import PartText
 from ....storage.tickets.records import AFTER_ALL_TIMES, Part, microseconds
+from . import edits
 
 _BLACKED_OUT = "\u2587"  # what Zendesk writes over each redacted character
 _NOT_WORDS = re.compile(r"https?://\S+|[\W_]")  # a plain rendition may lack the targets of links
@@ -31,7 +32,7 @@ def replaces(part: Part, text: PartText, wording_digest: int, time: datetime, *,
         part.wording_digest, part.dirty = wording_digest, True
     same_words = part.text_digest is not None and part.wording_digest == wording_digest
 
-    if not part.wins("text", time):
+    if not edits.wins(part, "text", time):
         if repeated or not same_words or microseconds(time) < stated:
             return False
         times[_STATED], part.dirty = microseconds(time), True

@@ -1,72 +1,81 @@
 """Which routed events state a part, and what they hold."""
 
-from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from pydantic_core import to_json
-from sqlalchemy import Connection, func, select
+from pydantic_core import from_json, to_json
 
-from ....schemas.routed import MAX_SUBJECT_CHARS, SCHEMA_VERSION, Cause, Stream, event_id, span_json, ticket_name
-from ....schemas.spans import Label, Span
-from ....storage.db import bulk
-from ....storage.queues import outbox
-from ....storage.tickets.tables import part_spans, part_state, ticket_state
+from ....schemas.routed import SCHEMA_VERSION, Cause, Message, Stream, event_id, ticket_name
+from ....schemas.spans import Label, Range, Span, StoredSpan
 
-SpanJson = Mapping[str, Any]
-
-TICKET_COLUMNS = (
-    *ticket_state.c["source", "ticket_id", "ticket_key", "status"],
-    func.substr(ticket_state.c.subject, 1, MAX_SUBJECT_CHARS).label("subject"),
-)
-PART_COLUMNS = (
-    *part_state.c["id", "ticket_ref", "part_id", "revision", "created_at", "updated_at"],
-    *part_state.c["internal", "author_role", "model_version", "sent_to_logs"],
-)
 _FIELDS = (
     *("source", "ticket_id", "part_id", "revision", "created_at", "updated_at", "ticket_key", "subject"),
     *("status", "internal", "author_role", "model_version"),
 )
-_PARTS_AT_ONCE = 200
 
 
-def concerns_logs(span: SpanJson) -> bool:
-    return span["is_log"] or span["label"] == "error"
+def concerns_logs(span: Span) -> bool:
+    return span.is_log or span.label is Label.ERROR
 
 
-def messages(
-    state: Mapping[Any, Any], text: str | None, spans: Sequence[SpanJson], cause: Cause
-) -> Iterator[outbox.Message]:
-    """The events for a part whose `state` has `TICKET_COLUMNS` and `PART_COLUMNS`. Without text it is deleted."""
+def in_part(span: Span, quotes: Sequence[Range]) -> StoredSpan:
+    """A span is quoted when most of it lies in its part's `quotes`."""
+    quoted_chars = sum(max(0, min(end, span.end) - max(start, span.start)) for start, end in quotes)
+    quoted = 2 * quoted_chars > span.end - span.start
+    return StoredSpan(span.start, span.end, span.label, span.confidence, span.is_log, span.text, quoted)
+
+
+def span_json(span: StoredSpan) -> dict[str, Any]:
+    """In the shape of `RoutedSpan`."""
+    fields: dict[str, Any] = {
+        "start": span.start,
+        "end": span.end,
+        "label": span.label.value,
+        "confidence": span.confidence,
+        "is_log": span.is_log,
+        "text": span.text,
+    }
+    if span.quoted:
+        fields["quoted"] = True
+    return fields
+
+
+def messages(state: Mapping[Any, Any], spans: Sequence[StoredSpan], cause: Cause) -> Iterator[Message]:
+    """The events for a part, from its routed state. Without `text` it is deleted."""
+    text = state["text"]
     event = {name: state[name] for name in _FIELDS}
     event |= {"schema_version": SCHEMA_VERSION, "cause": cause.value, "deleted": text is None, "truncated": False}
-    contents: dict[Stream, dict[str, Any]] = {Stream.RETRIEVAL: {"text": text, "spans": spans}}
+    contents: dict[Stream, dict[str, Any]] = {Stream.RETRIEVAL: {"text": text, "spans": list(map(span_json, spans))}}
     if state["sent_to_logs"]:
-        contents[Stream.LOGS] = {"spans": [span for span in spans if concerns_logs(span)]}
+        contents[Stream.LOGS] = {"spans": [span_json(span) for span in spans if concerns_logs(span)]}
     key = ticket_name(state["source"], state["ticket_id"])
     for stream, content in contents.items():
         identity = event_id(stream.value, state["source"], state["ticket_id"], state["part_id"], state["revision"])
         payload = to_json({"event_id": identity, **event, **content})
-        yield outbox.Message(stream, key, payload, state["ticket_ref"], state["id"])
+        yield Message(stream, key, payload, state["ticket_ref"], state["id"])
 
 
-def route_stored(tx: Connection, part_refs: Sequence[int], cause: Cause) -> None:
-    """Routes parts as they are stored, without the model. The caller holds their tickets' locks."""
-    query = select(*TICKET_COLUMNS, *PART_COLUMNS, part_state.c.text).join_from(
-        part_state, ticket_state, ticket_state.c.id == part_state.c.ticket_ref
-    )
-    for first in range(0, len(part_refs), _PARTS_AT_ONCE):  # a few small events can touch a lot of text
-        some = part_refs[first : first + _PARTS_AT_ONCE]
-        spans = stored_spans(tx, some)
-        states = tx.execute(query.where(bulk.among(tx, part_state.c.id, some)).order_by(part_state.c.id)).mappings()
-        outbox.add(tx, [sent for state in states for sent in messages(state, state["text"], spans[state["id"]], cause)])
+def fit(payload: bytes, max_bytes: int) -> bytes:
+    """The event within `max_bytes`: without its text and, if need be, with only the spans that have room.
 
-
-def stored_spans(tx: Connection, part_refs: Sequence[int]) -> Mapping[int, list[SpanJson]]:
-    """The spans of each part, in order."""
-    spans: dict[int, list[SpanJson]] = defaultdict(list)
-    query = select(part_spans).where(bulk.among(tx, part_spans.c.part_ref, part_refs))
-    for row in tx.execute(query.order_by(part_spans.c.part_ref, part_spans.c.start_offset)):
-        span = Span(row.start_offset, row.end_offset, Label(row.label), row.confidence, row.is_log, row.text)
-        spans[row.part_ref].append(span_json(span, ((span.start, span.end),) if row.quoted else ()))
-    return spans
+    Likewise, a suggestions event keeps the suggestions that have room.
+    """
+    if len(payload) <= max_bytes:
+        return payload
+    event: dict[str, Any] = from_json(payload)
+    kept: list[Any] = []
+    if "spans" in event:
+        items = event["spans"]
+        event |= {"truncated": True, "text": None, "spans": kept}
+    elif "suggestions" in event:
+        items = event["suggestions"]
+        event |= {"truncated": True, "suggestions": kept}
+    else:
+        return payload
+    room = max_bytes - len(to_json(event))
+    for item in items:
+        size = len(to_json(item)) + len(",")
+        if size <= room:
+            kept.append(item)
+            room -= size
+    return to_json(event)

@@ -1,6 +1,7 @@
 from datetime import UTC, datetime, timedelta
 
-from ticketseg.analysis.errors.trends import DAY, HOUR, Activity, find_spike, is_new
+from ticketseg.analysis.errors.trends import find_spike, is_new
+from ticketseg.schemas.alerts import BASELINE, DAY, HOUR, Activity
 
 NOW = datetime(2026, 3, 1, 12, tzinfo=UTC)
 
@@ -14,7 +15,14 @@ def burst(tickets, within):
 
 
 def spike(times):
-    return find_spike(Activity.of(times, NOW), NOW)
+    ages = [NOW - time for time in times]
+    recent = Activity(
+        first_seen=min(times),
+        last_hour=sum(age < HOUR for age in ages),
+        last_day=sum(age < DAY for age in ages),
+        baseline=sum(DAY <= age < DAY + BASELINE for age in ages),
+    )
+    return find_spike(recent, NOW)
 
 
 def test_a_group_is_new_for_a_day():

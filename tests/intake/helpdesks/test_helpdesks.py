@@ -21,8 +21,10 @@ from support.helpdesks import (
     zammad,
     zendesk,
 )
-from ticketseg.schemas.updates import Refusal, Skip
-from ticketseg.services.tickets.rules.merge import Arrival, Merger, Ticket
+from ticketseg.schemas.updates import Arrival, Refusal, Skip
+from ticketseg.services.tickets.rules import merge
+from ticketseg.services.tickets.rules.digests import Digests
+from ticketseg.storage.tickets.records import Ticket
 
 NOW = datetime(2026, 4, 1, tzinfo=UTC)
 LATER = "2026-03-06T00:00:00Z"
@@ -31,11 +33,11 @@ ZENDESK_COMMENT = {"id": "501", "body": "Card 4111", "is_public": True, "author"
 
 def stored(*deliveries):
     """The ticket that the pipeline's own rules make of these messages or lists of updates."""
-    ticket, merger = Ticket(source="default", ticket_id="7", created_at=NOW, updated_at=NOW), Merger(b"key")
+    ticket, digests = Ticket(source="default", ticket_id="7", created_at=NOW, updated_at=NOW), Digests(b"key")
     for delivery in deliveries:
         for update in delivery if isinstance(delivery, list) else from_message(delivery):
             assert (update.source, update.ticket_id) == ("default", "7")
-            merger.apply(ticket, Arrival(update, NOW), merger.digest(update))
+            merge.apply(ticket, Arrival(update, NOW), digests.of_event(update), digests, NOW)
     return ticket
 
 

@@ -7,9 +7,9 @@ from sqlalchemy import inspect
 
 from support.logs import DISK_FULL, NO_PACKAGE, NO_USER, NOW, ticket
 from support.pipeline import context_of, rows, update
-from ticketseg.schemas.routed import fit
 from ticketseg.schemas.updates import PartText
 from ticketseg.services.pipeline.stages import log_analysis as logs
+from ticketseg.services.tickets.rules.routing import fit
 from ticketseg.storage.errors import groups as error_groups
 from ticketseg.storage.queues import resegment
 from ticketseg.storage.tickets import names

@@ -5,7 +5,7 @@ import pytest
 from support.pipeline import rows, update
 from support.retrieval import ticket
 from ticketseg.services.queries.searching import Scope, Searcher
-from ticketseg.storage.search import suggestions
+from ticketseg.services.tickets import suggestions
 
 PROBLEM = "The printer jams"
 

@@ -12,9 +12,10 @@ from support.pipeline import new_database, rows, update
 from support.retrieval import Desk, ticket
 from ticketseg.analysis.search import NoIndexError, Query
 from ticketseg.schemas.errors import SettingError
-from ticketseg.schemas.routed import Cause, fit
+from ticketseg.schemas.routed import Cause
 from ticketseg.schemas.suggestions import SuggestionsEvent
 from ticketseg.services.queries.searching import Searcher, document_of
+from ticketseg.services.tickets.rules.routing import fit
 from ticketseg.storage.queues import heartbeats
 from ticketseg.storage.tickets import threads
 

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from .suggestions import Kind
+from ....schemas.suggestions import Kind
 
 
 @dataclass(frozen=True, slots=True)

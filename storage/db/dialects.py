@@ -1,0 +1,35 @@
+"""What SQLite and PostgreSQL say differently. Outside `db/` and the migrations, no statement asks which it is."""
+
+from sqlalchemy import ColumnElement, Connection, Double, literal_column, text
+
+
+def is_postgresql(tx: Connection) -> bool:
+    return tx.dialect.name == "postgresql"
+
+
+def clock(tx: Connection) -> ColumnElement[float]:
+    """Seconds since 1970 by the database's clock, the only one that all workers share."""
+    if is_postgresql(tx):
+        return literal_column("date_part('epoch', clock_timestamp())", Double)
+    return literal_column("((julianday('now') - 2440587.5) * 86400)", Double)
+
+
+def take_turn(tx: Connection, name: str) -> None:
+    """Waits until no other transaction has this name. On SQLite, one that writes is alone anyway."""
+    if is_postgresql(tx):
+        tx.execute(
+            text("SELECT pg_advisory_xact_lock(hashtext(:name || current_schema()))"), {"name": f"ticketseg {name} "}
+        )
+
+
+def limit_lock_waits(tx: Connection, seconds: int) -> None:
+    """For the rest of the transaction."""
+    if is_postgresql(tx):
+        tx.exec_driver_sql(f"SET LOCAL lock_timeout = '{seconds}s'")
+
+
+def copy_identity(tx: Connection) -> str:
+    """Differs between a PostgreSQL database and one restored from its dump. A SQLite file takes its index along."""
+    if is_postgresql(tx):
+        return tx.scalar(text("SELECT current_database() || ' ' || CAST(CAST('installation' AS regclass) AS oid)"))
+    return ""

@@ -1,0 +1,85 @@
+"""Single parts: their texts, and the state that their routed events tell."""
+
+from collections.abc import Collection, Mapping, Sequence
+from typing import Any, NamedTuple
+
+from sqlalchemy import ColumnElement, Connection, RowMapping, case, func, select
+
+from ...schemas.routed import MAX_SUBJECT_CHARS
+from ...schemas.updates import PartText
+from ..db import bulk
+from .tables import part_state, ticket_state
+
+WITH_TICKET = part_state.join(ticket_state, ticket_state.c.id == part_state.c.ticket_ref)
+
+_ROUTED_OF_TICKET = (
+    *ticket_state.c["source", "ticket_id", "ticket_key", "status"],
+    func.substr(ticket_state.c.subject, 1, MAX_SUBJECT_CHARS).label("subject"),
+)
+_ROUTED_OF_PART = (
+    *part_state.c["id", "ticket_ref", "part_id", "revision", "created_at", "updated_at"],
+    *part_state.c["internal", "author_role", "model_version", "sent_to_logs"],
+)
+
+
+class StoredPart(NamedTuple):
+    part_ref: int
+    ticket_ref: int
+    source: str
+    ticket_id: str
+    part_id: str
+    text: PartText
+
+
+def load(tx: Connection, part_refs: Collection[int]) -> list[StoredPart]:
+    """Those that have text."""
+    return _load(tx, bulk.among(tx, part_state.c.id, part_refs))
+
+
+def of_tickets(tx: Connection, ticket_refs: Collection[int]) -> list[StoredPart]:
+    """Those that have text."""
+    return _load(tx, bulk.among(tx, part_state.c.ticket_ref, ticket_refs))
+
+
+def _load(tx: Connection, which: ColumnElement[bool]) -> list[StoredPart]:
+    query = select(
+        *part_state.c["id", "ticket_ref"],
+        *ticket_state.c["source", "ticket_id"],
+        *part_state.c["part_id", "text", "markup"],
+    ).select_from(WITH_TICKET)
+    rows = tx.execute(query.where(which, part_state.c.text.is_not(None)).order_by(part_state.c.id))
+    return [StoredPart._make((*row[:-2], part_text(row.text, row.markup))) for row in rows]
+
+
+def part_text(text: str, markup: dict[str, Any] | None) -> PartText:
+    if markup is None:
+        return PartText(text)
+    return PartText(text, **{name: tuple((start, end) for start, end in ranges) for name, ranges in markup.items()})
+
+
+def lock_tickets(tx: Connection, ticket_refs: Collection[int], *, shared: bool = False) -> dict[int, RowMapping]:
+    """Holds off every change to their parts. Returns what routed events tell of each ticket."""
+    query = select(ticket_state.c.id, *_ROUTED_OF_TICKET).where(bulk.among(tx, ticket_state.c.id, ticket_refs))
+    rows = tx.execute(query.order_by(ticket_state.c.id).with_for_update(read=shared))
+    return {row["id"]: row for row in rows.mappings()}
+
+
+def routed_states(tx: Connection, part_refs: Collection[int]) -> Sequence[RowMapping]:
+    """What routed events tell of each part and of its ticket, with the `text`."""
+    query = select(*_ROUTED_OF_TICKET, *_ROUTED_OF_PART, part_state.c.text).select_from(WITH_TICKET)
+    query = query.where(bulk.among(tx, part_state.c.id, part_refs))
+    return tx.execute(query.order_by(part_state.c.id)).mappings().all()
+
+
+def note_new_spans(
+    tx: Connection, part_refs: Collection[int], *, revised: Collection[int], for_logs: Collection[int], **values: str
+) -> Sequence[Mapping[Any, Any]]:
+    """Raises the revisions of the `revised`, and sets the `values` of all. Returns what routed events tell of them."""
+    part = part_state.c
+    marking = part_state.update().where(bulk.among(tx, part.id, part_refs))
+    marking = marking.values(
+        sent_to_logs=part.sent_to_logs | bulk.among(tx, part.id, for_logs),
+        revision=part.revision + case((bulk.among(tx, part.id, revised), 1), else_=0),
+        **values,
+    )
+    return tx.execute(marking.returning(*_ROUTED_OF_PART)).mappings().all()

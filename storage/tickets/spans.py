@@ -1,0 +1,43 @@
+"""The spans of parts."""
+
+from collections.abc import Collection, Mapping, Sequence
+
+from sqlalchemy import Connection, select
+
+from ...schemas.spans import Label, StoredSpan
+from ..db import bulk
+from .tables import part_spans
+
+
+def load(tx: Connection, part_refs: Collection[int]) -> dict[int, list[StoredSpan]]:
+    """The spans of each part, in order."""
+    spans: dict[int, list[StoredSpan]] = {part_ref: [] for part_ref in part_refs}
+    query = select(part_spans).where(bulk.among(tx, part_spans.c.part_ref, part_refs))
+    for row in tx.execute(query.order_by(part_spans.c.part_ref, part_spans.c.start_offset)):
+        place = row.start_offset, row.end_offset
+        spans[row.part_ref].append(
+            StoredSpan(*place, Label(row.label), row.confidence, row.is_log, row.text, row.quoted)
+        )
+    return spans
+
+
+def add(tx: Connection, spans: Mapping[int, Sequence[StoredSpan]]) -> None:
+    rows = [
+        {
+            "part_ref": part_ref,
+            "start_offset": span.start,
+            "end_offset": span.end,
+            "label": span.label.value,
+            "confidence": span.confidence,
+            "is_log": span.is_log,
+            "quoted": span.quoted,
+            "text": span.text,
+        }
+        for part_ref, its_spans in spans.items()
+        for span in its_spans
+    ]
+    bulk.insert(tx, part_spans, rows)
+
+
+def drop(tx: Connection, part_refs: Collection[int]) -> None:
+    bulk.delete(tx, part_spans.c.part_ref, part_refs)

@@ -1,0 +1,118 @@
+"""Locking, loading and saving tickets and their parts as `records`."""
+
+from collections.abc import Collection, Iterable, Sequence
+from datetime import datetime
+from typing import Any
+
+from sqlalchemy import ColumnElement, Connection, RowMapping, func, or_, select
+
+from ..db import bulk
+from ..db.tables import installation
+from . import names
+from .names import Name
+from .records import LAST_ACTIVE, UNKNOWN_RESTORE, Part, Ticket, microseconds
+from .tables import part_state, ticket_state
+
+_TICKET_COLUMNS = ticket_state.c.keys()
+_PART_COLUMNS = (
+    *("id", "part_id", "revision", "internal", "author_role", "created_at", "updated_at"),
+    *("deleted", "field_times", "restored_by", "alias", "text_digest", "wording_digest"),
+)
+
+
+def digest_key(tx: Connection) -> bytes:
+    return bytes.fromhex(tx.execute(select(installation.c.digest_key)).scalar_one())
+
+
+def lock_inactive(tx: Connection, since: datetime, *, after_ref: int, limit: int) -> dict[int, Name]:
+    """Locks the next tickets of which no event states a later time."""
+    ids = ticket_state.c.id
+    query = select(ids, *names.TICKET_NAME).where(ids > after_ref, _inactive(since))
+    rows = tx.execute(query.order_by(ids).limit(limit).with_for_update())
+    return {row.id: (row.source, row.ticket_id) for row in rows}
+
+
+def count_inactive(tx: Connection, since: datetime) -> int:
+    return tx.execute(select(func.count()).where(_inactive(since))).scalar_one()
+
+
+def _inactive(since: datetime) -> ColumnElement[bool]:
+    columns = ticket_state.c
+    last_active = columns.field_times[LAST_ACTIVE].as_numeric(20, 0, asdecimal=False)
+    return ~columns.deleted & (columns.created_at < since) & (last_active < float(microseconds(since)))
+
+
+def lock(tx: Connection, wanted: Collection[Name]) -> dict[Name, Ticket]:
+    """Those that are stored, with their parts and without their texts."""
+    if not wanted:
+        return {}
+    locking = select(ticket_state).where(names.among(tx, wanted)).order_by(ticket_state.c.id).with_for_update()
+    known = {row["id"]: Ticket(**row) for row in tx.execute(locking).mappings()}
+    if known:
+        parts = select(part_state.c.ticket_ref, part_state.c.model_version, *part_state.c[*_PART_COLUMNS])
+        for row in tx.execute(parts.where(bulk.among(tx, part_state.c.ticket_ref, known))):
+            known[row.ticket_ref].parts[row.part_id] = Part(model_version=row.model_version, **_row(row, _PART_COLUMNS))
+    return {(ticket.source, ticket.ticket_id): ticket for ticket in known.values()}
+
+
+def load_texts(tx: Connection, wanted: Iterable[Part]) -> None:
+    """Gives each its `stored_text`."""
+    if parts := {part.id: part for part in wanted}:
+        for row in tx.execute(select(*part_state.c["id", "text"]).where(bulk.among(tx, part_state.c.id, parts))):
+            parts[row.id].stored_text = row.text
+
+
+def save_tickets(tx: Connection, tickets: Sequence[Ticket]) -> None:
+    """New ones get their ids."""
+    bulk.update(tx, ticket_state, [_row(ticket, _TICKET_COLUMNS) for ticket in tickets if ticket.id])
+    new = [ticket for ticket in tickets if not ticket.id]
+    for ticket, new_id in zip(new, bulk.new_ids(tx, ticket_state, len(new)), strict=False):
+        ticket.id = new_id
+    new.sort(key=lambda ticket: (ticket.ticket_id, ticket.source))  # so that rivals conflict, and do not deadlock
+    bulk.insert(tx, ticket_state, [_row(ticket, _TICKET_COLUMNS) for ticket in new])
+
+
+def save_parts(tx: Connection, parts: Sequence[tuple[Ticket, Part]]) -> None:
+    """New ones get their ids."""
+    stored = [part for _, part in parts if part.id]
+    bulk.update(tx, part_state, [_row(part, _PART_COLUMNS) for part in stored if not part.is_rewritten])
+    bulk.update(tx, part_state, [_row_with_text(part) for part in stored if part.is_rewritten])
+    new = [(ticket, part) for ticket, part in parts if not part.id]
+    for (_, part), new_id in zip(new, bulk.new_ids(tx, part_state, len(new)), strict=False):
+        part.id = new_id
+    rows = [_row_with_text(part) | {"ticket_ref": ticket.id, "sent_to_logs": False} for ticket, part in new]
+    bulk.insert(tx, part_state, rows)
+
+
+def mark_restores_unknown(tx: Connection) -> None:
+    for table in (ticket_state, part_state):
+        was_restored = table.c.field_times["deleted"].as_string().is_not(None) & ~table.c.deleted
+        tx.execute(table.update().where(was_restored).values(restored_by=UNKNOWN_RESTORE))
+
+
+def having_part(tx: Connection, part_id_patterns: Iterable[str]) -> list[Name]:
+    """The tickets with text in a part whose id is LIKE one of these."""
+    matching = or_(*map(part_state.c.part_id.like, part_id_patterns))
+    having = select(part_state.c.ticket_ref).where(matching, part_state.c.text_digest.is_not(None))
+    rows = tx.execute(select(*names.TICKET_NAME).where(ticket_state.c.id.in_(having)))
+    return [(row.source, row.ticket_id) for row in rows]
+
+
+def fields(tx: Connection, ticket_refs: Collection[int]) -> Sequence[RowMapping]:
+    query = select(*ticket_state.c["id", "source", "ticket_id", "ticket_key", "deleted", "url", "tags", "attributes"])
+    query = query.where(bulk.among(tx, ticket_state.c.id, ticket_refs))
+    return tx.execute(query.order_by(ticket_state.c.id)).mappings().all()
+
+
+def _row(record: object, columns: Sequence[str]) -> dict[str, Any]:
+    return {name: getattr(record, name) for name in columns}
+
+
+def _row_with_text(part: Part) -> dict[str, Any]:
+    text = part.new_text
+    has_markup = text and (text.code_blocks or text.quotes)
+    return _row(part, _PART_COLUMNS) | {
+        "text": text and text.text,
+        "markup": {"code_blocks": text.code_blocks, "quotes": text.quotes} if text and has_markup else None,
+        "model_version": None,
+    }
