@@ -24,6 +24,7 @@ from ..model.catalog import DEFAULT_MODEL
 from ..schemas.errors import SettingError
 from ..schemas.events import Identifier
 from ..schemas.routed import Stream
+from .tickets.rules.audiences import Audiences
 
 CONFIG_VARIABLE = "TICKETSEG_CONFIG"
 SECRETS_VARIABLE = "TICKETSEG_SECRETS_DIR"
