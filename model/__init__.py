@@ -1,4 +1,7 @@
-"""Texts to spans: `Segmenter.load().segment(texts)`."""
+"""Texts to spans: `Segmenter.load().segment(texts)`. It knows no tickets, broker or database.
+
+`text` makes features, `network` scores them, `training` fits the network, and `weights` holds the bundled models.
+"""
 
 from typing import TYPE_CHECKING, Any
 

@@ -34,7 +34,7 @@ class Batch:
     texts: Sequence[str]
     tokens: Tokens
     features: Features
-    hints: Tensor
+    block_numbers: Tensor
     subwords: Subwords | None
 
     @property
@@ -88,22 +88,22 @@ class Tagger(nn.Module):
         """The work that needs no network. No text may be blank."""
         tokens = tokenize(texts, unglue=self.networks[-1].config.unglues)
         line_starts = tokens.starts[tokens.first_tokens]
-        hints = np.zeros(len(line_starts), np.int64)
+        block_numbers = np.zeros(len(line_starts), np.int64)
         for offset, blocks in zip(tokens.text_starts, code_blocks, strict=False):
             for number, (start, end) in enumerate(blocks, 1):
                 first, last = np.searchsorted(line_starts, (offset + start, offset + end))
-                hints[first:last] = number
+                block_numbers[first:last] = number
         device = self.device
         features = extract_features(tokens, self.vocabulary).to(device)
         subwords = self.encoder.split(texts, tokens, device) if self.encoder else None
-        return Batch(texts, tokens, features, torch.as_tensor(hints).to(device, non_blocking=True), subwords)
+        return Batch(texts, tokens, features, torch.as_tensor(block_numbers).to(device, non_blocking=True), subwords)
 
     def encode(self, network: Network, batch: Batch) -> Encoding:
         context = self.encoder(batch.subwords) if self.encoder and network is self.networks[-1] else None
         return network(batch.features, context)
 
     def candidates(self, batch: Batch) -> Candidates:
-        return decode([(each, self.encode(each, batch)) for each in self.networks], batch.features, batch.hints)
+        return decode([(each, self.encode(each, batch)) for each in self.networks], batch.features, batch.block_numbers)
 
     def find(self, batch: Batch) -> list[list[Found]]:
         """The spans of each text of the batch."""

@@ -1,1 +1,4 @@
-"""Texts to tokens and features."""
+"""Texts to tokens and features: what the network reads.
+
+It also cuts a long text into windows, and joins their spans again.
+"""

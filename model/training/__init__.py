@@ -1,1 +1,4 @@
-"""Labelled data, training and scoring. Serving imports none of it."""
+"""Labelled data, the training loop, calibration and scores: what `train` and `evaluate` need.
+
+Serving imports none of it.
+"""

@@ -5,18 +5,24 @@ import json
 import random
 import statistics
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
+from typing import Any
 
 _MAX_TICKET_CHARS = 100_000
 
 
+def records(*paths: Path) -> Iterator[dict[str, Any]]:
+    """Those of gzipped JSON Lines files."""
+    for path in paths:
+        with gzip.open(path) as lines:
+            yield from map(json.loads, lines)
+
+
 def tickets(data: Path, count: int) -> list[str]:
     """Distinct Jira descriptions, as plain text. Short ones are left out, as they would flatter the rate."""
-    bodies: set[str] = set()
-    for corpus in ("jira-apache", "jira-titanium"):
-        with gzip.open(data / corpus / "issues.jsonl.gz") as lines:
-            bodies |= {body for line in lines if 600 <= len(body := json.loads(line)["body"]) <= _MAX_TICKET_CHARS}
+    issues = records(data / "jira-apache" / "issues.jsonl.gz", data / "jira-titanium" / "issues.jsonl.gz")
+    bodies = {issue["body"] for issue in issues if 600 <= len(issue["body"]) <= _MAX_TICKET_CHARS}
     return random.Random(0).sample(sorted(bodies), count)
 
 

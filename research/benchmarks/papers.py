@@ -19,7 +19,7 @@ from ticketseg.model.catalog import DESCRIPTION_FILE
 from ticketseg.model.training.datasets import read_examples
 from ticketseg.model.training.examples import Example
 from ticketseg.model.training.scoring import compare, score
-from ticketseg.research.papers.character_tagger import CharacterTagger, chunk_scores
+from ticketseg.research.papers.chrupala.character_tagger import CharacterTagger, chunk_scores
 from ticketseg.research.papers.folders import load_paper_model
 from ticketseg.research.papers.recipes import RECIPES, AnswerRecipe, CharacterRecipe
 from ticketseg.research.papers.runs import Run
@@ -28,7 +28,7 @@ from ticketseg.research.papers.training import train_on_labels, train_on_markup
 from .common import report, seconds, tickets
 from .papers_data import marked_texts
 
-_PRODUCT = ("fast", "accurate")
+_PRODUCT = ("open", "fast", "accurate")
 _CURVE = "learning-curve"
 _SHARES = (0.125, 0.25, 0.5, 1.0)
 
@@ -73,8 +73,8 @@ class Study:
         recipe, folder = RECIPES.get(name), self._model(name)
         is_trained = not recipe or (self.work / name / DESCRIPTION_FILE).exists()
         if isinstance(recipe, AnswerRecipe):
-            from ticketseg.research.papers.answers import study_answers
-            from ticketseg.research.papers.threads import read_threads
+            from ticketseg.research.papers.chauhan_gupta.answers import study_answers
+            from ticketseg.research.papers.chauhan_gupta.questions import read_threads
 
             threads = list(read_threads(self.data / "stackoverflow" / "threads.jsonl.gz"))
             return study_answers(recipe, threads, Segmenter.load(device="cpu"))

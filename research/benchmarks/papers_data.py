@@ -1,8 +1,6 @@
 """The public corpora as the papers' recipes use them."""
 
-import gzip
 import json
-from collections.abc import Iterator
 from dataclasses import astuple, dataclass
 from itertools import accumulate
 from pathlib import Path
@@ -11,6 +9,8 @@ from typing import Any
 
 from ticketseg.intake.markup import to_text
 from ticketseg.schemas.updates import PartText
+
+from .common import records
 
 _SPLIT_CHARS = {"test": 2_000_000, "development": 2_000_000, "training": 10_000_000}
 _OTHER_CORPORA = {"github-issues": 6000, "redash-forum": 3000, "jira-apache": 6000, "jira-titanium": 3000}
@@ -37,7 +37,7 @@ def marked_texts(data: Path, work: Path) -> Marked:
 
 def _convert(data: Path) -> Marked:
     random = Random(0)
-    threads = list({thread["id"]: thread for thread in _records(data / "stackoverflow")}.values())
+    threads = list({thread["id"]: thread for thread in _posts(data / "stackoverflow")}.values())
     random.shuffle(threads)
     questions = [to_text(thread["body"], "html") for thread in threads]
     ends = list(accumulate(len(question.text) for question in questions))
@@ -47,19 +47,17 @@ def _convert(data: Path) -> Marked:
     corpus = questions[cuts[2] :]
     corpus += [to_text(answer["body"], "html") for thread in threads[cuts[2] :] for answer in thread["answers"]]
     for name, count in _OTHER_CORPORA.items():
-        corpus += _converted(random.sample(list(_records(data / name)), count))
+        corpus += _converted(random.sample(_posts(data / name), count))
     random.shuffle(corpus)
     # First, since a model that takes only some of the corpus should have all that is about Ubuntu.
-    corpus = _converted(list(_records(data / "askubuntu-posts"))) + corpus
+    corpus = _converted(_posts(data / "askubuntu-posts")) + corpus
     corpus = [part for part in corpus if len(part.text) <= _MAX_CHARS]
     return Marked(*([part for part in parts if part.text.strip()] for parts in (test, development, training, corpus)))
 
 
-def _converted(records: list[dict[str, Any]]) -> list[PartText]:
-    return [to_text(record["body"] or "", record["format"]) for record in records]
+def _converted(posts: list[dict[str, Any]]) -> list[PartText]:
+    return [to_text(post["body"] or "", post["format"]) for post in posts]
 
 
-def _records(folder: Path) -> Iterator[dict[str, Any]]:
-    for path in sorted(folder.glob("*.jsonl.gz")):
-        with gzip.open(path) as lines:
-            yield from (record for record in map(json.loads, lines) if "body" in record)
+def _posts(folder: Path) -> list[dict[str, Any]]:
+    return [record for record in records(*sorted(folder.glob("*.jsonl.gz"))) if "body" in record]

@@ -1,7 +1,5 @@
 """The public corpora as documents and pairs, converted and segmented as the pipeline does it."""
 
-import gzip
-import json
 import zlib
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
@@ -13,6 +11,8 @@ from typing import Any
 from ticketseg.analysis.search import Document, Key, Passage, Query
 from ticketseg.intake.markup import to_text
 from ticketseg.schemas.updates import PartText
+
+from .common import records
 
 NAMES = ("jira-apache", "jira-titanium", "stackoverflow")
 _TEXTS_PER_CALL = 2000
@@ -53,7 +53,7 @@ def load(data: Path, name: str) -> Corpus:
 
 
 def _duplicates(folder: Path) -> Corpus:
-    issues = list(_lines(folder / "issues.jsonl.gz"))
+    issues = list(records(folder / "issues.jsonl.gz"))
     passages = _segment(to_text(issue["body"] or "", "jira") for issue in issues)
     environments = _segment(to_text(issue.get("environment") or "", "jira") for issue in issues)
     tickets = {
@@ -65,7 +65,7 @@ def _duplicates(folder: Path) -> Corpus:
         )
         for issue, passage, environment in zip(issues, passages, environments, strict=True)
     }
-    links = _lines(folder / "duplicates.jsonl.gz")
+    links = records(folder / "duplicates.jsonl.gz")
     pairs = [Pair(Query.from_ticket(tickets[link["query"]]), tickets[link["target"]]) for link in links]
     return Corpus(folder.name, list(tickets.values()), pairs)
 
@@ -75,7 +75,7 @@ def _answers(folder: Path) -> Corpus:
 
     They are articles, which do not age: nearness in time would point straight at the question's own thread.
     """
-    answers = [(thread, answer) for thread in _lines(folder / "threads.jsonl.gz") for answer in thread["answers"]]
+    answers = [(thread, answer) for thread in records(folder / "threads.jsonl.gz") for answer in thread["answers"]]
     passages = _segment(to_text(answer["body"], "html") for _, answer in answers)
     documents: list[Document] = []
     accepted: list[tuple[dict[str, Any], Document]] = []
@@ -91,11 +91,6 @@ def _answers(folder: Path) -> Corpus:
         for (thread, answer), question in zip(accepted, questions, strict=True)
     ]
     return Corpus(folder.name, documents, pairs)
-
-
-def _lines(path: Path) -> Iterator[dict[str, Any]]:
-    with gzip.open(path) as lines:
-        yield from map(json.loads, lines)
 
 
 def _segment(bodies: Iterable[PartText]) -> Iterator[Passage]:

@@ -1,11 +1,9 @@
 """Grouping accuracy and speed of the template miner on Loghub's raw lines.
 
-python research/benchmarks/templates.py LINES.jsonl.gz    # a JSON object a line, with system, raw, content and event_id
+python -m research.benchmarks.templates LINES.jsonl.gz    # JSON Lines with system, raw, content and event_id
 """
 
 import argparse
-import gzip
-import json
 import time
 from collections import Counter, defaultdict
 from collections.abc import Sequence
@@ -14,6 +12,8 @@ from statistics import mean
 
 from ticketseg.analysis.templates.drain import mine
 from ticketseg.intake.logs.headers import read_record
+
+from .common import records
 
 
 def grouping_accuracy(found: Sequence[str], truth: Sequence[str]) -> float:
@@ -28,9 +28,8 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("lines", type=Path)
     systems: dict[str, list[dict[str, str]]] = defaultdict(list)
-    with gzip.open(parser.parse_args().lines) as file:
-        for row in map(json.loads, file):
-            systems[row["system"]].append(row)
+    for row in records(parser.parse_args().lines):
+        systems[row["system"]].append(row)
 
     print("| System | Grouping accuracy | Templates | True events | Headers exact | Lines per CPU second |")
     print("|---|---|---|---|---|---|")

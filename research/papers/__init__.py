@@ -1,1 +1,4 @@
-"""The systems of Chauhan and Gupta (2020) and of Chrupała (2013). Serving imports this only for a model of theirs."""
+"""The systems of two published papers, rebuilt for comparison and trained with `ticketseg train --recipe`.
+
+Each paper has a folder. Here stands what they share: the list of recipes, training runs and model folders.
+"""

@@ -10,12 +10,12 @@ from torch import Tensor
 from ...model.catalog import DESCRIPTION_FILE, WEIGHTS_FILE, read_description
 from ...model.folders import read_checked, write_model
 from ...schemas.errors import SettingError
-from .baselines import Baseline
-from .character_tagger import CharacterTagger
+from .chauhan_gupta.baselines import Baseline
+from .chauhan_gupta.vectors import WordVectors
+from .chauhan_gupta.word_tagger import WordTagger
+from .chrupala.character_tagger import CharacterTagger
 from .recipes import BaselineRecipe, CharacterRecipe, WordRecipe, find_recipe
 from .serving import PaperModel
-from .vectors import WordVectors
-from .word_tagger import WordTagger
 
 _VECTORS_FILE = "vectors.bin"
 

@@ -9,8 +9,8 @@ from torch import nn
 from ...model.devices import batch_chars
 from ...model.tagger import Found
 from ...schemas.spans import Range
-from .chains import Chunk
-from .vectors import WordVectors
+from .bio_tags import Chunk
+from .chauhan_gupta.vectors import WordVectors
 
 
 @dataclass(frozen=True, slots=True)

@@ -9,13 +9,13 @@ from ...model.training.custom import OWN_TERMS, claim_folder, name_of
 from ...model.training.examples import Example
 from ...schemas.errors import BadInputError
 from ...schemas.updates import PartText
-from .baselines import Baseline
-from .character_tagger import CharacterTagger
+from .chauhan_gupta.baselines import Baseline
+from .chauhan_gupta.vectors import WordVectors, train_word_vectors
+from .chauhan_gupta.word_tagger import WordTagger
+from .chrupala.character_tagger import CharacterTagger
 from .folders import save_paper_model
 from .recipes import BaselineRecipe, CharacterRecipe, WordRecipe
 from .runs import Run
-from .vectors import WordVectors, train_word_vectors
-from .word_tagger import WordTagger
 
 
 def train_on_labels(

@@ -121,12 +121,12 @@ def _run(cache: Path, settings: Settings, seed: int, epochs: int | None, report:
 
 
 def _study_answers(recipe: "AnswerRecipe", files: Sequence[Path], out: Path, model: str, settings: Settings) -> None:
-    from ....research.papers.threads import read_threads
+    from ....research.papers.chauhan_gupta.questions import read_threads
 
     threads = all_or_nothing((item for path in files for item in read_threads(path)), "threads")
     from ....model import Segmenter
     from ....model.training.custom import claim_folder
-    from ....research.papers.answers import study_answers
+    from ....research.papers.chauhan_gupta.answers import study_answers
 
     claim_folder(out)
     with progress(lambda: f"searching the answers of {counted(len(threads), 'thread')}"):

@@ -8,15 +8,22 @@ import torch
 from torch import nn
 from torchcrf import CRF
 
-from ticketseg.research.papers.answers import overlap_boosts
-from ticketseg.research.papers.boundaries import sentences
-from ticketseg.research.papers.chains import Chunk, bio_tags, decode_chunks, marginals
-from ticketseg.research.papers.character_tagger import BLOCK, INLINE, NGRAMS, chunk_scores, marked_chunks, ngram_rows
-from ticketseg.research.papers.language_model import LanguageModel
-from ticketseg.research.papers.mixing import Attention, MetaEmbedding
+from ticketseg.research.papers.bio_tags import Chunk, bio_tags, decode_chunks, marginals
+from ticketseg.research.papers.chauhan_gupta.answers import overlap_boosts
+from ticketseg.research.papers.chauhan_gupta.boundaries import sentences
+from ticketseg.research.papers.chauhan_gupta.language_model import LanguageModel
+from ticketseg.research.papers.chauhan_gupta.mixing import Attention, MetaEmbedding
+from ticketseg.research.papers.chauhan_gupta.words import split_words
+from ticketseg.research.papers.chrupala.character_tagger import (
+    BLOCK,
+    INLINE,
+    NGRAMS,
+    chunk_scores,
+    marked_chunks,
+    ngram_rows,
+)
+from ticketseg.research.papers.chrupala.srn import SimpleRecurrentNetwork, character_codes, most_active
 from ticketseg.research.papers.recurrent import TwoWayGru
-from ticketseg.research.papers.srn import SimpleRecurrentNetwork, character_codes, most_active
-from ticketseg.research.papers.words import split_words
 from ticketseg.schemas.updates import PartText
 
 LENGTHS = (5, 2)

@@ -12,9 +12,9 @@ from typer.testing import CliRunner
 from support.pipeline import write_events
 from ticketseg.console.cli.main import app
 from ticketseg.model import Segmenter
-from ticketseg.research.papers import domains
+from ticketseg.research.papers.chauhan_gupta import domains
+from ticketseg.research.papers.chauhan_gupta.questions import read_threads
 from ticketseg.research.papers.recipes import RECIPES, AnswerRecipe, CharacterRecipe
-from ticketseg.research.papers.threads import read_threads
 from ticketseg.schemas.errors import BadInputError, SettingError
 from ticketseg.schemas.updates import PartText
 

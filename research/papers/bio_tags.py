@@ -38,16 +38,16 @@ def numbered_blocks(starts: Indices, ends: Indices, code_blocks: Sequence[Range]
     return torch.as_tensor(numbers)
 
 
-def decode_chunks(crf: CRF, scores: Tensor, hints: Tensor) -> list[Chunk]:
-    """The best chunks of one sequence with the scores [positions, tags]. No position with a hint is O."""
+def decode_chunks(crf: CRF, scores: Tensor, block_numbers: Tensor) -> list[Chunk]:
+    """The best chunks of one sequence with the scores [positions, tags]. No position in a code block is O."""
     tags = torch.arange(crf.num_tags, device=scores.device)
     is_inside = (tags > 0) & (tags % 2 == 0)
     changes_kind = (tags[:, None] + 1) // 2 != (tags + 1) // 2
     transitions = crf.transitions.masked_fill(is_inside & changes_kind, -torch.inf)
-    hints = hints.to(scores.device)
-    at_edge = hints.diff(prepend=hints[:1] - 1) != 0
+    block_numbers = block_numbers.to(scores.device)
+    at_edge = block_numbers.diff(prepend=block_numbers[:1] - 1) != 0
     scores = scores.float().masked_fill(
-        ((hints > 0)[:, None] & (tags == 0)) | (at_edge[:, None] & is_inside), -torch.inf
+        ((block_numbers > 0)[:, None] & (tags == 0)) | (at_edge[:, None] & is_inside), -torch.inf
     )
     opens = torch.arange(len(scores), device=scores.device) == 0
     best = best_tags(scores, opens, transitions, crf.start_transitions, crf.end_transitions)

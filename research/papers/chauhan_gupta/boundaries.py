@@ -9,12 +9,12 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from ...schemas.errors import BadInputError
-from ...schemas.spans import Range
-from ...schemas.updates import PartText
-from .chains import numbered_blocks
-from .recurrent import Bidirectional, padded, reduced_precision
-from .runs import Run
+from ....schemas.errors import BadInputError
+from ....schemas.spans import Range
+from ....schemas.updates import PartText
+from ..bio_tags import numbered_blocks
+from ..recurrent import Bidirectional, padded, reduced_precision
+from ..runs import Run
 from .vectors import WIDTH, WordVectors
 from .words import BREAK, Words, distinct, split_words
 

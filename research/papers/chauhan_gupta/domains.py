@@ -8,11 +8,11 @@ from itertools import chain, zip_longest
 from pathlib import Path
 from random import Random
 
-from ...intake.logs.detection import is_log
-from ...intake.masking import mask
-from ...intake.options import ReadOptions
-from ...schemas.updates import PartText
-from .recipes import Language
+from ....intake.logs.detection import is_log
+from ....intake.masking import mask
+from ....intake.options import ReadOptions
+from ....schemas.updates import PartText
+from ..recipes import Language
 from .vectors import leading
 
 _MAX_CHARS = 7_000_000

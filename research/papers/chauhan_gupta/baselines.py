@@ -8,19 +8,19 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from ...model.network.layers import members_of, pool
-from ...model.network.tags import PROSE
-from ...model.training.examples import Example
-from ...schemas.errors import BadInputError
-from ...schemas.spans import Range
-from ...schemas.updates import PartText
+from ....model.network.layers import members_of, pool
+from ....model.network.tags import PROSE
+from ....model.training.examples import Example
+from ....schemas.errors import BadInputError
+from ....schemas.spans import Range
+from ....schemas.updates import PartText
+from ..bio_tags import Chunk
+from ..optional_libraries import library
+from ..recipes import BaselineRecipe
+from ..runs import Run
+from ..serving import PaperModel
 from .boundaries import Boundaries, block_numbers, sentences
-from .chains import Chunk
 from .english import English
-from .extra import library
-from .recipes import BaselineRecipe
-from .runs import Run
-from .serving import PaperModel
 from .vectors import WordVectors
 from .words import Words, in_characters, labelled_chunks, shortened, split_words
 

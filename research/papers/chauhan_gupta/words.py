@@ -8,11 +8,11 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from ...model.network.tags import LABELS
-from ...model.text.tokens import Indices, tokenize
-from ...model.training.augment import augment
-from ...model.training.examples import Example
-from .chains import Chunk
+from ....model.network.tags import LABELS
+from ....model.text.tokens import Indices, tokenize
+from ....model.training.augment import augment
+from ....model.training.examples import Example
+from ..bio_tags import Chunk
 
 BREAK = "¶"
 _MAX_WORD_CHARS = 40

@@ -8,8 +8,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from .recurrent import Bidirectional, like_lengths, padded, reduced_precision
-from .runs import Run
+from ..recurrent import Bidirectional, like_lengths, padded, reduced_precision
+from ..runs import Run
 from .words import Words, distinct, spelled, split_words
 
 _HIDDEN = 128

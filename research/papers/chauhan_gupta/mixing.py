@@ -6,7 +6,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from .recurrent import Bidirectional
+from ..recurrent import Bidirectional
 
 
 class MetaEmbedding(nn.Module):

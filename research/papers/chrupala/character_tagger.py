@@ -8,15 +8,15 @@ import torch
 from torch import Tensor, nn
 from torchcrf import CRF
 
-from ...model.network.tags import LABELS
-from ...model.text.hashing import buckets, hash_ranges
-from ...model.training.scoring import f_score
-from ...schemas.spans import Label, Range
-from ...schemas.updates import PartText
-from .chains import Chunk, bio_tags, decode_chunks, numbered_blocks
-from .recipes import CharacterRecipe
-from .runs import Run
-from .serving import PaperModel, trimmed
+from ....model.network.tags import LABELS
+from ....model.text.hashing import buckets, hash_ranges
+from ....model.training.scoring import f_score
+from ....schemas.spans import Label, Range
+from ....schemas.updates import PartText
+from ..bio_tags import Chunk, bio_tags, decode_chunks, numbered_blocks
+from ..recipes import CharacterRecipe
+from ..runs import Run
+from ..serving import PaperModel, trimmed
 from .srn import UNITS, SimpleRecurrentNetwork, character_codes
 
 BLOCK, INLINE = range(2)

@@ -11,7 +11,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from .runs import Run
+from ..runs import Run
 from .words import split_words
 
 WIDTH = 300

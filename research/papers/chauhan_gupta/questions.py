@@ -6,11 +6,11 @@ from pathlib import Path
 
 from pydantic import BaseModel, ValidationError
 
-from ...intake.markup import to_text
-from ...model.training.datasets import json_records, read_content
-from ...schemas.errors import BadInputError
-from ...schemas.events import BodyFormat
-from ...schemas.updates import PartText, Refusal
+from ....intake.markup import to_text
+from ....model.training.datasets import json_records, read_content
+from ....schemas.errors import BadInputError
+from ....schemas.events import BodyFormat
+from ....schemas.updates import PartText, Refusal
 
 # The paper leaves out "very short" answers and those with "a large number of downvotes".
 _MIN_ANSWER_WORDS = 5

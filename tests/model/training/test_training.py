@@ -84,7 +84,7 @@ def test_nothing_is_trained_on_refused_labels(tmp_path):
 
 
 def test_calibration_follows_how_often_spans_are_right():
-    cases = list(read_examples(Path(__file__).with_name("mixed-cases.jsonl")))
+    cases = list(read_examples(Path(__file__).parents[1] / "mixed-cases.jsonl"))
     half_wrong = cases + [Example(case.id, case.text, ()) for case in cases]
     segmenter = Segmenter.load(device="cpu")
 

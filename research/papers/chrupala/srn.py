@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 from torch import Tensor, nn
 from torch.nn import functional
 
-from .recurrent import reduced_precision
-from .runs import Run
+from ..recurrent import reduced_precision
+from ..runs import Run
 
 UNITS, ACTIVE_UNITS = 400, 10
 _ALPHABET = 128

@@ -8,12 +8,12 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from ...model.devices import has_fast_bfloat16
-from ...model.network.layers import members_of, pool
-from ...schemas.errors import UnavailableError
-from .extra import library
-from .recurrent import padded
-from .runs import Run
+from ....model.devices import has_fast_bfloat16
+from ....model.network.layers import members_of, pool
+from ....schemas.errors import UnavailableError
+from ..optional_libraries import library
+from ..recurrent import padded
+from ..runs import Run
 from .words import BREAK, Words
 
 BASE = "distilbert/distilroberta-base"

@@ -9,10 +9,10 @@ from typing import Any
 
 import tantivy
 
-from ...model.segmenter import Segmenter
-from ...schemas.errors import BadInputError
-from .recipes import AnswerRecipe
-from .threads import Thread
+from ....model.segmenter import Segmenter
+from ....schemas.errors import BadInputError
+from ..recipes import AnswerRecipe
+from .questions import Thread
 
 Segments = list[tuple[str, list[str]]]
 """The type and the words of each."""

@@ -8,7 +8,7 @@ import pytest
 
 from ticketseg.intake.logs.detection import is_log
 
-DATA = Path(__file__).parents[3] / "shared" / "data"
+DATA = Path(__file__).parents[4] / "shared" / "data"
 needs_data = pytest.mark.skipif(not DATA.is_dir(), reason="needs the public data sets")
 
 LOG_LINES = [

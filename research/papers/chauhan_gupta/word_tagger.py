@@ -9,19 +9,19 @@ from torch import Tensor, nn
 from torch.nn import functional
 from torchcrf import CRF
 
-from ...model.network.tags import LABELS
-from ...model.training.examples import Example
-from ...schemas.spans import Range
-from ...schemas.updates import PartText
-from .chains import Chunk, bio_tags, decode_chunks, numbered_blocks
+from ....model.network.tags import LABELS
+from ....model.training.examples import Example
+from ....schemas.spans import Range
+from ....schemas.updates import PartText
+from ..bio_tags import Chunk, bio_tags, decode_chunks, numbered_blocks
+from ..recipes import WordRecipe
+from ..recurrent import Bidirectional, TwoWayGru, like_lengths, padded, reduced_precision
+from ..runs import Run
+from ..serving import PaperModel
 from .domains import domain_texts
 from .english import BASE, English
 from .language_model import LanguageModel
 from .mixing import Attention, MetaEmbedding
-from .recipes import WordRecipe
-from .recurrent import Bidirectional, TwoWayGru, like_lengths, padded, reduced_precision
-from .runs import Run
-from .serving import PaperModel
 from .vectors import WIDTH, WordVectors
 from .words import Words, distinct, in_characters, labelled_chunks, shortened, spelled, split_words
 
@@ -74,8 +74,8 @@ class WordTagger(PaperModel):
             batch = [split[number] for number in group]
             scores, _ = self(batch, [language(batch) for language in self.languages])
             for number, words, own in zip(group, batch, scores, strict=True):
-                hints = numbered_blocks(words.starts, words.ends, code_blocks[number])
-                found[number] = in_characters(decode_chunks(self.crf, own[: len(hints)], hints), words)
+                block_numbers = numbered_blocks(words.starts, words.ends, code_blocks[number])
+                found[number] = in_characters(decode_chunks(self.crf, own[: len(block_numbers)], block_numbers), words)
         return found
 
     def learn(self, examples: Sequence[Example], corpus: Sequence[PartText], run: Run) -> None:
