@@ -1,4 +1,4 @@
-"""Fits and measures the search for similar tickets. docs/explanation/search.md explains the figures.
+"""Fits and measures the search for similar tickets: `python -m research.benchmarks.retrieval STEP`.
 
 fit      fits the ranking on half of the pairs, and writes the weights that ship
 quality  measures MRR on the other half, beside whole-text BM25 and with parts of the ranking left out
@@ -15,13 +15,14 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
-from retrieval_baseline import whole_text_ranks
-from retrieval_corpora import NAMES, Corpus, Pair, load
-from retrieval_fitting import Example, example_of, fit, is_old, rank_of
 
 from ticketseg.analysis.search import Document, Query, SearchIndex
 from ticketseg.analysis.search.candidates import Floats
 from ticketseg.analysis.search.features import FEATURES, NEARNESS
+
+from .retrieval_baseline import whole_text_ranks
+from .retrieval_corpora import NAMES, Corpus, Pair, load
+from .retrieval_fitting import Example, example_of, fit, is_old, rank_of
 
 CHECKOUT = Path(__file__).resolve().parents[2]
 DEPTH = 50

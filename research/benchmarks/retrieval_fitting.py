@@ -4,12 +4,13 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from retrieval_corpora import Pair
 from scipy.optimize import minimize
 
 from ticketseg.analysis.search import SearchIndex
 from ticketseg.analysis.search.candidates import Floats
 from ticketseg.analysis.search.features import BOOSTS, FEATURES, compare
+
+from .retrieval_corpora import Pair
 
 OLD_DAYS = 365
 _OLD_PAIR_WEIGHT = 3.0

@@ -12,7 +12,7 @@ from ticketseg.model.training.examples import Example, Labelled
 from ticketseg.model.training.mistakes import mistakes_page
 from ticketseg.model.training.scoring import compare, score
 
-SHARED = Path(__file__).parents[3] / "shared"
+SHARED = Path(__file__).parents[4] / "shared"
 
 
 def span(start, end, label, confidence):
