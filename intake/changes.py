@@ -5,17 +5,18 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
+from ..schemas.errors import BadInputError
 from .values.json_values import Record
 
 Change = dict[str, Any]
 
 UNAVAILABLE = "__debezium_unavailable_value"
-"""Stands for a large value that did not change."""
+"""What Debezium sends in place of a large value that did not change."""
 
 
 @dataclass(frozen=True, slots=True)
 class Ignored:
-    """Understood, and carries nothing for us."""
+    """A record that is understood, and holds nothing to store."""
 
     reason: str
 
@@ -29,7 +30,7 @@ class Unreadable:
 
 @dataclass(frozen=True, slots=True)
 class UnreadableTime:
-    """Stands for a time in a change. A file can be read again with the right option, but a message comes only once."""
+    """In place of a time that cannot be read. It refuses a file's row, but is only left out of a message."""
 
     reason: str
 
@@ -38,15 +39,19 @@ Changes = Iterator[Change | Ignored | Unreadable]
 
 
 def present(**fields: Any) -> Change:
-    """Leaves out what is None, which means unchanged."""
+    """The fields that are not None. A field that a change lacks stays as it is stored."""
     return {name: value for name, value in fields.items() if value is not None}
+
+
+def only(change: Record, *names: str) -> Change:
+    return {name: change[name] for name in names if name in change}
 
 
 def without(change: Change, *names: str) -> Change:
     return {name: value for name, value in change.items() if name not in names}
 
 
-def carried(record: Record, **names: str) -> Change:
+def copied(record: Record, **names: str) -> Change:
     """Copies the fields that the record has, null included: a null text is cleared, a missing one is kept."""
     return {field: record[name] for field, name in names.items() if name in record}
 
@@ -65,12 +70,19 @@ def author_role(is_agent: Any) -> str | None:
     return None if not isinstance(is_agent, bool) else "agent" if is_agent else "customer"
 
 
-def negated(flag: Any) -> bool | None:
-    return not flag if isinstance(flag, bool) else None
+def times_of(record: Record) -> Change:
+    return present(created_at=record.get("created_at"), updated_at=record.get("updated_at"))
+
+
+def required_id(record: Record, noun: str) -> Any:
+    """A comment without an id must not be taken for the description. `noun` is such as "Jira comment"."""
+    if record.get("id") is None:
+        raise BadInputError(f"a {noun} has no id")
+    return record["id"]
 
 
 def digest(content: str | bytes) -> str:
-    """A stable name for what has no id."""
+    """A short hash, as a stable id for content that has none."""
     data = content.encode(errors="replace") if isinstance(content, str) else content
     return hashlib.sha256(data).hexdigest()[:16]
 

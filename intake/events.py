@@ -8,7 +8,7 @@ from pydantic import ValidationError
 from ..schemas.errors import BadInputError
 from ..schemas.events import TicketEvent
 from ..schemas.updates import Refusal, Skip
-from .changes import UNAVAILABLE, Change, Changes, Ignored, Unreadable, UnreadableTime, without
+from .changes import UNAVAILABLE, Change, Changes, Ignored, Unreadable, UnreadableTime, only, without
 from .limits import MAX_FIELD_CHARS
 from .markup import to_text
 from .options import ReadOptions
@@ -18,7 +18,6 @@ from .values.times import from_epoch
 Item = TicketEvent | Refusal | Skip
 
 EVENT_FIELDS = frozenset(TicketEvent.model_fields)
-_MARKER_FIELDS = ("source", "ticket_id", "part_id", "updated_at")
 _TIME_FIELDS = ("created_at", "updated_at")
 
 
@@ -34,7 +33,7 @@ def to_items(changes: Changes, options: ReadOptions, position: str) -> list[Item
             elif unreadable := _unreadable_times(change):
                 raise BadInputError(next(iter(unreadable.values())).reason)
             else:
-                items += (_checked(step, options, position) for step in _steps(change))
+                items += (_checked(step, options, position) for step in _split(change))
                 if isinstance(items[-1], Refusal) and items[-1].ticket_id is None:
                     break  # the record's other parts would only repeat the reason
     except BadInputError as error:
@@ -43,7 +42,7 @@ def to_items(changes: Changes, options: ReadOptions, position: str) -> list[Item
 
 
 def without_unreadable_times(changes: Changes) -> Changes:
-    """For what is sent only once: its text and its deletions count for more than its times. The loss is a skip."""
+    """Drops times that cannot be read, and reports that as a skip. A message cannot be read again as a file can."""
     reasons: list[str] = []
     for change in changes:
         if isinstance(change, dict) and (unreadable := _unreadable_times(change)):
@@ -58,10 +57,11 @@ def _unreadable_times(change: Change) -> dict[str, UnreadableTime]:
     return {name: time for name in _TIME_FIELDS if isinstance(time := change.get(name), UnreadableTime)}
 
 
-def _steps(change: Change) -> tuple[Change, ...]:
+def _split(change: Change) -> tuple[Change, ...]:
+    """A deletion loses its text, and a restored ticket with a body becomes two changes."""
     if change.get("deleted") is not True and change.get("restored") is not True:
         return (change,)
-    marker = {name: change[name] for name in _MARKER_FIELDS if name in change}
+    marker = only(change, "source", "ticket_id", "part_id", "updated_at")
     if change.get("deleted") is True:
         return ({**marker, "deleted": True},)  # without the text that helpdesks send along
     if "body" in change and change.get("part_id") is None:  # else it would restore the description alone

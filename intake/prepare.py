@@ -7,6 +7,7 @@ from pydantic import JsonValue
 
 from ..schemas.events import DESCRIPTION_PART, TicketEvent
 from ..schemas.updates import PartText, Update
+from .changes import present
 from .markup import to_text
 from .markup.quotes import find_quotes
 from .masking import mask
@@ -27,11 +28,6 @@ def prepare(event: TicketEvent, options: ReadOptions) -> Update:
             source=source, ticket_id=event.ticket_id, part_id=event.part_id, updated_at=event.updated_at, deleted=True
         )
     given = event.model_fields_set
-    part_fields: dict[str, Any] = {}
-    if event.internal is not None:
-        part_fields["internal"] = event.internal
-    if event.author_role is not None:
-        part_fields["author_role"] = _safe(event.author_role, options)
     return Update(
         source=source,
         ticket_id=event.ticket_id,
@@ -39,11 +35,11 @@ def prepare(event: TicketEvent, options: ReadOptions) -> Update:
         subject=PartText(_safe(event.subject or "", options)) if "subject" in given else None,
         body=_body(event, options) if "body" in given else None,
         ticket_fields=_ticket_fields(event, options),
-        part_fields=part_fields,
+        part_fields=present(internal=event.internal, author_role=_safe_or_none(event.author_role, options)),
         created_at=event.created_at,
         updated_at=event.updated_at,
         restored=bool(event.restored),
-        plain_body=None if event.plain_body is None else _safe(event.plain_body, options),
+        plain_body=_safe_or_none(event.plain_body, options),
         repeated=event.repeated or None,
         alias=event.alias,
         presumed_internal=event.presumed_internal,
@@ -59,18 +55,18 @@ def _body(event: TicketEvent, options: ReadOptions) -> PartText:
 
 
 def _ticket_fields(event: TicketEvent, options: ReadOptions) -> dict[str, Any]:
-    fields: dict[str, Any] = {}
-    if event.ticket_key is not None:
-        fields["ticket_key"] = event.ticket_key
-    if event.status:
-        fields["status"] = "resolved" if event.status.strip().lower().startswith(_RESOLVED) else "open"
-    if event.url is not None:
-        fields["url"] = _safe(event.url, options)
-    if event.tags is not None:
-        fields["tags"] = [_safe(tag, options) for tag in event.tags]
-    if event.attributes is not None:
-        fields["attributes"] = masked_value("", event.attributes, options)
-    return fields
+    is_resolved = (event.status or "").strip().lower().startswith(_RESOLVED)
+    return present(
+        ticket_key=event.ticket_key,
+        status="resolved" if is_resolved else "open" if event.status else None,
+        url=_safe_or_none(event.url, options),
+        tags=event.tags and [_safe(tag, options) for tag in event.tags],
+        attributes=masked_value("", event.attributes, options),
+    )
+
+
+def _safe_or_none(text: str | None, options: ReadOptions) -> str | None:
+    return text and _safe(text, options)
 
 
 def _safe(text: str, options: ReadOptions) -> str:

@@ -11,7 +11,7 @@ from ...schemas.spans import Label, Span
 from .languages.registry import parse_traces
 from .messages import is_specific, key_message, reports_failure, split_exception
 from .normalise import comparable, first_words, normalise, readable
-from .pasted import restore
+from .pasted import undo_pasting
 from .traces import Frame, Thrown, Trace, file_name
 
 VERSION = 1
@@ -58,8 +58,8 @@ class Sighting:
 
 
 def fingerprint(text: str) -> Fault:
-    """The fault of an error's text: that of its first trace, or else of its most telling line."""
-    text = restore(text)
+    """The fault of an error's text: that of its first trace, or else of its most informative line."""
+    text = undo_pasting(text)
     traces = parse_traces(text)
     return _trace_fault(traces[0]) if traces else _message_fault(key_message(text))
 
@@ -92,14 +92,14 @@ def _blocks(spans: Iterable[Span]) -> Iterator[list[Span]]:
 
 
 def _sightings(block: list[Span]) -> Iterator[Sighting]:
-    texts = [restore(span.text) for span in block]
+    texts = [undo_pasting(span.text) for span in block]
     starts = list(accumulate((len(text) + 1 for text in texts), initial=0))
     joined = "\n".join(texts)
     claimed: set[int] = set()
     for trace in parse_traces(joined):
         first, last = bisect_right(starts, trace.start) - 1, bisect_right(starts, trace.end - 1) - 1
         opens_span = joined.find("\n", starts[first], trace.start) < 0
-        if first and opens_span and _leads_in(block[first - 1], texts[first - 1]):
+        if first and opens_span and _introduces_trace(block[first - 1], texts[first - 1]):
             first -= 1
         claimed.update(range(first, last + 1))
         yield Sighting(_trace_fault(trace), block[first].start, block[last].end)
@@ -110,7 +110,7 @@ def _sightings(block: list[Span]) -> Iterator[Sighting]:
                 yield Sighting(_message_fault(message), span.start, span.end)
 
 
-def _leads_in(span: Span, text: str) -> bool:
+def _introduces_trace(span: Span, text: str) -> bool:
     return span.is_log or (span.label == Label.ERROR and "\n" not in text)
 
 
@@ -118,9 +118,9 @@ def _trace_fault(trace: Trace) -> Fault:
     chain = [thrown for thrown in trace.chain if thrown.exception] or trace.chain
     outer, root = chain[0], chain[-1]
     # A cause that was cut off above its frames is placed by the exception that wraps it.
-    frames = _telling_frames(next((thrown.frames for thrown in reversed(trace.chain) if thrown.frames), ()))
+    frames = _identifying_frames(next((thrown.frames for thrown in reversed(trace.chain) if thrown.frames), ()))
     kind = trace.kind_of(root)
-    words = _telling_words(root, frames)
+    words = _identifying_words(root, frames)
     name = root.exception.rpartition(".")[2]
     title = ": ".join(filter(None, [name, readable(root.message).rstrip(".:")])) or "Stack trace"
     place = f" in {_short_name(frames[-1])}" if frames else ""
@@ -136,7 +136,7 @@ def _trace_fault(trace: Trace) -> Fault:
     )
 
 
-def _telling_frames(frames: tuple[Frame, ...]) -> tuple[Frame, ...]:
+def _identifying_frames(frames: tuple[Frame, ...]) -> tuple[Frame, ...]:
     """The top frame and, if that is a library's, the application's frame that led there.
 
     Deeper frames would split one fault by its callers and by how much of the trace was pasted.
@@ -145,7 +145,7 @@ def _telling_frames(frames: tuple[Frame, ...]) -> tuple[Frame, ...]:
     return frames[:1] if caller is None or caller is frames[0] else (frames[0], caller)
 
 
-def _telling_words(root: Thrown, frames: tuple[Frame, ...]) -> str:
+def _identifying_words(root: Thrown, frames: tuple[Frame, ...]) -> str:
     """The part of the message that belongs to the fault's identity. Mostly none, as messages hold users' values."""
     if _MISSING_CODE.search(f"{root.exception}: {root.message}"):
         name = _CODE_NAME.search(root.message)

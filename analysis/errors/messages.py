@@ -12,7 +12,7 @@ _MIN_WORDS = 4
 
 _EXCEPTION = re.compile(r"(?<![\w.$])((?:\w{1,60}\.){0,15}[A-Z][\w$]{0,80}(?:Exception|Error))(?::|$)")
 _DECLARED_ERROR = re.compile(r"(?i:\b(?:error|fatal|panic|fehler|erreur)(?: ?\[?\w{0,6}\d+\]?)? ?:)|^E: |ERR!")
-_TROUBLE = re.compile(
+_FAILURE_WORD = re.compile(
     r"(?i)\b(?:errors?|exception|fail\w*|cannot|can't|could ?n[o']t|unable|denied|refused|invalid|not found|no such"
     r"|timed out|fault|abort\w*)\b"
 )
@@ -28,7 +28,7 @@ _UNSPACED_SCRIPT = re.compile(r"[\u0e00-\u0e7f\u3040-\u9fff\uac00-\ud7af]{4}")
 
 
 def key_message(text: str) -> str:
-    """The most telling line without its header, and the next ones too while it says little, as `Build failed:` does."""
+    """The most informative line without its header, with the next ones if it says as little as `Build failed:`."""
     records = _records(text)
     if not records:
         return ""
@@ -51,7 +51,7 @@ def is_specific(message: str, text: str) -> bool:
     words = [word for word in comparable(message).split() if not _FILLER.fullmatch(word)]
     if len(words) > 2 or any(_ERROR_CODE.search(word) or _UNSPACED_SCRIPT.search(word) for word in words):
         return True
-    if len(words) == 2 and (message[0].isupper() or _TROUBLE.search(message)):
+    if len(words) == 2 and (message[0].isupper() or _FAILURE_WORD.search(message)):
         return True
     return bool(words) and bool(_DECLARED_ERROR.search(text) or reports_failure(text))
 
@@ -93,4 +93,4 @@ def _rank(record: Record) -> int:
         return -1
     if record.is_failure or _EXCEPTION.search(message) or _DECLARED_ERROR.search(message):
         return 2
-    return 1 if _TROUBLE.search(message) else 0
+    return 1 if _FAILURE_WORD.search(message) else 0

@@ -2,7 +2,7 @@
 
 import re
 
-from ...intake.logs.headers import MONTH, WEEKDAY, ZONE
+from ...intake.logs.grammar import MONTH, WEEKDAY, ZONE
 
 MAX_MESSAGE_CHARS = 500
 
@@ -57,7 +57,7 @@ _NUMBERED_NAME = re.compile(r"(?![a-fA-F]+\d)((?:[A-Za-z]{3,}[-_]?)++)[\d_-]+")
 
 
 def normalise(message: str) -> str:
-    """The message with `<host>`, `<path>`, `<n>` and the like in place of its particulars."""
+    """The message with `<host>`, `<path>`, `<n>` and the like in place of its values."""
     return _VARIABLE.sub(_placeholder, _one_line(message))
 
 

@@ -2,6 +2,8 @@
 
 import re
 
+from ...intake.logs.grammar import COLOUR_CODE
+
 MAIL_COLUMNS = range(64, 81)
 _TERMINAL_COLUMNS = (80, 100, 120, 132)
 
@@ -19,7 +21,7 @@ _PUNCTUATION = str.maketrans(
         "\r": "\n",
     }
 )
-_COLOUR = re.compile(r"(?:\x1b|\\u001b|\\x1b|\^\[|\ufffd)\[[\d;]{0,20}[mK]")
+_COLOUR = re.compile(rf"(?:\x1b|\\u001b|\\x1b|\^\[|\ufffd){COLOUR_CODE}")
 # Quote marks, then the service name that Compose puts before each line.
 _LINE_PREFIX = re.compile(
     r"^(?:[ \t]{0,8}(?:>|&gt;))++ ?(?:[\w.-]{1,60}[-_]\d+ +\| ?)?|^[\w.-]{1,60}[-_]\d+ +\| ?", re.MULTILINE
@@ -41,7 +43,7 @@ _BROKEN_FRAMES = [
 ]
 
 
-def restore(text: str) -> str:
+def undo_pasting(text: str) -> str:
     """The text as the program printed it, as far as that can be told."""
     if _ESCAPED_TRACE.search(text):  # copied out of a JSON string
         text = _ESCAPE.sub(lambda escape: _ESCAPES[escape[0]], text)

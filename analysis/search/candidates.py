@@ -1,4 +1,4 @@
-"""The first stage of a search: the engine finds candidates by the query's most telling terms."""
+"""The first stage of a search: the engine finds candidates by the query's most distinctive terms."""
 
 from dataclasses import dataclass
 
@@ -12,7 +12,7 @@ from .records import EVERY_DOCUMENT, Record, id_of, microseconds, own_term, sour
 from .words import Form
 
 CANDIDATES = 64
-TELLING_TERMS = 32
+QUERY_TERMS = 32
 MAX_TERMS = 128
 """With a clause for each of three fields, well under OpenSearch's 1,024."""
 _SUBJECT_TERM_BOOST = 3.0
@@ -31,7 +31,7 @@ class Candidates:
     rarity: Floats
     """The inverse document frequency of each of the query's entries, up to 1 whatever the size of the index."""
     boosts: Floats
-    """What else makes each count: its repeats, and where it stands."""
+    """The weight of each entry for how often and where it occurs."""
     before_us: int | None
     records: list[Record]
     notes: bool
@@ -53,7 +53,7 @@ def find_candidates(engine: Engine, query: Query, scope: Scope, at_least: int = 
 
     before_us = None if query.before is None else microseconds(query.before)
     lookup = Lookup(
-        clauses=_clauses(bag, boosts * _telling(boosts * rarity, frequency, own_copies), scope),
+        clauses=_clauses(bag, boosts * _selected_terms(boosts * rarity, frequency, own_copies), scope),
         tags=_tags(scope),
         before_us=before_us,
         exclude_id=None if query.exclude is None else id_of(query.exclude),
@@ -69,22 +69,22 @@ def _rarity(frequency: NDArray[np.intp], documents: int) -> Floats:
     return np.log((documents + 1) / (frequency.clip(1, documents) + 0.5)) / np.log((documents + 1) / 1.5)
 
 
-def _telling(merit: Floats, frequency: NDArray[np.intp], own_copies: int) -> NDArray[np.bool_]:
+def _selected_terms(merit: Floats, frequency: NDArray[np.intp], own_copies: int) -> NDArray[np.bool_]:
     """Which terms to look up. The others would cost most of the time, and bring more noise than signal."""
     best = np.argsort(-merit, kind="stable")
     best = best[frequency[best] > 0]
     # Terms that perhaps only the asking ticket has cost next to nothing, and must not crowd out the rest.
     elsewhere = frequency[best] > own_copies
-    telling = np.zeros(len(merit), np.bool_)
-    telling[best[elsewhere][:TELLING_TERMS]] = True
-    telling[best[~elsewhere][: MAX_TERMS - TELLING_TERMS]] = True
-    return telling
+    selected = np.zeros(len(merit), np.bool_)
+    selected[best[elsewhere][:QUERY_TERMS]] = True
+    selected[best[~elsewhere][: MAX_TERMS - QUERY_TERMS]] = True
+    return selected
 
 
-def _clauses(bag: Bag, telling: Floats, scope: Scope) -> list[tuple[str, int, float]]:
-    fields = {"public": telling, "subject": telling * in_subject(bag.entries) * _SUBJECT_FIELD_BOOST}
+def _clauses(bag: Bag, weights: Floats, scope: Scope) -> list[tuple[str, int, float]]:
+    fields = {"public": weights, "subject": weights * in_subject(bag.entries) * _SUBJECT_FIELD_BOOST}
     if scope.notes:
-        fields["notes"] = telling
+        fields["notes"] = weights
     return [
         (field, term, boost)
         for field, boosts in fields.items()

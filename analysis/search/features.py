@@ -58,7 +58,7 @@ class Comparison:
     match_entries: Integers
     """For each shared term, its row and its place among the query's entries."""
     match_weights: Floats
-    """How much it says."""
+    """For each shared term, how much it adds to the match."""
 
 
 def compare(candidates: Candidates) -> Comparison:

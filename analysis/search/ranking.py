@@ -10,7 +10,7 @@ from .candidates import Candidates, Floats
 from .documents import Hit
 from .features import FEATURES, compare
 from .records import SECTIONS
-from .words import hosts_of, terms_of
+from .words import terms_of, words_by_term
 
 SHARED_TERMS_SHOWN = 6
 
@@ -36,7 +36,7 @@ def rank(candidates: Candidates, limit: int) -> list[Hit]:
     for row in sorted(matching_rows, key=lambda row: (-scores[row], -records[row].created_us, records[row].names, row)):
         best_rows.setdefault(places[row], row)
 
-    query, hosts = candidates.query, hosts_of(candidates.query.words)
+    query, words = candidates.query, words_by_term(candidates.query.words)
     hits: list[Hit] = []
     for row in list(best_rows.values())[:limit]:
         matches = comparison.match_rows == row
@@ -51,18 +51,18 @@ def rank(candidates: Candidates, limit: int) -> list[Hit]:
             resolved=records[row].resolved,
             section=SECTIONS[int(comparison.section[row])],
             same_errors=tuple(query.fingerprints[term] for term in terms if term in query.fingerprints),
-            shared_terms=_spell([term for term in terms if term in hosts], hosts),
+            shared_terms=_shown_terms([term for term in terms if term in words], words),
         )
         hits.append(hit)
     return hits
 
 
-def _spell(terms: list[int], hosts: dict[int, str]) -> tuple[str, ...]:
+def _shown_terms(terms: list[int], words: dict[int, str]) -> tuple[str, ...]:
     """A piece stands alone only if its whole word is not shared: beside `NameNode`, `Node` says nothing."""
     shared = set(terms)
     shown: dict[str, None] = {}
     for term in terms:
-        spellings = terms_of(hosts[term])
+        spellings = terms_of(words[term])
         whole_is_shared = spellings[0][1] in shared
         shown[next(spelling for spelling, other, _ in spellings if whole_is_shared or other == term)] = None
         if len(shown) == SHARED_TERMS_SHOWN:

@@ -33,7 +33,7 @@ _ASCII_SEPARATORS = str.maketrans({code: " " for code in range(128) if not _WORD
 _PIECE_BOUNDARY = re.compile(r"_+|(?<=[a-z0-9])(?=[A-Z][a-z])|(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
 _LONGEST_WORD_CHARS = 80
 _CACHED_WORDS = 50_000
-_CHATTER = (  # beyond the library's short list; in a small index they would look rare
+_MORE_STOP_WORDS = (  # beyond the library's short list; in a small index they would look rare
     "am been can could d did do does had has have he hello her hi his how i its ll m me my our please re s she should "
     "so t thank thanks them us ve we were what when which who why would you your"
 )
@@ -41,7 +41,7 @@ _CHATTER = (  # beyond the library's short list; in a small index they would loo
 _stemmer = (
     TextAnalyzerBuilder(Tokenizer.raw())
     .filter(Filter.stopword("english"))
-    .filter(Filter.custom_stopword([*_CHATTER.split()]))
+    .filter(Filter.custom_stopword([*_MORE_STOP_WORDS.split()]))
     .filter(Filter.ascii_fold())
     .filter(Filter.stemmer("english"))
     .build()
@@ -84,7 +84,7 @@ def packed_terms_of(word: str) -> bytes:
     return b"".join(struct.pack("<II", term, form) for _, term, form in terms_of(word))
 
 
-def hosts_of(words: Sequence[str]) -> dict[int, str]:
+def words_by_term(words: Sequence[str]) -> dict[int, str]:
     """For each term, the first word that gives it."""
     backwards = reversed(dict.fromkeys(words))
     return {term: word for word in backwards for term, _ in struct.iter_unpack("<II", packed_terms_of(word))}

@@ -12,14 +12,15 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from itertools import islice
 
+from ...intake.logs.grammar import COLOUR_CODE
 from ...intake.logs.headers import Record, read_record
 from .similarity import MIN_SIMILARITY, generalise, letters, similarity
 from .wildcards import tokenise
 
 MAX_LINE_CHARS = 4_000
-_MAX_COMPARED = 200  # keeps the time linear on text that is no log, where every line founds a template
+_MAX_COMPARED = 200  # keeps the time linear on text that is no log, where every line makes a template
 
-_COLOUR = re.compile(r"\x1b\[[\d;]{0,20}[mK]")
+_COLOUR = re.compile(rf"\x1b{COLOUR_CODE}")
 
 
 @dataclass(frozen=True, slots=True)
@@ -66,7 +67,7 @@ class Miner:
             self._buckets.setdefault(template.bucket, {})[template.template_id] = tuple(template.text.split())
 
     def add(self, message: Message) -> str:
-        """The id of the message's template, which is founded or generalised if need be."""
+        """The id of the message's template, which is created or generalised if need be."""
         bucket = self._buckets.setdefault(message.bucket, {})
         template_id = _digest(*message.tokens)
         if template_id not in bucket:
@@ -79,7 +80,7 @@ class Miner:
         return template_id
 
     def changed(self) -> list[Template]:
-        """The templates that this miner founded or generalised, as they are now."""
+        """The templates that this miner created or generalised, as they are now."""
         return list(self._changed.values())
 
 

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from functools import reduce
 from itertools import islice
 
+from ...intake.logs.grammar import TRACE_LINE
 from ...schemas.spans import Span
 from .drain import Message, Miner, message_of, read_line
 from .similarity import generalise, letters
@@ -13,7 +14,7 @@ from .similarity import generalise, letters
 MAX_LINES_PER_PART = 1_000
 
 _QUOTE_MARKS = "> \t"
-_TRACE_LINE = re.compile(r"""at \S|File ["“]|\.\.\. \d|Caused by|Traceback """)
+_TRACE_LINE = re.compile(rf"at \S|{TRACE_LINE}")
 
 
 def read_logs(spans: Iterable[Span]) -> Counter[Message]:
@@ -33,7 +34,7 @@ def assign(miner: Miner, messages: Mapping[Message, int]) -> Iterator[tuple[str,
 
 
 def common_text(texts: Iterable[str]) -> str:
-    """The template that covers the texts that `assign` gave for it, at least one, and nothing else."""
+    """Rebuilds a template from the texts that `assign` gave for it, so that it keeps nothing of an erased part."""
     return " ".join(reduce(generalise, (tuple(text.split()) for text in sorted(texts))))
 
 

@@ -12,7 +12,7 @@ from .wildcards import WILDCARD
 
 MIN_SIMILARITY = 0.7
 
-# In agreeing words. At the threshold, a difference of each kind is outweighed by 1, 3 and 10 of them.
+# What a difference costs, counted in equal words. To reach the threshold, these need 1, 3 and 10 equal words.
 _NAME_COST = 0.4
 _IDENTIFIER_COST = 1.0
 _WORD_COST = 4.0

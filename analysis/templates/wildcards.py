@@ -2,7 +2,7 @@
 
 import re
 
-from ...intake.logs.headers import MONTH, WEEKDAY, ZONE
+from ...intake.logs.grammar import MONTH, WEEKDAY, ZONE
 
 WILDCARD = "<*>"
 MAX_TOKENS = 120

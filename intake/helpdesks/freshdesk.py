@@ -3,8 +3,7 @@
 import re
 from typing import Any
 
-from ...schemas.errors import BadInputError
-from ..changes import Change, Changes, author_role, carried, deletion, digest, negated, present
+from ..changes import Change, Changes, author_role, copied, deletion, digest, present, required_id, times_of
 from ..events import without_unreadable_times
 from ..options import ReadOptions
 from ..parts.privacy import is_internal, presumed, read_flag, stated_or_presumed
@@ -57,7 +56,7 @@ def _webhook(fields: Record, options: ReadOptions) -> Changes:
         yield deletion(ticket_id, updated_at)
         return
     tags = text_at(fields, "ticket_tags")
-    ticket = carried(fields, subject="ticket_subject", body="ticket_description") | present(
+    ticket = copied(fields, subject="ticket_subject", body="ticket_description") | present(
         ticket_id=ticket_id,
         body_format="html",
         repeated=True if "ticket_description" in fields and "description" not in event else None,
@@ -89,7 +88,7 @@ def _webhook(fields: Record, options: ReadOptions) -> Changes:
 def _ticket(ticket: Record) -> Change:
     custom = {name: value for name, value in object_at(ticket, "custom_fields").items() if not is_long_text(value)}
     attributes = {name: ticket.get(name) for name in _API_ATTRIBUTES} | custom
-    return _text(ticket, "description") | carried(ticket, subject="subject") | present(
+    return _text(ticket, "description") | copied(ticket, subject="subject") | present(
         ticket_id=ticket["id"],
         status=_status(ticket.get("status")),
         tags=ticket.get("tags"),
@@ -98,12 +97,11 @@ def _ticket(ticket: Record) -> Change:
 
 
 def _conversation(ticket_id: Any, reply: Record, options: ReadOptions) -> Change:
-    if reply.get("id") is None:
-        raise BadInputError("a Freshdesk conversation has no id")
+    is_incoming = read_flag(reply.get("incoming"))
     fields = present(
         ticket_id=ticket_id,
-        part_id=reply["id"],
-        author_role=author_role(negated(read_flag(reply.get("incoming")))),
+        part_id=required_id(reply, "Freshdesk conversation"),
+        author_role=author_role(None if is_incoming is None else not is_incoming),
         email_reply=True if at(reply, "from_email") else None,
         deleted=True if read_flag(reply.get("deleted")) else None,
     )
@@ -111,7 +109,7 @@ def _conversation(ticket_id: Any, reply: Record, options: ReadOptions) -> Change
 
 
 def _text(record: Record, field: str) -> Change:
-    times = present(created_at=record.get("created_at"), updated_at=record.get("updated_at"))
+    times = times_of(record)
     plain = f"{field}_text"
     if field in record and (record[field] is not None or not record.get(plain)):
         return times | {"body": record[field], "body_format": "html"} | present(plain_body=text_at(record, plain))

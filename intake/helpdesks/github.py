@@ -1,7 +1,7 @@
 """GitHub: the webhooks `issues` and `issue_comment`, and issues from the API."""
 
 from ...schemas.errors import BadInputError
-from ..changes import Change, Changes, Ignored, author_role, carried, deletion, present
+from ..changes import Change, Changes, Ignored, author_role, copied, deletion, present, times_of
 from ..options import ReadOptions
 from ..values.json_values import Record, at, object_at, objects, text_at
 from .registry import Helpdesk
@@ -55,17 +55,13 @@ def _issue(issue: Record, repository: str | None) -> Change:
         tags=[label.get("name") for label in objects(issue["labels"])] if "labels" in issue else None,
         attributes=attributes or None,
     )
-    return _post(issue) | carried(issue, subject="title") | fields
+    return _post(issue) | copied(issue, subject="title") | fields
 
 
 def _post(post: Record) -> Change:
     association = text_at(post, "author_association")
-    return carried(post, body="body") | present(
-        body_format="markdown",
-        author_role=author_role(association and association in _STAFF),
-        created_at=post.get("created_at"),
-        updated_at=post.get("updated_at"),
-    )
+    role = author_role(association and association in _STAFF)
+    return copied(post, body="body") | times_of(post) | present(body_format="markdown", author_role=role)
 
 
 HELPDESK = Helpdesk(

@@ -6,7 +6,7 @@ from datetime import datetime
 from typing import Any
 
 from ...schemas.errors import BadInputError
-from ..changes import Change, Changes, Ignored, carried, deletion, present, without
+from ..changes import Change, Changes, Ignored, copied, deletion, only, present, required_id, without
 from ..options import ReadOptions
 from ..parts.privacy import is_internal, presumed, strictest
 from ..parts.text_fields import ENVIRONMENT_PART, LONGEST_ATTRIBUTE, custom_fields_part, field_part, is_long_text
@@ -58,16 +58,16 @@ def read(record: Record, options: ReadOptions) -> Changes:
                 defaults = present(created_at=at(issue, "fields", "created")) | _repetition("comment", edited)
                 change = defaults | _comment(ticket_id, other, unmarked)
                 if issue is not record and change.get("internal") is False:
-                    # A restriction may be among what a repeat leaves out, so only the comment's own event lifts one.
+                    # An issue's event may omit a comment's restriction, so it never makes a comment public.
                     change = without(change, "internal") | {"presumed_internal": False}
                 yield change
-                yield from _without_exported(ticket_id, other, options)
+                yield from _exported_copy_deletions(ticket_id, other, options)
         if comment:
             change = _comment(ticket_id, comment, unmarked)
             yield deletion(ticket_id, time or change.get("updated_at"), comment["id"]) if is_deleted else change
             if event.endswith("comment_updated") and "internal" in change:
-                yield from _late_flag(change, read_time(record.get("timestamp"), options), options)
-            yield from _without_exported(ticket_id, comment, options)
+                yield from _privacy_change(change, read_time(record.get("timestamp"), options), options)
+            yield from _exported_copy_deletions(ticket_id, comment, options)
         elif not issue:
             raise BadInputError("a Jira event has neither an issue nor a comment")
     else:
@@ -100,7 +100,7 @@ def _issue(ticket_id: Any, issue: Record, time: Any, *, is_whole: bool) -> Chang
     site, is_api, _ = (text_at(issue, "self") or "").partition("/rest/api/")
     category = text_at(fields, "status", "statusCategory", "key")
     by_category = category and ("resolved" if category == "done" else "open")
-    return carried(fields, subject="summary", body="description") | present(
+    return copied(fields, subject="summary", body="description") | present(
         ticket_id=ticket_id,
         ticket_key=issue.get("key"),
         body_format="jira" if "description" in fields else None,
@@ -129,27 +129,25 @@ def _shown(value: Any) -> Any:
 
 
 def _comment(ticket_id: Any, comment: Record, unmarked: Change) -> Change:
-    if comment.get("id") is None:
-        raise BadInputError("a Jira comment has no id")
     account_type, internal = text_at(comment, "author", "accountType"), _is_internal(comment)
     fields = present(
         ticket_id=ticket_id,
-        part_id=comment["id"],
+        part_id=required_id(comment, "Jira comment"),
         body_format="jira",
         author_role=account_type and ("customer" if account_type == "customer" else "agent"),
         created_at=comment.get("created"),
         updated_at=comment.get("updated") or comment.get("created"),
     )
-    return carried(comment, body="body") | fields | (unmarked if internal is None else {"internal": internal})
+    return copied(comment, body="body") | fields | (unmarked if internal is None else {"internal": internal})
 
 
-def _late_flag(comment: Change, changed_at: datetime | None, options: ReadOptions) -> Iterator[Change]:
+def _privacy_change(comment: Change, changed_at: datetime | None, options: ReadOptions) -> Iterator[Change]:
     """A change of who may see a comment need not move the comment's own time, and must win over a late retry."""
     if changed_at and (updated_at := read_time(comment.get("updated_at"), options)) and changed_at > updated_at:
-        yield {name: comment[name] for name in ("ticket_id", "part_id", "internal")} | {"updated_at": changed_at}
+        yield only(comment, "ticket_id", "part_id", "internal") | {"updated_at": changed_at}
 
 
-def _without_exported(ticket_id: Any, comment: Record, options: ReadOptions) -> Iterator[Change]:
+def _exported_copy_deletions(ticket_id: Any, comment: Record, options: ReadOptions) -> Iterator[Change]:
     """Deletes the part that an export makes of this comment."""
     if created := read_time(comment.get("created"), options):
         yield deletion(ticket_id, created, exported_id(created))

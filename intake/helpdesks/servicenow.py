@@ -14,7 +14,7 @@ from .servicenow_journal import entry_text, is_internal_field
 from .servicenow_times import TIME_FIELDS, clock_of, has_display_values, in_utc
 
 _INCIDENT_STATES = {"6": "resolved", "7": "closed", "8": "canceled"}
-# Their raw values are an id, a code, and nothing.
+# These are read by their display value: the raw one is an id, a code or empty.
 _SHOWN_FIELDS = ("company", "priority", "assignment_group", "comments", "work_notes", "comments_and_work_notes")
 
 

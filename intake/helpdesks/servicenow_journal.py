@@ -10,7 +10,7 @@ from ..changes import Change, digest
 from ..options import ReadOptions
 from ..parts.privacy import stated_or_presumed
 from ..readers.tables.columns import plain_name
-from .servicenow_times import Clock, with_date_order
+from .servicenow_times import DisplayClock, with_date_order
 
 _TIME = r"^(?P<time>\d[\w./-]{5,10} \d\d?[:.]\d\d(?:[:.]\d\d)?(?: [AP]M)?) [-–—] "
 _HEADING = re.compile(
@@ -39,7 +39,7 @@ def has_entries(journal: str) -> bool:
     return heading is not None and _starts_entry(heading)
 
 
-def read_journal(journal: str, field: str, options: ReadOptions, clock: Clock | None) -> list[Change]:
+def read_journal(journal: str, field: str, options: ReadOptions, clock: DisplayClock | None) -> list[Change]:
     """The entries, oldest first. They have no ids, so each is named after its heading. An export has no `clock`."""
     headings = [heading for heading in _HEADING.finditer(journal) if _starts_entry(heading)]
     starts = [*(heading.start() for heading in headings), len(journal)]
@@ -49,13 +49,13 @@ def read_journal(journal: str, field: str, options: ReadOptions, clock: Clock | 
     if lead.strip():
         latest = {} if clock is None else {"created_at": None}  # a script has sent the latest entry alone
         entries.append(
-            {"part_id": _lead_id(lead), **latest, **entry_text(lead)} | stated_or_presumed(of_field, options)
+            {"part_id": _id_without_heading(lead), **latest, **entry_text(lead)} | stated_or_presumed(of_field, options)
         )
-    # Release 0.1 knew only English headings, and stored all that stands above the first of them as one part.
+    # Release 0.1 stored all the text above the first English heading as one part. Clear it, or it would show twice.
     above_english = journal[: next((heading.start() for heading in headings if heading["english"]), len(journal))]
     if above_english != lead:
-        entries.append({"part_id": _lead_id(above_english), "body": ""})
-    clock = clock or Clock(options)
+        entries.append({"part_id": _id_without_heading(above_english), "body": ""})
+    clock = clock or DisplayClock(options)
     clock = replace(clock, options=with_date_order((heading["time"] for heading in headings), clock.options))
     seen: Counter[str] = Counter()
     for heading, end in reversed(list(zip(headings, starts[1:], strict=True))):
@@ -68,12 +68,12 @@ def read_journal(journal: str, field: str, options: ReadOptions, clock: Clock | 
     return entries
 
 
-def _lead_id(text: str) -> str:
+def _id_without_heading(text: str) -> str:
     return f"entry-{digest(text)}"
 
 
 def _starts_entry(heading: re.Match[str]) -> bool:
-    """A pasted log has lines such as `2026-03-05 09:10:00 - worker failed (timeout)`."""
+    """Whether it is a real heading. A pasted log has lines such as `2026-03-05 09:10:00 - failed (timeout)`."""
     if heading["english"]:
         return True
     start = heading.start()

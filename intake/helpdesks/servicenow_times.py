@@ -24,7 +24,7 @@ _OFFSET_STEP = timedelta(minutes=15)
 
 
 @dataclass(frozen=True, slots=True)
-class Clock:
+class DisplayClock:
     """Reads a record's display times."""
 
     options: ReadOptions
@@ -45,7 +45,7 @@ def in_utc(options: ReadOptions) -> ReadOptions:
     return options.model_copy(update={"timezone": "UTC"})
 
 
-def clock_of(record: Record, options: ReadOptions) -> Clock:
+def clock_of(record: Record, options: ReadOptions) -> DisplayClock:
     """Under `sysparm_display_value=all` a time comes both ways, which gives the offset and the order of dates."""
     shown = [text_at(record, name, "display_value") or text_at(record, name) or "" for name in TIME_FIELDS]
     options = with_date_order(shown, options)
@@ -62,7 +62,7 @@ def clock_of(record: Record, options: ReadOptions) -> Clock:
             offset, settled = fitting[0]
             offsets.append((raw, offset))
             is_own_zone &= abs((read_time(display, settled) or raw) - raw) < _OFFSET_STEP / 2
-    return Clock(options, () if is_own_zone else tuple(offsets))
+    return DisplayClock(options, () if is_own_zone else tuple(offsets))
 
 
 def _offsets_between(raw: datetime, display: str, options: ReadOptions) -> list[tuple[timedelta, ReadOptions]]:

@@ -2,8 +2,7 @@
 
 from typing import Any
 
-from ...schemas.errors import BadInputError
-from ..changes import Change, Changes, carried, deletion, present
+from ..changes import Change, Changes, copied, deletion, present, required_id, times_of
 from ..options import ReadOptions
 from ..parts.attachments import attachment_part, with_attachments
 from ..parts.privacy import is_internal, presumed, stated_or_presumed
@@ -27,14 +26,13 @@ def read(record: Record, options: ReadOptions) -> Changes:
     if state in ("merged", "removed"):
         yield deletion(ticket.get("id"), ticket.get("updated_at"))
         return
-    change = carried(ticket, subject="title") | present(
+    change = copied(ticket, subject="title") | present(
         ticket_id=ticket.get("id"),
         ticket_key=ticket.get("number"),
         status=state,
         tags=ticket.get("tags"),
         attributes=present(**{name: _name(ticket.get(name)) for name in _ATTRIBUTES}) or None,
-        created_at=ticket.get("created_at"),
-        updated_at=ticket.get("updated_at"),
+        **times_of(ticket),
     )
     yield change
     # Custom attributes stand among Zammad's own, of which only the note can be long.
@@ -42,13 +40,12 @@ def read(record: Record, options: ReadOptions) -> Changes:
     yield from custom_fields_part(change, custom, **presumed(options))
     if not article:
         return
-    if article.get("id") is None:
-        raise BadInputError("a Zammad article has no id")
+    article_id = required_id(article, "Zammad article")
     is_first = _is_first(article, ticket)
     sender = _name(article.get("sender"))
-    part = carried(article, body="body") | present(
+    part = copied(article, body="body") | present(
         ticket_id=ticket.get("id"),
-        part_id="description" if is_first else article["id"],
+        part_id="description" if is_first else article_id,
         body_format="html" if "html" in str(article.get("content_type")) else "text",
         author_role=sender and sender.lower(),
         email_reply=True if _name(article.get("type")) == "email" and not is_first else None,

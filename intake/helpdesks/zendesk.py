@@ -7,22 +7,14 @@ from datetime import timedelta
 from typing import Any
 
 from ...schemas.errors import BadInputError
-from ..changes import Change, Changes, Ignored, Unreadable, carried, deletion, present, without
+from ..changes import Change, Changes, Ignored, Unreadable, copied, deletion, present, without
 from ..options import ReadOptions
 from ..parts.privacy import presumed
 from ..parts.text_fields import CUSTOM_FIELDS_PART, FIELD_PREFIX, custom_fields_part, field_part, is_long_text
 from ..values.json_values import Record, at, object_at, objects
 from ..values.times import read_time
 from .registry import Helpdesk
-from .zendesk_parts import (
-    comment_id,
-    has_description,
-    is_private,
-    read_comment,
-    read_ticket,
-    tags_of,
-    with_first_comment,
-)
+from .zendesk_parts import has_description, is_private, read_comment, read_ticket, tags_of, with_first_comment
 
 _EVENT_PREFIX = "zen:event-type:"
 _REMOVALS = frozenset(("soft_deleted", "permanently_deleted", "marked_as_spam", "merged"))
@@ -68,7 +60,7 @@ def read(record: Record, options: ReadOptions) -> Changes:
 
 def _event(action: str, detail: Record, event: Record, time: Any, options: ReadOptions) -> Changes:
     updated_at = detail.get("updated_at") or time
-    # These need not touch the ticket's own time, and must win over what was stored at that time.
+    # These actions may leave the ticket's `updated_at` as it was, yet must override what is stored with that time.
     is_decisive = action in _REMOVALS or action in ("undeleted", "comment_redacted", "comment_made_private")
     if is_decisive or action == "message_added":
         updated_at = max(filter(None, (read_time(updated_at, options), read_time(time, options))), default=None)
@@ -78,7 +70,7 @@ def _event(action: str, detail: Record, event: Record, time: Any, options: ReadO
     ticket = read_ticket(detail, options, is_new=action == "created")
     ticket |= present(updated_at=updated_at, restored=True if action == "undeleted" else None)
     if action in _CHANGED_FIELDS:
-        ticket |= carried(event, **{_CHANGED_FIELDS[action]: "current"})
+        ticket |= copied(event, **{_CHANGED_FIELDS[action]: "current"})
     comment = object_at(event, "comment") or object_at(event, "message")
     if action in _ADDITIONS and comment:
         yield from _added(ticket, comment, detail, options, is_chat=action == "message_added")
@@ -115,9 +107,9 @@ def _redacted(ticket: Change, comment: Record, detail: Record, options: ReadOpti
     if "body" not in change:
         # The new text is not sent, so the old one can only go as a whole.
         yield ticket
-        yield deletion(detail.get("id"), ticket.get("updated_at"), comment_id(comment))
+        yield deletion(detail.get("id"), ticket.get("updated_at"), change["part_id"])
     elif has_description(comment, detail):
-        # It may also be a later comment that said the same, whose old text must go and whose flag must not count.
+        # It may be a later comment with the same text: clear that part too, and ignore its privacy flag.
         yield field_part(ticket, change["part_id"], None)
         yield without(with_first_comment(ticket, without(change, "internal")), "alias")
     else:
@@ -130,7 +122,7 @@ def _made_private(ticket: Change, comment: Record, detail: Record, options: Read
     change = without(change, "presumed_internal") | {"internal": True}
     if has_description(comment, detail):
         yield without(ticket, "presumed_internal") | {"internal": True}
-        yield without(change, "body", "body_format", "plain_body", "repeated")  # if a later comment said the same
+        yield without(change, "body", "body_format", "plain_body", "repeated")  # it may be a later comment
     else:
         yield ticket
         yield change

@@ -3,9 +3,8 @@
 import re
 from typing import Any
 
-from ...schemas.errors import BadInputError
 from ...schemas.events import DESCRIPTION_PART
-from ..changes import Change, author_role, carried, present, without
+from ..changes import Change, author_role, copied, only, present, required_id, times_of, without
 from ..options import ReadOptions
 from ..parts.privacy import is_internal, presumed, read_flag, stated_or_presumed
 from ..parts.text_fields import is_long_text
@@ -13,7 +12,6 @@ from ..values.json_values import Record, at, items, objects, text_at
 
 _ATTRIBUTES = ("type", "priority", "organization_id", "brand_id", "group_id")
 _NOT_WORDING = re.compile(r"[\W_]+")
-_OF_FIRST_COMMENT = ("body", "body_format", "plain_body", "repeated", "internal")
 
 
 def read_ticket(ticket: Record, options: ReadOptions, *, is_new: bool = False) -> Change:
@@ -26,19 +24,18 @@ def read_ticket(ticket: Record, options: ReadOptions, *, is_new: bool = False) -
     fields = present(
         ticket_id=ticket.get("id"),
         repeated=True if "description" in ticket else None,
-        created_at=ticket.get("created_at"),
-        updated_at=ticket.get("updated_at"),
+        **times_of(ticket),
         status=ticket.get("status"),
         url=url and url.replace("/api/v2/tickets/", "/agent/tickets/").removesuffix(".json"),
         tags=tags_of(ticket),
         attributes=attributes or None,
     )
     privacy = _description_privacy(ticket, options, is_new=is_new) if "description" in ticket else {}
-    return carried(ticket, subject="subject", body="description") | fields | privacy
+    return copied(ticket, subject="subject", body="description") | fields | privacy
 
 
 def _description_privacy(ticket: Record, options: ReadOptions, *, is_new: bool) -> Change:
-    """`is_public` means that any comment is public, so true speaks of the first only while there is no other."""
+    """`is_public` means that some comment is public. That is sure to be the description only in a new ticket."""
     internal = is_internal(public=ticket.get("is_public"))
     if internal or (is_new and internal is not None):
         return {"internal": internal}
@@ -61,7 +58,7 @@ def read_comment(ticket_id: Any, comment: Record, created_at: Any, updated_at: A
         text = present(body=plain, repeated=True if plain else None)
     fields = present(
         ticket_id=ticket_id,
-        part_id=comment_id(comment),
+        part_id=required_id(comment, "Zendesk comment"),
         author_role=author_role(read_flag(at(comment, "author", "is_staff"))),
         email_reply=True if at(comment, "via", "channel") == "email" else None,
         created_at=created_at,
@@ -72,12 +69,6 @@ def read_comment(ticket_id: Any, comment: Record, created_at: Any, updated_at: A
 
 def is_private(comment: Record) -> bool | None:
     return is_internal(public=comment.get("public") if comment.get("is_public") is None else comment["is_public"])
-
-
-def comment_id(comment: Record) -> Any:
-    if comment.get("id") is None:
-        raise BadInputError("a Zendesk comment has no id")
-    return comment["id"]
 
 
 def has_description(comment: Record, ticket: Record) -> bool:
@@ -92,7 +83,7 @@ def has_description(comment: Record, ticket: Record) -> bool:
 
 def with_first_comment(ticket: Change, comment: Change) -> Change:
     """The description as its comment has it: with the HTML, which has kept the indentation, and with its own flag."""
-    own = {name: comment[name] for name in _OF_FIRST_COMMENT if name in comment}
+    own = only(comment, "body", "body_format", "plain_body", "repeated", "internal")
     replaced = ("repeated",) * ("body" in own) + ("presumed_internal",) * ("internal" in own)
     description = without(ticket, *replaced) | own
     if own.get("body_format") == "html" and isinstance(ticket.get("body"), str):

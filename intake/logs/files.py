@@ -2,17 +2,13 @@
 
 import gzip
 import io
-import sys
-import zlib
 from collections.abc import Iterator
-from contextlib import nullcontext
-from pathlib import Path
 from typing import Any
 
 from ...schemas.errors import BadInputError, SettingError
 from ..options import ReadOptions
-from ..readers.kinds import decoded_head
-from ..readers.text import codec, for_file, wrong_encoding
+from ..readers.streams import GZIP_DAMAGE, GZIP_MAGIC, STDIN_NAME, open_bytes
+from ..readers.text import codec, decoded_head, for_file, wrong_encoding
 
 _OTHER_ARCHIVES = (b"PK\3\4", b"BZh9", b"\xfd7zXZ", b"\x28\xb5\x2f\xfd")
 
@@ -22,22 +18,22 @@ def read_log(path: str, options: ReadOptions, max_line_chars: int) -> Iterator[s
 
     A byte that is not in the encoding becomes U+FFFD: logs hold whatever programs wrote, and no line may drop out.
     """
-    name = "stdin" if path == "-" else path
+    name = STDIN_NAME if path == "-" else path
     try:
-        with nullcontext(sys.stdin.buffer) if path == "-" else Path(path).open("rb") as file:
+        with open_bytes(path) as file:
             yield from _lines(file, options, max_line_chars)
     except BadInputError as error:
         raise BadInputError(f"{name}: {error}") from None
     except UnicodeError:
         raise BadInputError(f"{name}: {wrong_encoding(options)}") from None
-    except (gzip.BadGzipFile, zlib.error, EOFError):
+    except GZIP_DAMAGE:
         raise BadInputError(f"{name}: the gzip data is damaged or cut short") from None
     except OSError as error:
         raise SettingError(f"{name} cannot be read: {error.strerror}") from None
 
 
 def _lines(stream: Any, options: ReadOptions, max_chars: int) -> Iterator[str]:
-    if stream.peek(2).startswith(b"\x1f\x8b"):
+    if stream.peek(2).startswith(GZIP_MAGIC):
         stream = gzip.GzipFile(fileobj=stream, mode="rb")
     head: bytes = stream.peek(4096)
     if head.startswith(_OTHER_ARCHIVES):

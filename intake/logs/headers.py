@@ -9,43 +9,31 @@ import re
 from dataclasses import dataclass
 from typing import Any
 
+from ..values.characters import storable
+from .grammar import LEVEL, LOGCAT_LEVEL, LOGFMT_FIRST_KEY, SYSLOG_DAY, TIMESTAMP
+
 _MAX_FIELDS = 14
 _MAX_HEADER_CHARS = 600
 
-MONTH = r"(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)"
-WEEKDAY = r"(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun)"
-ZONE = r"(?:UTC|GMT|[ECMP][SD]T|[CEW]ES?T|[BHIJK]ST|AE[SD]T|MSK)"
-_CLOCK = rf"\d\d?[:.]\d\d?[:.]\d\d?(?:[.,:]\d{{1,9}})?(?: ?[AP]M)?(?:Z| ?[-+]\d\d:?\d\d| {ZONE})?"
-_SYSLOG_DAY = r"[^\W\d_]{3,4}\.? {1,2}\d\d?"
-_DATE = (
-    r"(?:\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?(?:[-/.]\d{2,4})?|\d{8}|[IWEF]\d{4,8}"
-    rf"|\d\d?[-/ ]{MONTH}[-/ ]\d{{2,4}}|{_SYSLOG_DAY}(?:,? \d{{4}})?)"
-)
-_STAMP = (
-    rf"(?:<\d{{1,3}}>\d? ?)?(?:{WEEKDAY},? )?(?:{_DATE}[-T_:, ]{{1,2}}{_CLOCK}(?: (?:19|20)\d\d(?!\d))?"
-    r"|\d\d?:\d\d:\d\d(?:[.,]\d{1,9})?|\d{4}[-/.]\d\d[-/.]\d\d(?:[T ]\d\d:\d\d)?|\d{6}(?:\d\d)?[-T ]\d{6}"
-    r"|1\d{9}(?:\d{3}){0,3}(?:\.\d{1,9})?)"
-)
-_LEVEL = r"(?:TRACE|DEBUG|INFO|NOTICE|WARN(?:ING)?|ERR(?:OR)?|SEVERE|FATAL|CRIT(?:ICAL)?|ALERT|EMERG|FINE(?:R|ST)?)"
 _FAILURE_LEVEL = re.compile(r"(?i)(?:[\[<(] ?(?:\w+:)?)?(?:[EF]|err(?:or)?|severe|fatal|crit\w*|alert|emerg)\b")
 _BRACKETS = r"\[(?:[^\[\]]|\[[^\[\]]{0,80}\]){0,200}+\]"
 
 _FIELD = re.compile(
     rf"""[\s|,;]*+(?:
-        (?P<stamp>\[\ ?(?-x:{_STAMP})\ ?\]|\(?(?-x:{_STAMP})\)?(?![^\s|,;:\[])|\[\ *\d+\.\d{{3,6}}\]):?
+        (?P<stamp>\[\ ?(?-x:{TIMESTAMP})\ ?\]|\(?(?-x:{TIMESTAMP})\)?(?![^\s|,;:\[])|\[\ *\d+\.\d{{3,6}}\]):?
       | (?P<level>
-            [\[<(]\ ?(?:\w+:)?(?i:{_LEVEL})\ *[\]>)]:?
-          | {_LEVEL}(?:(?::[\w.]+)?:|(?![^\s|,\[]))
-          | (?i:{_LEVEL})(?=\ \ |\t|\ ?\|)
-          | [VDIWEF]/[^\s(:]{{1,60}}\ *(?:\(\ *\d+\))?:
+            [\[<(]\ ?(?:\w+:)?(?i:{LEVEL})\ *[\]>)]:?
+          | {LEVEL}(?:(?::[\w.]+)?:|(?![^\s|,\[]))
+          | (?i:{LEVEL})(?=\ \ |\t|\ ?\|)
+          | {LOGCAT_LEVEL}/[^\s(:]{{1,60}}\ *(?:\(\ *\d+\))?:
         )
-      | (?P<letter>[VDIWEF](?=\ ))
+      | (?P<letter>{LOGCAT_LEVEL}(?=\ ))
       | (?P<other>{_BRACKETS}|[^\s|]+)
     )""",
     re.VERBOSE,
 )
 _WORD = re.compile(r"[A-Za-z][a-z]+")
-_SYSLOG_STAMP = re.compile(rf"(?:<\d+>)?{_SYSLOG_DAY} \d\d:")
+_SYSLOG_STAMP = re.compile(rf"(?:<\d+>)?{SYSLOG_DAY} \d\d:")
 _KERNEL_CLOCK = r"(?: +\[ *\d+\.\d+\])?"
 _PROCESS = r"[^\s\[:]+(?: [^\s\[:]+){0,3}?\[\d+\](?: \([^()]*\))?(?: <\w+>)?:"
 # What follows a syslog time is always a host. After any other time it may be the message, so more proof is needed.
@@ -68,7 +56,7 @@ _TRAILING_CONTEXT = re.compile(rf"\s*{_BRACKETS}")
 # An exception, an error code or a plain word before a colon may be the message's, and a logger kept does no harm.
 _MESSAGE_START = re.compile(r"(?:Exception|Error) ?:$|^(?:[A-Z]?[a-z]+|[A-Z]+(?:-?\d+)?) ?[:-]$")
 _LOGFMT = re.compile(r'(?:^| )(level|lvl|msg|message)=(?:"((?:[^"\\]|\\.)*+)"|(\S*))')
-_LOGFMT_START = re.compile(r"(?:time|ts|t|timestamp|level|lvl)=")
+_LOGFMT_START = re.compile(f"(?:{LOGFMT_FIRST_KEY})=")
 
 
 @dataclass(frozen=True, slots=True)
@@ -90,7 +78,7 @@ def read_record(line: str) -> Record:
     if anchor is None:
         return Record(line)
     message = line[_origin_end(line, anchor) :].lstrip(" \t|,")
-    return Record(message, has_header=True, is_failure=_is_failure(level))
+    return Record(message, has_header=True, is_failure=bool(_FAILURE_LEVEL.match(level)))
 
 
 def _last_anchor(line: str) -> tuple[re.Match[str] | None, str]:
@@ -147,10 +135,6 @@ def _origin_end(line: str, anchor: re.Match[str]) -> int:
     return found.end()
 
 
-def _is_failure(level: str) -> bool:
-    return bool(_FAILURE_LEVEL.match(level))
-
-
 def _read_structured(line: str) -> Record | None:
     """The record of a JSON or logfmt line that names its message."""
     fields: dict[str, Any] = {}
@@ -165,9 +149,8 @@ def _read_structured(line: str) -> Record | None:
         return None
     message = _first_text(fields, "message", "msg", "event", "@mt", "@m", "log")
     level = _first_text(fields, "level", "lvl", "levelname", "severity", "log.level", "@l", "s")
-    # A JSON escape can spell a NUL or half a surrogate pair, which no database takes.
-    message = re.sub("[\0\ud800-\udfff]", "\ufffd", message).strip()
-    return Record(message, has_header=True, is_failure=_is_failure(level)) if message else None
+    message = storable(message).strip()  # a JSON escape can spell a NUL or half a surrogate pair
+    return Record(message, has_header=True, is_failure=bool(_FAILURE_LEVEL.match(level))) if message else None
 
 
 def _first_text(fields: dict[str, Any], *keys: str) -> str:

@@ -1,29 +1,8 @@
-"""Bodies to text, with their line structure and the indentation of code intact."""
+"""HTML, Markdown, Jira markup and ADF to text, with line structure and the indentation of code intact.
 
-from collections.abc import Mapping
-from typing import Any
+Each markup has a module that feeds one `TextWriter`. `quotes` finds what an e-mail reply repeats.
+"""
 
-from ...schemas.events import BodyFormat
-from ...schemas.updates import PartText
-from ..values.characters import blank_colours, drop_colours, storable
-from .adf import write_adf
-from .html import write_html
-from .jira import write_jira
-from .markdown import write_markdown
-from .writer import TextWriter
+from .conversion import to_text
 
 __all__ = ["to_text"]
-
-_WRITE = {"html": write_html, "markdown": write_markdown, "jira": write_jira}
-
-
-def to_text(body: str | Mapping[str, Any], body_format: BodyFormat) -> PartText:
-    """Plain text keeps its length. Any string is valid markup; only a broken ADF document raises BadInputError."""
-    writer = TextWriter()
-    if body_format == "adf" or not isinstance(body, str):
-        write_adf(body, writer)
-    elif body_format == "text":
-        return PartText(blank_colours(storable(body)))
-    else:
-        _WRITE[body_format](drop_colours(storable(body)).replace("\r\n", "\n").replace("\r", "\n"), writer)
-    return writer.finish()

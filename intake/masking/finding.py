@@ -1,7 +1,7 @@
 """A stretch to mask, and what tells a secret from a stand-in for one."""
 
 import re
-from typing import NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 MASK = "*"
 
@@ -29,13 +29,27 @@ class Finding(NamedTuple):
     kind: str
 
 
+_Stretch = TypeVar("_Stretch", bound=Any)
+
+
+def merged(stretches: list[_Stretch]) -> list[_Stretch]:
+    """Of findings or mentions in order of their start, those that overlap become one, of the first one's kind."""
+    apart: list[_Stretch] = []
+    for stretch in stretches:
+        if not apart or stretch.start >= apart[-1].end:
+            apart.append(stretch)
+        elif stretch.end > apart[-1].end:
+            apart[-1] = apart[-1]._replace(end=stretch.end)
+    return apart
+
+
 def is_placeholder(value: str) -> bool:
     """Such as `********`, `<password>`, `${DB_PASSWORD}` and `your-token-here`."""
     return _PLACEHOLDER.match(value[:_JUDGED_CHARS]) is not None
 
 
 def looks_generated(value: str) -> bool:
-    """Unlike a word or a name in code: it mixes letters and digits, or is long and not made of words."""
+    """Whether it is no word or name in code: it mixes letters and digits, or is long and not made of words."""
     value = value[:_JUDGED_CHARS]
     if not _TOKEN_CHARACTERS.fullmatch(value):
         return False

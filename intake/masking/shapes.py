@@ -18,7 +18,7 @@ class Shape(IntEnum):
     NAME = auto()
     """May as well name something: `INC004711`, `db_admin`."""
     DIGITS = auto()
-    COINED = auto()
+    NON_WORD = auto()
     """Letters that are no word: `otterkettle`."""
     WORD = auto()
     HIDDEN = auto()
@@ -89,7 +89,7 @@ def shape_of(value: str) -> Shape:
     if _DIGITS.fullmatch(value):
         return Shape.DIGITS
     if _LETTERS.fullmatch(letters := value.rstrip("!?")):
-        return Shape.COINED if _is_coined(letters) else Shape.WORD
+        return Shape.NON_WORD if _is_non_word(letters) else Shape.WORD
     return Shape.NONE if CODE.match(value) else _mixed_shape(value)
 
 
@@ -104,7 +104,7 @@ def _mixed_shape(value: str) -> Shape:
     return Shape.NAME
 
 
-def _is_coined(letters: str) -> bool:
+def _is_non_word(letters: str) -> bool:
     parts = re.split("[-'’]", letters)
     if len(parts) > 1:  # `otter-kettle-moon`, but not `case-sensitive` or `out-of-date`
         return len(parts) > 2 and not any(
@@ -144,12 +144,10 @@ def is_unlike_a_name(value: str) -> bool:
 def is_inflected(word: str, language: Language) -> bool:
     """Whether a word that no list has is a rare form of one, and not two words run together."""
     is_accented = not word.isascii() and word < "\u0370"
-    return (
-        (is_accented or word.endswith(entries("endings", (language,)))) and len(word) < 20 and not is_run_together(word)
-    )
+    return (is_accented or word.endswith(entries("endings", (language,)))) and len(word) < 20 and not is_compound(word)
 
 
-def is_run_together(word: str) -> bool:
+def is_compound(word: str) -> bool:
     """Whether it is made of several words."""
     cuts = range(4, len(word) - 3) if len(word) <= 30 else ()
     return word.startswith(STOCK_PASSWORDS) or any(is_word(word[:cut]) and _is_phrase(word[cut:]) for cut in cuts)
@@ -161,7 +159,7 @@ def _is_phrase(word: str) -> bool:
     return any(is_word(word[:cut], Frequency.COMMON) and is_word(word[cut:]) for cut in range(2, len(word) - 4))
 
 
-def is_state(value: str, language: Language) -> bool:
+def describes_state(value: str, language: Language) -> bool:
     """Whether it says something about a password, as "expired" does."""
     word = fold(value.rstrip("!?"))
     stem = stems("states", language).match(word) or stems("states", ENGLISH).match(word)
@@ -175,7 +173,7 @@ def is_state(value: str, language: Language) -> bool:
 def is_descriptive(word: str, language: Language) -> bool:
     """Whether it is a word that a sentence might well go on with, unlike a noun that someone chose."""
     word = word.rstrip("!?")
-    if is_state(word, language) or not word.isalpha():
+    if describes_state(word, language) or not word.isalpha():
         return True
     word = word.lower()
     if language.endings == ENGLISH.endings and not word.endswith(("ed", "ing", "ion", "ble", "ive")):
@@ -185,7 +183,7 @@ def is_descriptive(word: str, language: Language) -> bool:
     return is_word(word, Frequency.COMMON) or word.endswith(entries("endings", (language,)))
 
 
-def is_caption(value: str) -> bool:
+def is_form_label(value: str) -> bool:
     """Whether it is a form's text, in any language: `Mot de passe`, `Confirm your password`."""
     lowered = value.lower()
     name = _password_names().search(lowered)

@@ -6,7 +6,7 @@ from pathlib import PurePosixPath
 from typing import Any
 
 from ...schemas.events import DESCRIPTION_PART, attachment_id
-from ..changes import Change, Changes, Ignored, Unreadable
+from ..changes import Change, Changes, Ignored, Unreadable, only
 from ..values.charsets import decode
 from ..values.json_values import Record, objects, text_at
 
@@ -30,7 +30,7 @@ def is_text(name: str, content_type: str) -> bool:
 def attachment_part(owner: Change, number: int, name: str, content_type: str, text: str) -> Change:
     part_id = attachment_id(str(owner.get("part_id") or DESCRIPTION_PART), number, name or "attachment")
     body_format = "html" if content_type.lower().startswith("text/html") else "text"
-    inherited = {field: owner[field] for field in _INHERITED if field in owner}
+    inherited = only(owner, *_INHERITED)
     return {**inherited, "part_id": part_id, "body": text.removeprefix("\ufeff"), "body_format": body_format}
 
 

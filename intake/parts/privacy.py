@@ -1,4 +1,4 @@
-"""Whether a part is internal. Only what the input says is stated; where it cannot say, the answer is presumed."""
+"""Whether a part is internal: `internal` where the input says so, and `presumed_internal` where it cannot say."""
 
 from typing import Any
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from typing import Any
 
-from ..changes import UNAVAILABLE, Change, present
+from ..changes import UNAVAILABLE, Change, only, present
 from ..values.json_values import at, items, object_at
 
 RESOLUTION_PART = "resolution"
@@ -28,7 +28,7 @@ def is_long_text(value: Any) -> bool:
 
 def field_part(ticket: Change, part_id: str, value: Any, **fields: Any) -> Change:
     """`fields` are the part's own, such as its privacy."""
-    part = {name: ticket[name] for name in ("source", "ticket_id", "updated_at") if name in ticket}
+    part = only(ticket, "source", "ticket_id", "updated_at")
     if not (body := _body(value)):
         return part | {"part_id": part_id, "body": ""}
     return part | present(created_at=ticket.get("created_at")) | present(**fields) | {"part_id": part_id, "body": body}

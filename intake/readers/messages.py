@@ -10,7 +10,7 @@ from ..events import Item, to_items, without_unreadable_times
 from ..limits import max_message_bytes, too_large
 from ..options import ReadOptions
 from ..values.json_values import at, object_at
-from .json.decoding import parse_json
+from .json.decoding import BINARY_ADVICE, parse_json
 from .json.envelopes import cloud_event, cloud_event_data
 from .json.records import read_envelope, read_record
 
@@ -43,9 +43,7 @@ def _changes(value: bytes | None, key: bytes | None, headers: Mapping[str, bytes
         yield from read_envelope(cloud_event({**attributes, "datacontenttype": content_type}, data), options)
     elif value is not None:
         if "__value_schema_id" in named and not value.lstrip().startswith((b"{", b"[")):
-            raise BadInputError(
-                "Avro or Protobuf, which cannot be read without its schema; have the producer send JSON"
-            )
+            raise BadInputError(f"Avro or Protobuf, {BINARY_ADVICE}")
         yield from read_record(parse_json(value, content_type), options)
     elif key:
         yield from as_deletion(read_record(_key_record(key, options.source), options, id_suffices=True), None)

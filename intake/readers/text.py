@@ -2,21 +2,47 @@
 
 import codecs
 import io
+import re
 from collections.abc import Generator, Iterator
 from contextlib import contextmanager
 from typing import IO, Any, cast
 
 from ...schemas.errors import BadInputError
+from ..changes import digest, present, shortened
+from ..events import Item, to_items
 from ..limits import max_message_bytes
 from ..options import ReadOptions
 from ..values.charsets import decode
+from .streams import STDIN_NAME
+
+_UNREADABLE = {
+    b"\xd0\xcf\x11\xe0": "an old Excel, Word or Outlook file, or a protected workbook; save it as xlsx, CSV or eml",
+    b"%PDF-": "a PDF file, which is not read",
+    b"PAR1\x15": "a Parquet file, which is not read; save it as JSON Lines or CSV",
+    b"Obj\x01": "an Avro container file, which is not read; save it as JSON Lines",
+    b"\x89PNG": "an image, which is not read",
+    b"\xff\xd8\xff": "an image, which is not read",
+}
+_UNMARKED_UTF_16 = re.compile(rb"(?P<le>(?:[^\0]\0){8})|(?P<be>(?:\0[^\0]){8})")
 
 
 def for_file(head: bytes, options: ReadOptions) -> ReadOptions:
-    """The options with the codec that reads a file which begins so."""
+    """The options with the encoding that a byte-order mark in `head` names, or else with the chosen one's codec."""
     name = decode(head[:4], options.encoding, "replace")[1]
     is_marked = name.startswith("utf-16") and head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
     return options.model_copy(update={"encoding": "utf-16" if is_marked else name})  # this codec drops the mark
+
+
+def decoded_head(head: bytes, options: ReadOptions) -> str:
+    """`options` come from `for_file`. Raises BadInputError for what is plainly not text in their encoding."""
+    for magic, reason in _UNREADABLE.items():
+        if head.startswith(magic):
+            raise BadInputError(reason)
+    if head.startswith((codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE)) and not options.encoding.startswith("utf-32"):
+        raise BadInputError("the file is UTF-32; pass --encoding utf-32")
+    if (wide := _UNMARKED_UTF_16.match(head)) and not is_wide(options):
+        raise BadInputError(f"the file is UTF-16 without a byte-order mark; pass --encoding utf-16-{wide.lastgroup}")
+    return decode(head, options.encoding, "replace")[0]
 
 
 def is_wide(options: ReadOptions) -> bool:
@@ -65,3 +91,14 @@ def bounded_lines(text: IO[str], options: ReadOptions) -> Iterator[str | None]:
         while line and not line.endswith(("\n", "\r")):
             line = text.readline(2**20)
         yield None
+
+
+def read_text_file(stream: IO[bytes], name: str, options: ReadOptions, markup: str | None) -> Iterator[Item]:
+    """The whole file is the description of one ticket."""
+    with open_text(stream, options) as text:
+        body = text.read(max_message_bytes(options))
+    check_decoded(body, options)
+    # The whole path, so that files of one name in two folders stay two tickets.
+    ticket_id = f"{name}-{digest(body)[:8]}" if name == STDIN_NAME else shortened(name)
+    change = present(ticket_id=ticket_id, body=body, body_format=options.body_format or markup)
+    yield from to_items(iter([change]), options, name)

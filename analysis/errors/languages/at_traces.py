@@ -18,7 +18,7 @@ _PACKAGE = r"(?:[A-Za-z_]\w{0,60}+\.){1,15}"
 _SUFFIX = r"(?:Exception|Error|Throwable|Failure|Fault)"
 _ENDING = r"(?:`\d(?:\[[^\]\n]{1,200}\])?)?(?=:|'|\(| \(0x| \[| *$| +--->)"
 _LINE_START = r'(?:^[ \t]*+|thread "[^"]{0,200}" )'
-# In order of trust, since the words around a real exception often look like one: `Error: java.io.IOException: ...`.
+# The most reliable first, as the words around a real exception may look like one: `Error: java.io.IOException: ...`.
 _EXCEPTIONS = [
     re.compile(rf"(?<![\w.$/])({_PACKAGE}(?=[A-Z])[\w$]{{0,99}}{_SUFFIX}(?:\$\w{{1,60}})?){_ENDING}"),
     re.compile(rf"(?<![\w.$/])(?<!new )([A-Z][\w$]{{0,99}}{_SUFFIX}){_ENDING}"),

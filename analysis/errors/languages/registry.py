@@ -12,6 +12,6 @@ _PARSERS = [import_module(f".{name}", __package__).parse for name in LANGUAGES]
 
 
 def parse_traces(text: str) -> list[Trace]:
-    """All traces in a restored text, in order."""
+    """All traces in order. The text has been through `undo_pasting`."""
     text = unwrap_exceptions(text)
     return sorted((trace for parse in _PARSERS for trace in parse(text)), key=lambda trace: trace.start)

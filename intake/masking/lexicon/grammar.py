@@ -29,23 +29,23 @@ class Role(IntEnum):
     LEADS_TO_NAME = auto()
 
 
-def _borrowed(field: str) -> str:
+def _in_all_languages(field: str) -> str:
     foreign = (word for word in entries(field, LANGUAGES[1:]) if word not in _ALSO_ENGLISH)
     return " ".join(word.replace(" ", "_") for word in (*entries(field, (ENGLISH,)), *foreign))
 
 
 @cache
-def with_loans(language: Language) -> Language:
-    """Every language borrows "password" and "PIN", so the words around these may be in any."""
+def with_foreign_words(language: Language) -> Language:
+    """English with all languages' small words added: each borrows "password" and "PIN", so any may surround them."""
     if language is not ENGLISH:
         return language
     fields = ("copulas", "fillers", "owners", "changes", "targets", "roles", "users", "states", "after_values")
-    return replace(ENGLISH, **{field: _borrowed(field) for field in fields})
+    return replace(ENGLISH, **{field: _in_all_languages(field) for field in fields})
 
 
 @lru_cache(maxsize=4096)
 def roles_of(word: str, language: Language) -> frozenset[Role]:
-    """None for a word that carries meaning of its own."""
+    """Empty for a content word."""
     if UNSPACED.match(word):
         return _roles_of_run(word, language)
     word = word if len(word) == 1 else fold(word.replace("’", "'"))
@@ -72,7 +72,7 @@ def stems(field: str, language: Language) -> re.Pattern[str]:
     )
 
 
-def is_put_forward(lowered: str, start: int, end: int) -> bool:
+def is_said_to_be_entered(lowered: str, start: int, end: int) -> bool:
     """Whether a word such as "tried" or "with" leads to this stretch, or follows where the verb comes last."""
     before, after = _use_patterns()
     return bool(before.search(lowered, max(start - 30, 0), start) or after.match(lowered, end))

@@ -1,7 +1,7 @@
 """How usual a word is in the languages that are written in Latin, Greek or Cyrillic letters.
 
-`words.bin` is a Bloom filter, so it needs no parsing and little memory. `build_words.py` writes it from the lists of
-wordfreq 3.1 by Robyn Speer (CC BY-SA 4.0), whose sources are credited in docs/reference/masking.md.
+`words.bin` is a Bloom filter, so it needs no parsing and little memory. `scripts/build_word_filter.py` writes it from
+the lists of wordfreq 3.1 by Robyn Speer (CC BY-SA 4.0), whose sources are credited in docs/reference/masking.md.
 """
 
 import unicodedata

@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from functools import cache
 
 from ..finding import Finding, is_placeholder, looks_generated
-from ..lexicon.grammar import with_loans
+from ..lexicon.grammar import with_foreign_words
 from ..lexicon.languages import ENGLISH
 from ..lexicon.words import Frequency, is_word
 from ..prose.mentions import stands_alone
-from ..shapes import CODE, DEFAULT_PASSWORDS, is_caption, is_state
+from ..shapes import CODE, DEFAULT_PASSWORDS, describes_state, is_form_label
 
 _KEY_KINDS = ("api", "access", "private", "account", "auth", "license", "encryption", "signing", "master", "app")
 _AFTER_KEY_KIND = "|".join(f"(?<={kind}key)|(?<={kind}[_. -]key)" for kind in (*_KEY_KINDS, "subscription", "client"))
@@ -122,14 +122,14 @@ def _is_prose(name: re.Match[str], text: str) -> bool:
 
 
 def _is_text_about_password(name: re.Match[str], value: str, text: str, start: int) -> bool:
-    """Such as a translation, or a state."""
+    """Whether the value is a form's label or a state, as in `forgot_password: Reset it` or `password: expired`."""
     may_be_state = name["sign"] in (":", "：") and is_word(value) and value.lower() not in DEFAULT_PASSWORDS
-    if is_caption(value) or (may_be_state and is_state(value, with_loans(ENGLISH))):
+    if is_form_label(value) or (may_be_state and describes_state(value, with_foreign_words(ENGLISH))):
         return True
     if any(map(str.isdigit, value)) and " " not in value:
         return False
     line = text[start : start + 60].partition("\n")[0]
-    if re.fullmatch(r"[^\W\d_]++(?:[ '’-][^\W\d_]++)++[.:!?]?\s*+", line) and is_caption(line):
+    if re.fullmatch(r"[^\W\d_]++(?:[ '’-][^\W\d_]++)++[.:!?]?\s*+", line) and is_form_label(line):
         return True
     return bool(_ABOUT_PASSWORD.search(name.string[max(name.start() - 20, 0) : name.start()]))
 

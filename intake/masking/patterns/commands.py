@@ -168,6 +168,6 @@ def _given_with_user(text: str) -> Iterator[Finding]:
         if not _LOGIN.search(command + rest) or re.fullmatch(r"[\d.:/-]++(?:tcp|udp)?", value):
             continue
         shape = shape_of(value)
-        is_likely = shape in (Shape.MIXED, Shape.COINED) and not _TAKES_NO_PASSWORD.search(command)
+        is_likely = shape in (Shape.MIXED, Shape.NON_WORD) and not _TAKES_NO_PASSWORD.search(command)
         if is_likely or shape is Shape.STRONG or "login" in command:
             yield from _secret(option)

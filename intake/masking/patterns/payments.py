@@ -11,7 +11,8 @@ from ..lexicon.languages import entries
 
 CUES = frozenset(("cvv", "cvc", "csc", "cvn", "ccv", "cv2"))
 
-# Searching a text's outline for a literal is many times quicker than searching the text for a class of characters.
+# A text's outline has `0` for each digit, `a` for each letter and a space for each separator. Searching it for a
+# literal is many times quicker than searching the text for a class of characters.
 _OUTLINE = bytes.maketrans(
     (string.digits + string.ascii_letters + "-.?\t\n").encode(), b"0" * 10 + b"a" * 52 + b" " * 5
 )
@@ -62,7 +63,7 @@ def _card(text: str, lowered: str, start: int, end: int) -> Finding | None:
     from stdnum import luhn  # importing takes 40 ms, which most commands need not spend
 
     groups = re.findall("[0-9]++", text[start:end])
-    if len(groups) == 5 and not luhn.is_valid("".join(groups)):  # the last is no part of it
+    if len(groups) == 5 and not luhn.is_valid("".join(groups)):  # the fifth group is the security code
         groups, end = groups[:4], end - 4
     number = "".join(groups)
     if text.count("\n", start, end) > 1 or not _ISSUER.fullmatch(number) or not luhn.is_valid(number):

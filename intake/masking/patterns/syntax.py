@@ -11,7 +11,7 @@ from ..finding import Finding, is_placeholder, looks_generated
 _KEY_HEADING = re.compile(r"PRIVATE KEY(?: BLOCK)?(?:-----|[-–—]{2})(?!-)|Private-Lines: \d++")
 _KEY_END = re.compile(r"[-–—]{2,5} ?(END|BEGIN)|PRIVATE KEY|Private-(MAC|Lines)|\Z")
 _BASE64_LINE = re.compile(r"[A-Za-z\d+/=]{16}")
-_CUT_OFF_KEY = re.compile(r"(?:(?:[\s>]|\\[nr])*+(?:[A-Za-z\d+/=]{16,}+|(?:Proc-Type|DEK-Info|Version): \S++))++")
+_CUT_OFF_KEY = re.compile(r"(?:(?:[\s>]|\\[nr])*+(?:[A-Za-z\d+/=]{16,}+|(?:Proc-TermType|DEK-Info|Version): \S++))++")
 
 _QUOTE = r"\\?[\"'“”‘’]?"
 _URL_PASSWORD = (

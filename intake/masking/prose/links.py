@@ -9,19 +9,19 @@ from itertools import takewhile
 from typing import NamedTuple
 
 from ..finding import MASK, Finding
-from ..lexicon.grammar import UNSPACED, Role, any_of, is_put_forward, roles_of
+from ..lexicon.grammar import UNSPACED, Role, any_of, is_said_to_be_entered, roles_of
 from ..lexicon.languages import entries
 from ..lexicon.words import Frequency, is_word
 from .mentions import Mention
-from .terms import Term, Type, terms_in
+from .terms import Term, TermType, terms_in
 
 _LONGEST_VALUE_CHARS = 256
-_SMALL_WORDS = frozenset((Role.COPULA, Role.TARGET, Role.FILLER, Role.CHANGE))
+_LINKING_ROLES = frozenset((Role.COPULA, Role.TARGET, Role.FILLER, Role.CHANGE))
 # Many languages put these after "password" with no word between.
-_PLACES = frozenset(("wifi", "wi-fi", "wlan", "admin", "root", "vpn", "windows", "email", "mail", "gmail", "ftp"))
-_CLAUSE_ENDS = (Type.STOP, Type.LINE, Type.COMMA, Type.SCRIPT)
+_SYSTEM_NAMES = frozenset(("wifi", "wi-fi", "wlan", "admin", "root", "vpn", "windows", "email", "mail", "gmail", "ftp"))
+_CLAUSE_ENDS = (TermType.STOP, TermType.LINE, TermType.COMMA, TermType.SCRIPT)
 _NO_ROLE: frozenset[Role] = frozenset()
-_DOUBTFUL_NAMES = frozenset(("pass", "clave", "ww", "kw", "mk", "パス", "κωδικός", "κωδικό", "κωδικος", "κωδικο"))
+_AMBIGUOUS_NAMES = frozenset(("pass", "clave", "ww", "kw", "mk", "パス", "κωδικός", "κωδικό", "κωδικος", "κωδικο"))
 
 
 class Link(IntEnum):
@@ -37,7 +37,7 @@ class Link(IntEnum):
     """the password for the old laptop is X"""
     RESUMED = auto()
     """the password expired, and now it is X"""
-    APPOSED = auto()
+    APPOSITION = auto()
     """the code that I got, X,"""
     WITHIN = auto()
     """the code that I got X"""
@@ -47,6 +47,7 @@ class Link(IntEnum):
     """In the next sentence, after "for", or before the name."""
 
 
+# Each set adds weaker links to the one before it.
 FIRM = frozenset((Link.LABEL, Link.STATEMENT))
 STATED = FIRM | {Link.QUALIFIED, Link.CHANGED}
 TIED = STATED | {Link.ADJACENT, Link.RESUMED}
@@ -62,8 +63,10 @@ class Candidate(NamedTuple):
 
     @property
     def ends_line(self) -> bool:
-        """Or its sentence. A remark in brackets may follow."""
-        return all(term.type in (Type.LINE, Type.STOP) or term.text in ("(", "（") for term in self.following[:1])
+        """Whether it ends its line or its sentence. A remark in brackets may follow."""
+        return all(
+            term.type in (TermType.LINE, TermType.STOP) or term.text in ("(", "（") for term in self.following[:1]
+        )
 
 
 class Surroundings:
@@ -74,19 +77,19 @@ class Surroundings:
         self.mention, self.language = mention, mention.language
         self.name = lowered[mention.start : mention.end]
         self.lead = lowered[max(mention.start - 24, 0) : mention.start]
-        self.is_doubtful = self.name in _DOUBTFUL_NAMES
+        self.is_ambiguous = self.name in _AMBIGUOUS_NAMES
         """The name has other meanings too."""
         start, end = stretch
         before = list(terms_in(text, start, mention.start, overrun_chars=0))
-        if 0 < start < mention.start and text[start - 1 : start + 1].isalnum() and text[start].isascii():  # it is cut
+        if 0 < start < mention.start and text[start - 1 : start + 1].isalnum() and text[start].isascii():  # half a word
             before = before[1:]
         self.before = list(takewhile(_is_in_sentence, reversed(before)))
-        """The same sentence's, nearest first."""
+        """The terms before the mention in its sentence, nearest first."""
         # A value may have the next mention in it.
         self.after = list(terms_in(text, mention.end, end, overrun_chars=40 if end == latest else _LONGEST_VALUE_CHARS))
 
     def roles(self, term: Term) -> frozenset[Role]:
-        may_be_word = term.type is Type.SCRIPT or (term.type is Type.WORD and len(term.text) <= 24)
+        may_be_word = term.type is TermType.SCRIPT or (term.type is TermType.WORD and len(term.text) <= 24)
         return roles_of(term.text.lower(), self.language) if may_be_word else _NO_ROLE
 
     def roles_of(self, word: str) -> frozenset[Role]:
@@ -95,7 +98,7 @@ class Surroundings:
     def find(
         self, kind: str, end_of_secret: "Callable[[Candidate, Surroundings, bool], int | None]"
     ) -> Iterator[Finding]:
-        """The secrets after the mention, or else those before it. The judge is told whether one was found already."""
+        """The secrets after the mention, or else before it. `end_of_secret` is told whether one was found already."""
         found = False
         for candidate in self.candidates_after():
             if candidate.term.text.startswith(MASK * 3):
@@ -103,7 +106,7 @@ class Surroundings:
             elif end := end_of_secret(candidate, self, found):
                 found = True
                 yield Finding(candidate.term.start, end, kind)
-        for candidate in () if found or self.is_doubtful else self.candidates_before():
+        for candidate in () if found or self.is_ambiguous else self.candidates_before():
             if end := end_of_secret(candidate, self, False):
                 yield Finding(candidate.term.start, end, kind)
 
@@ -123,15 +126,15 @@ class Surroundings:
         term = candidate.term
         if candidate.following and candidate.following[0].text.startswith((":", "=")):
             return True
-        if candidate.link is not Link.LABEL or term.type is Type.QUOTED or self.lead.endswith(" ("):
+        if candidate.link is not Link.LABEL or term.type is TermType.QUOTED or self.lead.endswith(" ("):
             return False
         return (
             self.text.startswith((";", ")", ",\n", " }", " |", " ?"), term.end)
             and self.text[self.mention.start].islower()
         )
 
-    def is_used(self, span: Term | Mention) -> bool:
-        return is_put_forward(self.lowered, span.start, span.end)
+    def is_entered(self, span: Term | Mention) -> bool:
+        return is_said_to_be_entered(self.lowered, span.start, span.end)
 
     def follows_user(self) -> bool:
         """Whether a user's name is given just before the mention, as in a block of login details."""
@@ -145,7 +148,7 @@ class Surroundings:
         previous = ""
         for index, term in enumerate(self.after):
             roles = self.roles(term)
-            is_value = term.type in (Type.WORD, Type.QUOTED) and not roles - {Role.OTHER_THING, Role.CHANGE}
+            is_value = term.type in (TermType.WORD, TermType.QUOTED) and not roles - {Role.OTHER_THING, Role.CHANGE}
             if is_value and (link := clause.link()):
                 yield Candidate(term, link, self.after[index + 1 : index + 26], clause.line_broken, previous)
             previous = term.text.lower()
@@ -155,19 +158,21 @@ class Surroundings:
 
     def candidates_before(self) -> Iterator[Candidate]:
         """As in "X is my password". In "X is my password manager" the tie is loose."""
-        heads_phrase = not self.after or self.after[0].type is not Type.WORD or self._is_small(self.after[0])
+        heads_phrase = not self.after or self.after[0].type is not TermType.WORD or self._is_linking_word(self.after[0])
         for index, term in enumerate(self.before[:8]):
             earlier = self.before[index + 1 : index + 2]
-            if term.type not in (Type.WORD, Type.QUOTED) or (earlier and Role.OTHER_THING in self.roles(earlier[0])):
+            if term.type not in (TermType.WORD, TermType.QUOTED) or (
+                earlier and Role.OTHER_THING in self.roles(earlier[0])
+            ):
                 continue
-            between = [each for each in reversed(self.before[:index]) if each.type is not Type.COMMA]
+            between = [each for each in reversed(self.before[:index]) if each.type is not TermType.COMMA]
             link = self._link_before(between)
             if not heads_phrase and link is not Link.FAR:
                 link = Link.NEAR
             previous = earlier[0].text.lower() if earlier else ""
             yield Candidate(term, link, [], previous=previous)
 
-    def _is_small(self, term: Term) -> bool:
+    def _is_linking_word(self, term: Term) -> bool:
         return bool(self.roles(term) - {Role.CHANGE, Role.OTHER_THING})
 
     def _link_before(self, between: list[Term]) -> Link:
@@ -183,7 +188,7 @@ class Surroundings:
 
 
 def _is_in_sentence(term: Term) -> bool:
-    return term.type not in (Type.STOP, Type.LINE)
+    return term.type not in (TermType.STOP, TermType.LINE)
 
 
 @cache
@@ -215,7 +220,7 @@ class _Clause:
         if self.other_thing:
             return None
         if self.joint and self.on_topic:
-            if self.resumed and self.joint is not Link.APPOSED:
+            if self.resumed and self.joint is not Link.APPOSITION:
                 return Link.RESUMED
             return Link.QUALIFIED if self.qualified and self.joint in (Link.LABEL, Link.STATEMENT) else self.joint
         if self.sentences or self.after_owner:
@@ -225,24 +230,24 @@ class _Clause:
         return Link.NEAR
 
     def read(self, term: Term, roles: frozenset[Role]) -> None:
-        if term.type is Type.SIGN:
+        if term.type is TermType.SIGN:
             self.other_thing = self.other_thing and not (self.on_topic and self.in_qualifier)
             self.joint, self.in_qualifier, self.after_owner = Link.LABEL, False, False
-        elif term.type is Type.LINE and self.on_topic and not self.line_broken and not self.other_thing:
+        elif term.type is TermType.LINE and self.on_topic and not self.line_broken and not self.other_thing:
             self.line_broken, self.in_qualifier, self.after_owner = True, False, False
-        elif term.type in (Type.COMMA, Type.STOP, Type.LINE) or roles == frozenset((Role.CONJUNCTION,)):
+        elif term.type in (TermType.COMMA, TermType.STOP, TermType.LINE) or roles == frozenset((Role.CONJUNCTION,)):
             self._read_break(term)
         else:
             self._read_word(term, roles)
 
     def _read_break(self, term: Term) -> None:
-        apposes = term.type is Type.COMMA and self.on_topic and not self.resumed and not self.other_thing
-        self.sentences += term.type in (Type.STOP, Type.LINE)
+        apposes = term.type is TermType.COMMA and self.on_topic and not self.resumed and not self.other_thing
+        self.sentences += term.type in (TermType.STOP, TermType.LINE)
         self.other_thing = self.after_owner = self.in_qualifier = False
         if not (apposes and self.joint):  # "the password is, I think, X"
-            self.joint = Link.APPOSED if apposes else None
+            self.joint = Link.APPOSITION if apposes else None
             self.on_topic = self.resumed = True
-        if apposes and term.text in "(（" and self.joint is Link.APPOSED:
+        if apposes and term.text in "(（" and self.joint is Link.APPOSITION:
             self.resumed, self.qualified, self.in_qualifier = False, True, True
 
     def _read_word(self, term: Term, roles: frozenset[Role]) -> None:
@@ -255,15 +260,17 @@ class _Clause:
             # The verb of "that I was sent" is a part of the qualifier.
             self.in_qualifier = (Role.OWNER in roles or self.after_owner) and not self.resumed
             self.joint, self.after_owner = Link.STATEMENT if Role.COPULA in roles else Link.CHANGED, False
-            self.qualified |= term.type is Type.SCRIPT and len(term.text) > 4 and bool(UNSPACED.match(term.text))
+            self.qualified |= term.type is TermType.SCRIPT and len(term.text) > 4 and bool(UNSPACED.match(term.text))
         elif Role.OWNER in roles and not ((self.joint or self.resumed) and Role.FILLER in roles):
             self.on_topic = self.on_topic and not self.resumed and (not self.joint or self.in_qualifier)
             self.qualified = self.in_qualifier = self.after_owner = True
             self.joint, self.other_thing = None, False
-        elif roles & _SMALL_WORDS:
-            self.joint = None if self.joint is Link.APPOSED else self.joint
+        elif roles & _LINKING_ROLES:
+            self.joint = None if self.joint is Link.APPOSITION else self.joint
         else:
-            self.on_topic = self.on_topic and (self.in_qualifier or (term.text.lower() in _PLACES and not self.joint))
+            self.on_topic = self.on_topic and (
+                self.in_qualifier or (term.text.lower() in _SYSTEM_NAMES and not self.joint)
+            )
             self.qualified = True
             self.other_thing = Role.OTHER_THING in roles
             self.joint, self.after_owner = None, False

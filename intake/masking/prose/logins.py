@@ -5,15 +5,15 @@ from collections.abc import Iterator
 from functools import cache
 
 from ..finding import Finding
-from ..lexicon.grammar import any_of, is_put_forward, with_loans
+from ..lexicon.grammar import any_of, is_said_to_be_entered, with_foreign_words
 from ..lexicon.languages import ENGLISH, entries
 from ..shapes import (
     DEFAULT_PASSWORDS,
     Shape,
-    is_caption,
+    describes_state,
     is_descriptive,
+    is_form_label,
     is_plain,
-    is_state,
     is_unlike_a_name,
     looks_chosen,
     shape_of,
@@ -27,25 +27,25 @@ _SLASH = re.compile(rf" / {_VALUE}(?! / )")
 _USER_BEFORE_SLASH = re.compile(rf"(?<![^\s(:：]){_USER}\Z")
 _ANNOUNCED = rf"(?:entials|s| details| info| data)?(?: are| is| with| using| as)?(?: ?[:=-])?\s{{1,3}}{_USER}"
 _ANY_JOINT = r"(?:[/:](?!/)| [:|-] |,? (?:and|with|using) |, )"
-_CHOSEN, _MIXED, _COINED = range(3)
+_CHOSEN, _MIXED, _NON_WORD = range(3)
 _SHORT_LABELS = (" p:", "\np:", "\tp:")
-# The cue, what follows it, and the weakest value that counts.
+# The cue, the pattern between it and the value, and the least password-like kind of value that is masked there.
 _RULES = (
-    *((cue, rf"{_ANNOUNCED}[/:](?!/)", _COINED) for cue in ("cred", "login")),
+    *((cue, rf"{_ANNOUNCED}[/:](?!/)", _NON_WORD) for cue in ("cred", "login")),
     *((cue, _ANNOUNCED + _ANY_JOINT, _CHOSEN) for cue in ("cred", "login", "logon", "account", "zugangsdaten")),
-    *((cue, rf"(?<![a-z]{cue}):? {_USER} ?[/:] ?", _COINED) for cue in ("u/p", "l/p", "un/pw")),
+    *((cue, rf"(?<![a-z]{cue}):? {_USER} ?[/:] ?", _NON_WORD) for cue in ("u/p", "l/p", "un/pw")),
     *((cue, rf"{_USER},? (?:with|using) ", _MIXED) for cue in ("in as ", "on as ")),
     *((cue, rf"{_USER}[/:](?!/)", _CHOSEN) for cue in ("in with ", "in as ", "in using ")),
     ("admin/", r"(?<![^\s(]admin/)(?![^\s/]{0,64}+/)", _CHOSEN),
     ("@", r"(?<=\w@)[a-z\d-]{1,40}+(?:\.[a-z]{2,20}+){1,3}[:/](?![^\s/]{0,64}+/)", _CHOSEN),
-    *((cue, " ?", _COINED) for cue in _SHORT_LABELS),
+    *((cue, " ?", _NON_WORD) for cue in _SHORT_LABELS),
 )
-_OPENS = frozenset(entries("opens"))
+_LOGIN_VERBS = frozenset(entries("opens"))
 _WIFI = frozenset(("wifi", "wi-fi", "wlan", "ssid", "wpa", "hotspot"))
 _TYPED = re.compile(
     r"(?<![^\s(\"'“「：])(?!(?i:ctrl|alt)\+)(?=[^\s\d]{3,30}+\d)[^\W_][\w!#$%&*@?+.^~-]{7,39}+(?![^\s,)\"'”」])"
 )
-CUES = frozenset((" / ", *_OPENS, *_WIFI, *(cue for cue, _, _ in _RULES)))
+CUES = frozenset((" / ", *_LOGIN_VERBS, *_WIFI, *(cue for cue, _, _ in _RULES)))
 _SHORT_USER_LABEL = re.compile(r"(?<!\w)[ul]: ?\S++[\s,/]*+\Z")
 _DIGIT = re.compile("[0-9]")
 _AFTER_USER = re.compile(r"(?:credentials|details)(?: are)?:?\s++\S++(?: and |\n)\Z")
@@ -53,25 +53,25 @@ _NAMES_USER = re.compile(r" (?:and (?:my |the )?(?:\w++ )?pass|as (?:my |the )?u
 _LONGEST_ROW_CHARS = 400
 
 
-def find_pairs(text: str, lowered: str, cues: set[str]) -> Iterator[Finding]:
+def find_logins(text: str, lowered: str, cues: set[str]) -> Iterator[Finding]:
     if " / " in cues:
         yield from _around_slashes(text, lowered)
-    if hints := (cues & _OPENS) | (cues & _WIFI):
-        yield from _near_hints(text, lowered, hints)
+    if cues_found := (cues & _LOGIN_VERBS) | (cues & _WIFI):
+        yield from _near_cues(text, lowered, cues_found)
     for cue, pattern, weakest in _RULES:
         for match in _rule(cue, pattern).finditer(lowered) if cue in cues else ():
             if cue in _SHORT_LABELS and not _SHORT_USER_LABEL.search(
                 lowered, max(match.start() - 70, 0), match.start()
             ):
                 continue
-            if _counts(value := _value(text, match), weakest):
+            if _is_strong_enough(value := _value(text, match), weakest):
                 yield _finding(match, value)
 
 
-def _near_hints(text: str, lowered: str, hints: set[str]) -> Iterator[Finding]:
+def _near_cues(text: str, lowered: str, cues_found: set[str]) -> Iterator[Finding]:
     """What someone logs in or opens a file with, and "the key" of a Wi-Fi network."""
     read = 0
-    for position in sorted(match.start() for hint in hints for match in re.finditer(hint, lowered)):
+    for position in sorted(match.start() for cue in cues_found for match in re.finditer(cue, lowered)):
         start = max(read, position - 50)
         for match in _TYPED.finditer(text, start, position + 140) if _DIGIT.search(text, start, position + 120) else ():
             start, value = match.start(), match[0].rstrip(".?")
@@ -82,9 +82,9 @@ def _near_hints(text: str, lowered: str, hints: set[str]) -> Iterator[Finding]:
                 continue
             if (shape := shape_of(value)) in (Shape.NONE, Shape.HIDDEN):
                 continue
-            if not hints.isdisjoint(_WIFI) and _key_is().search(lowered, max(start - 50, 0), start):
+            if not cues_found.isdisjoint(_WIFI) and _key_is().search(lowered, max(start - 50, 0), start):
                 is_password = shape is not Shape.NAME or value.isalnum()
-            elif is_put_forward(lowered, start, end) or _AFTER_USER.search(lowered, max(start - 70, 0), start):
+            elif is_said_to_be_entered(lowered, start, end) or _AFTER_USER.search(lowered, max(start - 70, 0), start):
                 is_password = shape is Shape.STRONG or (shape is Shape.MIXED and is_unlike_a_name(value))
             else:
                 continue
@@ -104,13 +104,13 @@ def _rule(cue: str, pattern: str) -> re.Pattern[str]:
     return re.compile(re.escape(cue) + pattern + _VALUE)
 
 
-def _counts(value: str, weakest: int) -> bool:
+def _is_strong_enough(value: str, weakest: int) -> bool:
     if not is_plain(value):
         return False
     shape = shape_of(value)
     if shape is Shape.MIXED:
         return weakest >= _MIXED or looks_chosen(value)
-    return shape is Shape.STRONG or (weakest == _COINED and _is_coined(value))
+    return shape is Shape.STRONG or (weakest == _NON_WORD and _is_non_word(value))
 
 
 def after_heading(text: str, lowered: str, mention: Mention) -> list[Finding] | None:
@@ -123,14 +123,14 @@ def after_heading(text: str, lowered: str, mention: Mention) -> list[Finding] | 
     value = _value(text, match)
     shape = shape_of(value)
     if shape is Shape.WORD:
-        is_pair = match["joint"].strip() in ("/", ":") and not is_state(match["user"], mention.language)
+        is_pair = match["joint"].strip() in ("/", ":") and not describes_state(match["user"], mention.language)
         is_password = is_pair and (value.lower() == match["user"] or not is_descriptive(value, mention.language))
     else:
-        is_password = shape is not Shape.NONE and not is_state(value, mention.language)
+        is_password = shape is not Shape.NONE and not describes_state(value, mention.language)
     if match["joint"].strip() not in ("/", ":") and (not match["link"] or shape is Shape.NAME):
         is_password = shape is Shape.STRONG  # not "user/password authentication and Kerberos"
     is_password |= value.lower() in DEFAULT_PASSWORDS and bool(match["link"])
-    return [_finding(match, value)] if is_password and not value.startswith(":") and not is_caption(value) else None
+    return [_finding(match, value)] if is_password and not value.startswith(":") and not is_form_label(value) else None
 
 
 def _around_slashes(text: str, lowered: str) -> Iterator[Finding]:
@@ -142,20 +142,22 @@ def _around_slashes(text: str, lowered: str) -> Iterator[Finding]:
         name = user["user"]
         lead = lowered[max(user.start() - 60, 0) : user.start()]
         is_account = "@" in name or name in ("admin", "root", "administrator")
-        if not _counts(value, _COINED) and not (value.isdigit() and len(value) >= 6 and not name.isdigit()):
+        if not _is_strong_enough(value, _NON_WORD) and not (value.isdigit() and len(value) >= 6 and not name.isdigit()):
             continue
-        is_announced = _announced_login().search(lead) and not is_state(name, ENGLISH)
+        is_announced = _announced_login().search(lead) and not describes_state(name, ENGLISH)
         if is_announced or (is_account and text[match.end() : match.end() + 1] in "\r\n"):
             is_password = True
         elif shape_of(value) is Shape.MIXED and (is_account or (_login().search(lead) and value[-2:].isdigit())):
             is_password = shape_of(name) is not Shape.NONE or is_account
         else:
-            is_password = _counts(value, _CHOSEN) and (shape_of(value) is Shape.STRONG or text[user.start()].islower())
+            is_password = _is_strong_enough(value, _CHOSEN) and (
+                shape_of(value) is Shape.STRONG or text[user.start()].islower()
+            )
         if is_password:
             yield _finding(match, value)
 
 
-def column(text: str, lowered: str, mention: Mention) -> tuple[list[Finding], int] | None:
+def password_column(text: str, lowered: str, mention: Mention) -> tuple[list[Finding], int] | None:
     """The passwords under a table's heading, and where the table ends."""
     start = max(mention.start - _LONGEST_ROW_CHARS, 0)
     start = text.rfind("\n", start, mention.start) + 1 or start
@@ -174,16 +176,20 @@ def column(text: str, lowered: str, mention: Mention) -> tuple[list[Finding], in
     while end >= 0:
         start, end = end + 1, text.find("\n", end + 1, end + _LONGEST_ROW_CHARS)
         cells = text[start : end if end >= 0 else start + _LONGEST_ROW_CHARS].split(separator)
-        if len(cells) != width + 1 or is_caption(value := cells[index].strip()):
+        if len(cells) != width + 1 or is_form_label(value := cells[index].strip()):
             break
-        if shape_of(value) in (Shape.STRONG, Shape.MIXED, Shape.DIGITS) or _is_coined(value):
+        if shape_of(value) in (Shape.STRONG, Shape.MIXED, Shape.DIGITS) or _is_non_word(value):
             position = start + sum(len(cell) + 1 for cell in cells[:index]) + cells[index].index(value)
             findings += [Finding(position, position + len(value), "password")] * (" " not in value)
     return findings, start
 
 
-def _is_coined(value: str) -> bool:
-    return shape_of(value) is Shape.COINED and not is_state(value, with_loans(ENGLISH)) and not is_caption(value)
+def _is_non_word(value: str) -> bool:
+    return (
+        shape_of(value) is Shape.NON_WORD
+        and not describes_state(value, with_foreign_words(ENGLISH))
+        and not is_form_label(value)
+    )
 
 
 def _value(text: str, match: re.Match[str]) -> str:
@@ -219,6 +225,6 @@ def _login() -> re.Pattern[str]:
 
 @cache
 def _announced_login() -> re.Pattern[str]:
-    link = any_of((*entries("copulas", (with_loans(ENGLISH),)), "with", "using", "as"))
+    link = any_of((*entries("copulas", (with_foreign_words(ENGLISH),)), "with", "using", "as"))
     logins = any_of(word for word in entries("logins") if word not in ("access", "auth", "connect"))
     return re.compile(rf"{logins}\w{{0,8}}(?: details| for [\w ]{{1,30}}?)?(?: ?[:：]| {link})?\s{{1,3}}\Z")

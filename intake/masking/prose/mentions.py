@@ -6,7 +6,8 @@ from enum import Enum, auto
 from functools import cache
 from typing import NamedTuple
 
-from ..lexicon.grammar import UNSPACED, any_of, with_loans
+from ..finding import merged
+from ..lexicon.grammar import UNSPACED, any_of, with_foreign_words
 from ..lexicon.languages import ENGLISH, LANGUAGES, Language, entries
 
 
@@ -62,16 +63,7 @@ _NO_SECRETS = frozenset(
 def find_mentions(text: str, lowered: str, cues: set[str]) -> list[Mention]:
     """In order, and not overlapping."""
     found = [*_names(text, lowered, cues), *_qualified_codes(lowered, cues)]
-    if len(found) < 2:
-        return found
-    found.sort(key=lambda mention: (mention.start, -mention.end, mention.secret.value))
-    mentions: list[Mention] = []
-    for mention in found:
-        if not mentions or mention.start >= mentions[-1].end:
-            mentions.append(mention)
-        elif mention.end > mentions[-1].end:
-            mentions[-1] = mentions[-1]._replace(end=mention.end)
-    return mentions
+    return merged(sorted(found, key=lambda mention: (mention.start, -mention.end, mention.secret.value)))
 
 
 def stands_alone(text: str, start: int, end: int) -> bool:
@@ -88,7 +80,7 @@ def _names(text: str, lowered: str, cues: set[str]) -> Iterator[Mention]:
         secret, language = _NAMES[cue]
         for match in _name_pattern(cue).finditer(lowered):
             if stands_alone(text, *match.span()) and (cue != "tan" or text[match.start()] == "T"):
-                yield Mention(*match.span(), secret, with_loans(language))
+                yield Mention(*match.span(), secret, with_foreign_words(language))
 
 
 @cache
@@ -116,17 +108,18 @@ def _qualified_codes(lowered: str, cues: set[str]) -> Iterator[Mention]:
     for cue in cues & _QUALIFIER_CUES if nouns else ():
         secret = _QUALIFIER_WORDS[cue]
         for qualifier in _qualifier_pattern(cue).finditer(lowered):
-            nearby = lowered[max(qualifier.start() - _NOUN_REACH_CHARS, 0) : qualifier.end() + _NOUN_REACH_CHARS]
+            reach_start = max(qualifier.start() - _NOUN_REACH_CHARS, 0)
+            nearby = lowered[reach_start : qualifier.end() + _NOUN_REACH_CHARS]
             if not any(noun in nearby for noun in nouns):  # far quicker than the patterns
                 continue
             if noun := _noun_after().match(lowered, qualifier.end()):
                 start, end = qualifier.start(), noun.end()
-            elif noun := _noun_before(lowered, qualifier.start()):
+            elif noun := _noun_before().search(lowered, reach_start, qualifier.start()):
                 start, end = noun.start(), qualifier.end()
             else:
                 continue
             if _is_secret_noun(noun, cue, secret):
-                yield Mention(start, end, secret, with_loans(ENGLISH))
+                yield Mention(start, end, secret, with_foreign_words(ENGLISH))
 
 
 def _is_secret_noun(noun: re.Match[str], qualifier: str, secret: Secret) -> bool:
@@ -152,12 +145,8 @@ def _noun_after() -> re.Pattern[str]:
     return re.compile(rf"{between}({any_of(NOUNS)})(?:(?<![{_LETTER}])|[{_LETTER}]{{0,4}}+(?![{_LETTER}_(\d]|-\d))")
 
 
-def _noun_before(lowered: str, end: int) -> re.Match[str] | None:
-    return _noun_and_link().search(lowered, max(end - _NOUN_REACH_CHARS, 0), end)
-
-
 @cache
-def _noun_and_link() -> re.Pattern[str]:
+def _noun_before() -> re.Pattern[str]:
     link = (
         r"(?:de|di|du|del|da|do|d'|à|a|la|le|el|het|der|per|par|por|via|by|from|for|in|the|my|i|got|received|sent"
         r"|aus|für|von|van|voor|z|ze|из|для|от|з|із|від|к|usage|uso|un|solo|reçu|recibido|réseau)"

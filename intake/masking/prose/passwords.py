@@ -5,11 +5,21 @@ from collections.abc import Iterator
 
 from ..finding import Finding
 from ..lexicon.grammar import UNSPACED, Role, roles_of
-from ..shapes import CODE, RANDOM, Shape, is_caption, is_plain, is_state, is_unlike_a_name, looks_chosen, shape_of
+from ..shapes import (
+    CODE,
+    RANDOM,
+    Shape,
+    describes_state,
+    is_form_label,
+    is_plain,
+    is_unlike_a_name,
+    looks_chosen,
+    shape_of,
+)
 from . import word_passwords
 from .links import FIRM, STATED, TIED, Candidate, Link, Surroundings
 from .mentions import Mention
-from .terms import Type
+from .terms import TermType
 
 _ASSIGNED_NAMES = ("pass", "pw", "ps")
 _OTHER_PASS = re.compile(
@@ -41,7 +51,7 @@ def find_passwords(around: Surroundings) -> Iterator[Finding]:
 
 
 def is_other_pass(lowered: str, mention: Mention) -> bool:
-    """The verb, or a ticket such as a boarding pass."""
+    """Whether "pass" is the verb, or a thing such as a boarding pass."""
     if lowered[mention.start : mention.end] != "pass":
         return False
     word = _NEXT_WORD.match(lowered, mention.end)
@@ -51,7 +61,7 @@ def is_other_pass(lowered: str, mention: Mention) -> bool:
 
 def _end_of_password(candidate: Candidate, around: Surroundings, follows_one: bool) -> int | None:
     term, link = candidate.term, candidate.link
-    if term.text.isalpha() and link not in TIED and link is not Link.APPOSED and candidate.previous != ":":
+    if term.text.isalpha() and link not in TIED and link is not Link.APPOSITION and candidate.previous != ":":
         return None
     if UNSPACED.match(term.text) or (
         around.name == "pass" and _TICKET.fullmatch(term.text) and not around.follows_user()
@@ -60,14 +70,14 @@ def _end_of_password(candidate: Candidate, around: Surroundings, follows_one: bo
     shape = shape_of(term.text)
     if shape is not Shape.HIDDEN and _fills_field(candidate, around):
         return term.end
-    if term.type is Type.QUOTED and " " in term.text and shape is not Shape.DIGITS:
+    if term.type is TermType.QUOTED and " " in term.text and shape is not Shape.DIGITS:
         return term.end if shape is not Shape.HIDDEN and word_passwords.is_quoted_phrase(candidate, around) else None
     is_loose = link not in STATED or candidate.on_next_line
     if is_loose and not is_plain(term.text) and shape not in (Shape.DIGITS, Shape.WORD):
         return None
     if candidate.on_next_line and shape is not Shape.STRONG and (not candidate.ends_line or "[sudo]" in around.lead):
         return None  # what follows a prompt is the command's output
-    if shape in (Shape.WORD, Shape.COINED):
+    if shape in (Shape.WORD, Shape.NON_WORD):
         return word_passwords.end_of_password(candidate, around, shape)
     return term.end if _is_password(candidate, around, shape, follows_one) else None
 
@@ -77,7 +87,7 @@ def _fills_field(candidate: Candidate, around: Surroundings) -> bool:
     value = candidate.term.text
     if candidate.previous not in (":", "：") or candidate.link is not Link.LABEL or candidate.on_next_line:
         return False
-    if around.is_doubtful or around.after[1:2] != [candidate.term] or not candidate.ends_line:
+    if around.is_ambiguous or around.after[1:2] != [candidate.term] or not candidate.ends_line:
         return False
     if len(value) < 3 or " " in value or not any(map(str.isdigit, value)) or _NO_FIELD_VALUE.search(value):
         return False
@@ -86,7 +96,7 @@ def _fills_field(candidate: Candidate, around: Surroundings) -> bool:
 
 def _is_password(candidate: Candidate, around: Surroundings, shape: Shape, follows_one: bool) -> bool:
     term, link = candidate.term, candidate.link
-    if around.is_doubtful and link not in STATED and not (link is Link.ADJACENT and _is_noun(around, shape)):
+    if around.is_ambiguous and link not in STATED and not (link is Link.ADJACENT and _is_noun(around, shape)):
         return follows_one and shape is Shape.STRONG
     match shape:
         case Shape.STRONG:
@@ -102,7 +112,7 @@ def _is_password(candidate: Candidate, around: Surroundings, shape: Shape, follo
 
 
 def _is_noun(around: Surroundings, shape: Shape) -> bool:
-    """Unlike the verb of "pass utf8String to it"."""
+    """Whether the name is a noun, and not the verb of "pass utf8String to it"."""
     if shape is Shape.STRONG or around.name != "pass":
         return True
     return around.follows_user() or around.lead.endswith(("my ", "temp ", "new ", "wifi ", "admin ", "> "))
@@ -110,7 +120,7 @@ def _is_noun(around: Surroundings, shape: Shape) -> bool:
 
 def _accepts_mixed(candidate: Candidate, around: Surroundings, follows_one: bool) -> bool:
     value, link = candidate.term.text, candidate.link
-    if link is Link.APPOSED and _IN_CALL.search(around.lead):
+    if link is Link.APPOSITION and _IN_CALL.search(around.lead):
         return False
     if looks_chosen(value) and link is not Link.FAR:
         return True
@@ -120,13 +130,13 @@ def _accepts_mixed(candidate: Candidate, around: Surroundings, follows_one: bool
         return True
     if around.lowered.startswith((" and my ", " and the ", " and pass"), candidate.term.end, around.mention.end):
         return False  # the user's name
-    if _is_offered(candidate, around):
+    if _is_presented(candidate, around):
         resembles = RANDOM.fullmatch(value) or _WORD_AND_DIGITS.fullmatch(value)
         return bool(resembles) or looks_chosen(value) or is_unlike_a_name(value)
-    return is_unlike_a_name(value) and not _stands_for_a_thing(candidate, around)
+    return is_unlike_a_name(value) and not _names_something_else(candidate, around)
 
 
-def _stands_for_a_thing(candidate: Candidate, around: Surroundings) -> bool:
+def _names_something_else(candidate: Candidate, around: Surroundings) -> bool:
     """As in "on X", "my X", "the X server" and "X forgot her password"."""
     previous, start = candidate.previous, candidate.term.start
     if not previous or (previous == "," and candidate.link is Link.FAR):  # or a greeting's name
@@ -150,30 +160,30 @@ def _accepts_digits(candidate: Candidate, around: Surroundings) -> bool:
 
 def _accepts_name(candidate: Candidate, around: Surroundings) -> bool:
     value, link = candidate.term.text, candidate.link
-    if len(value) < 3 or value.count("/") > 1 or is_caption(value) or around.is_in_code(candidate):
+    if len(value) < 3 or value.count("/") > 1 or is_form_label(value) or around.is_in_code(candidate):
         return False
     if _SYNTAX.search(value):  # it takes a firm link, a capital and a digit to outweigh these
         return link in FIRM and bool(_ODD_BUT_CHOSEN.fullmatch(value))
     has_digit = any(map(str.isdigit, value))
-    if link is Link.LABEL and (not around.is_doubtful or around.follows_user()):
+    if link is Link.LABEL and (not around.is_ambiguous or around.follows_user()):
         return has_digit or candidate.ends_line
     if has_digit:
         return len(value) >= 4 if link in FIRM else link in STATED and len(value) >= 5 and "/" not in value
     parts = re.split(r"[_.]", value)
-    if len(parts) == 1 or value.isupper() or any(is_state(part, around.language) for part in parts):
+    if len(parts) == 1 or value.isupper() or any(describes_state(part, around.language) for part in parts):
         return False
     return link is Link.STATEMENT and around.ends_clause(candidate)
 
 
-def _is_offered(candidate: Candidate, around: Surroundings) -> bool:
+def _is_presented(candidate: Candidate, around: Surroundings) -> bool:
     """Whether a loosely tied value is put forward as one, as after "is" or "tried"."""
     term, link, previous = candidate.term, candidate.link, candidate.previous
-    if around.is_used(term) or previous == "like":
+    if around.is_entered(term) or previous == "like":
         return link is not Link.FAR or previous != "with"
     if link is Link.WITHIN:  # Russian needs no verb: "пароль от почты X"
         return not around.name.isascii() and not term.text.islower()
-    if link in (Link.FAR, Link.APPOSED):
-        return link is Link.APPOSED
+    if link in (Link.FAR, Link.APPOSITION):
+        return link is Link.APPOSITION
     if previous == ",":
         return not term.text.islower() and around.ends_clause(candidate)
     return Role.COPULA in around.roles_of(previous) or previous in (":", "(")

@@ -67,7 +67,7 @@ def _accepts_digits(candidate: Candidate, around: Surroundings, follows_one: boo
 
 def is_tried(candidate: Candidate, around: Surroundings) -> bool:
     """As in "I typed X" and "but X is refused"."""
-    if around.is_used(candidate.term):
+    if around.is_entered(candidate.term):
         return True
     is_subject = _PREDICATE.match(around.lowered, candidate.term.end) is not None
     return is_subject and Role.CONJUNCTION in around.roles_of(candidate.previous)
@@ -82,7 +82,7 @@ def _accepts_other(candidate: Candidate, around: Surroundings, follows_one: bool
     if name.startswith("confirmation") or (is_adjacent and name in ("pin", "pins", "tan")):
         return False  # a booking's reference, or a chip's pin
     if name == "passcode":
-        return shape_of(term.text) in (Shape.STRONG, Shape.MIXED, Shape.COINED)
+        return shape_of(term.text) in (Shape.STRONG, Shape.MIXED, Shape.NON_WORD)
     if term.text.isdigit():
         return len(term.text) == 3 and " " in name and not is_adjacent and not _UNIT.match(around.lowered, term.end)
     is_code = len(term.text) >= 5 and bool(_LETTERED_PIN.fullmatch(term.text))

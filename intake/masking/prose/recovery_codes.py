@@ -10,7 +10,7 @@ from ..lexicon.words import Frequency, is_word
 from ..shapes import Shape, shape_of
 from .links import Candidate, Link, Surroundings
 from .pins import is_tried
-from .terms import Type
+from .terms import TermType
 
 _RECOVERY_CODE = re.compile(
     r"(?<![\w./:=#-])(?:\d{4,5} \d{4,5}(?![\w-])|[A-Z\d]{4,5}(?: [A-Z\d]{4,5}){2,9}(?![\w-])"
@@ -37,7 +37,7 @@ def find_recovery_codes(around: Surroundings, latest: int) -> Iterator[Finding]:
             yield phrase
             return
         code = _RECOVERY_CODE.match(text, term.start)
-        if code and _is_recovery_code(code[0]) and _is_offered(candidate, around):
+        if code and _is_recovery_code(code[0]) and _is_presented(candidate, around):
             yield from _listed_codes(text, term.start, end)
             return
     if opening := _LIST_OPENING.search(text, around.mention.end, min(end, around.mention.end + 200)):
@@ -54,12 +54,12 @@ def _listed_codes(text: str, start: int, end: int) -> Iterator[Finding]:
         start = gap.end() if gap else end
 
 
-def _is_offered(candidate: Candidate, around: Surroundings) -> bool:
+def _is_presented(candidate: Candidate, around: Surroundings) -> bool:
     if candidate.link not in (Link.NEAR, Link.FAR) or is_tried(candidate, around):
         return True
     lead = around.text[max(candidate.term.start - 12, 0) : candidate.term.start]
     opens_list = re.search(r"(?:[:：(,]|\n\s*+(?:[-*•]|\d++[.)])?)\s*+\Z", lead)
-    return bool(opens_list) or candidate.term.type is Type.QUOTED
+    return bool(opens_list) or candidate.term.type is TermType.QUOTED
 
 
 def _is_recovery_code(code: str) -> bool:

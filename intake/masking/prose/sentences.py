@@ -1,4 +1,4 @@
-"""Secrets that a sentence or a label tells."""
+"""Finds each mention of a secret, and hands the text around it to the rules for that kind of secret."""
 
 import re
 from collections.abc import Iterator
@@ -6,7 +6,7 @@ from functools import lru_cache
 from itertools import repeat
 
 from ..finding import Finding
-from ..lexicon.grammar import Role, roles_of, with_loans
+from ..lexicon.grammar import Role, roles_of, with_foreign_words
 from ..lexicon.languages import ENGLISH, Language
 from ..lexicon.words import Frequency, is_word
 from ..shapes import DEFAULT_PASSWORDS, STOCK_PASSWORDS, is_descriptive
@@ -18,7 +18,7 @@ _REACH_AFTER_CHARS = 160
 _REACH_BEFORE_CHARS = 70
 _DIGIT = re.compile(r"\d")
 _LETTERS = re.compile("[a-zß-ԯ]{1,24}+(?:['’][a-z]{1,2})?")
-# In the letters of `_sort_of`: something odd, a noun after "is", or a row of words that may be a passphrase.
+# In the letters of `_word_class`: something odd, a noun after "is", or a row of words that may be a passphrase.
 _UP_TO_LAST_VALUE = re.compile(".*(?:o|i[fc]{0,2}n|[it]f{0,2}[nw]{4})")
 
 
@@ -29,7 +29,7 @@ def find_in_prose(text: str, lowered: str, cues: set[str]) -> Iterator[Finding]:
         earliest = mentions[index - 1].end if index else 0
         latest = mentions[index + 1].start if index + 1 < len(mentions) else len(text)
         if mention.secret in (Secret.PASSWORD, Secret.LABEL):
-            if mention.start >= table_end and (table := logins.column(text, lowered, mention)):
+            if mention.start >= table_end and (table := logins.password_column(text, lowered, mention)):
                 findings, table_end = table
                 yield from findings
                 continue
@@ -48,7 +48,7 @@ def find_in_prose(text: str, lowered: str, cues: set[str]) -> Iterator[Finding]:
 
 
 def _stretch_with_values(lowered: str, mention: Mention, earliest: int, latest: int) -> tuple[int, int] | None:
-    """What is worth parsing. Most mentions stand among everyday words, which is far quicker to see."""
+    """The stretch to parse, or None if the mention stands among everyday words. Most do, and this test is quicker."""
     start = max(earliest, mention.start - _REACH_BEFORE_CHARS)
     start = max(start, lowered.rfind(". ", start, mention.start) + 1, lowered.rfind("\n", start, mention.start))
     end = min(latest, mention.end + _REACH_AFTER_CHARS)
@@ -59,10 +59,10 @@ def _stretch_with_values(lowered: str, mention: Mention, earliest: int, latest: 
     if passwords.is_other_pass(lowered, mention):
         return None
     language = mention.language
-    before = set(map(_sort_of, lowered[start : mention.start].split(), repeat(language)))
+    before = set(map(_word_class, lowered[start : mention.start].split(), repeat(language)))
     after = lowered[mention.end : end].split()
-    verb = "f" if language is with_loans(ENGLISH) else "i"  # some languages need none
-    last = _UP_TO_LAST_VALUE.match(verb + "".join(map(_sort_of, after, repeat(language))))
+    verb = "f" if language is with_foreign_words(ENGLISH) else "i"  # some languages need none
+    last = _UP_TO_LAST_VALUE.match(verb + "".join(map(_word_class, after, repeat(language))))
     if not last and "o" not in before:
         return None
     if before.isdisjoint("oc"):
@@ -71,8 +71,12 @@ def _stretch_with_values(lowered: str, mention: Mention, earliest: int, latest: 
 
 
 @lru_cache(maxsize=16384)
-def _sort_of(word: str, language: Language) -> str:
-    """`o`dd, `i`s, `t`o, `c`hange, a `f`unction word, a `n`oun that someone might choose, or another `w`ord."""
+def _word_class(word: str, language: Language) -> str:
+    """One letter for the word's class, so that a pattern can search a row of words.
+
+    `o` is an odd word that may be a value, `i` "is", `t` "to", `c` "change", `f` a function word, `n` a noun that
+    someone might choose as a password, and `w` any other word.
+    """
     word = word.strip(".,?!()")
     if len(word) < 3 and not word.strip("0123456789"):
         return "w" if word else "f"

@@ -26,7 +26,7 @@ _BRACKETED = re.compile(r"[<\[]((?=.*\d)[^<>\[\]]{6,}+)[>\]]")
 _SUFFIX = re.compile(r"(?<=[\d!])(?:['’][a-zıüş]{1,4}|-(?:r[ae]|r[óő]l|[aeoö]?t|[vkt][ae]l))(?=[.,]?\Z)")
 
 
-class Type(IntEnum):
+class TermType(IntEnum):
     WORD = auto()
     QUOTED = auto()
     SCRIPT = auto()
@@ -41,19 +41,19 @@ class Term(NamedTuple):
     start: int
     end: int
     text: str
-    type: Type
+    type: TermType
 
 
 _TYPES = {
-    "plain": Type.WORD,
-    "line": Type.LINE,
-    "sign": Type.SIGN,
-    "comma": Type.COMMA,
-    "stop": Type.STOP,
-    "straight": Type.QUOTED,
-    "curly": Type.QUOTED,
-    "digits": Type.WORD,
-    "script": Type.SCRIPT,
+    "plain": TermType.WORD,
+    "line": TermType.LINE,
+    "sign": TermType.SIGN,
+    "comma": TermType.COMMA,
+    "stop": TermType.STOP,
+    "straight": TermType.QUOTED,
+    "curly": TermType.QUOTED,
+    "digits": TermType.WORD,
+    "script": TermType.SCRIPT,
 }
 
 
@@ -68,11 +68,11 @@ def terms_in(text: str, start: int, end: int, *, overrun_chars: int) -> Iterator
             continue
         word = without_punctuation(_SUFFIX.sub("", match[0]))
         if inner := _BRACKETED.fullmatch(word):
-            yield Term(match.start() + 1, match.start() + len(word) - 1, inner[1], Type.WORD)
+            yield Term(match.start() + 1, match.start() + len(word) - 1, inner[1], TermType.WORD)
         elif bare := word.lstrip("\"'"):
-            yield Term(match.start() + len(word) - len(bare), match.start() + len(word), bare, Type.WORD)
+            yield Term(match.start() + len(word) - len(bare), match.start() + len(word), bare, TermType.WORD)
         if rest := re.sub(r"[\w\"'’-]", "", match[0][len(word) :]):
-            kind = Type.SIGN if ":" in rest else Type.STOP if "." in rest or ";" in rest else Type.COMMA
+            kind = TermType.SIGN if ":" in rest else TermType.STOP if "." in rest or ";" in rest else TermType.COMMA
             yield Term(match.start() + len(word), match.end(), rest, kind)
 
 

@@ -6,9 +6,18 @@ from itertools import takewhile
 from ..lexicon.grammar import Role
 from ..lexicon.languages import ENGLISH, LANGUAGES, Language, entries
 from ..lexicon.words import Frequency, is_word
-from ..shapes import CODE, DEFAULT_PASSWORDS, Shape, is_caption, is_descriptive, is_inflected, is_run_together, is_state
+from ..shapes import (
+    CODE,
+    DEFAULT_PASSWORDS,
+    Shape,
+    describes_state,
+    is_compound,
+    is_descriptive,
+    is_form_label,
+    is_inflected,
+)
 from .links import FIRM, STATED, TIED, Candidate, Link, Surroundings
-from .terms import Term, Type
+from .terms import Term, TermType
 
 _LEADS_TO_PLACE = frozenset(("in", "from", "da", "de", "von", "van"))
 _SIGNS = (":", "：", "-", "—", "–")
@@ -23,20 +32,20 @@ def end_of_password(candidate: Candidate, around: Surroundings, shape: Shape) ->
 
 
 def is_quoted_phrase(candidate: Candidate, around: Surroundings) -> bool:
-    """Unlike a message that is quoted, such as "too weak", or the name of a setting."""
+    """Whether the quoted words are a passphrase, and not a message such as "too weak" or the name of a setting."""
     phrase, link = candidate.term.text, candidate.link
-    if link not in STATED or is_caption(phrase) or not phrase[0].isalnum():
+    if link not in STATED or is_form_label(phrase) or not phrase[0].isalnum():
         return False
     words = phrase.split()
     if link not in FIRM and all(map(str.isalpha, words)) and (around.name.endswith("s") or not phrase.islower()):
         return False
-    states = sum(is_state(word.strip(".,"), around.language) for word in words)
+    states = sum(describes_state(word.strip(".,"), around.language) for word in words)
     return states == 0 or (states == 1 and len(words) >= 4 and not any(map(_is_function_word, words)))
 
 
 def _end_of_passphrase(candidate: Candidate, around: Surroundings) -> int | None:
-    """Of a row of words that make no sentence, such as `purple otter stapler moon`."""
-    if candidate.link not in STATED or around.is_doubtful:
+    """Where a row of words ends that make no sentence, such as `purple otter stapler moon`."""
+    if candidate.link not in STATED or around.is_ambiguous:
         return None
     terms = list(takewhile(_is_content_word, (candidate.term, *candidate.following)))
     words = [term.text for term in terms]
@@ -48,7 +57,7 @@ def _end_of_passphrase(candidate: Candidate, around: Surroundings) -> int | None
     endings = entries("endings", (around.language,))
     # The best-known passphrase begins with "correct".
     descriptive = sum(
-        word != "correct" and (is_state(word, around.language) or word.endswith(endings)) for word in words
+        word != "correct" and (describes_state(word, around.language) or word.endswith(endings)) for word in words
     )
     if descriptive > (len(words) - 3 if is_named else 0):
         return None
@@ -58,19 +67,19 @@ def _end_of_passphrase(candidate: Candidate, around: Surroundings) -> int | None
 def _is_password(candidate: Candidate, around: Surroundings, shape: Shape) -> bool:
     term, link = candidate.term, candidate.link
     word = term.text.rstrip("!?")
-    if link not in TIED and link is not Link.APPOSED and (term.type is Type.QUOTED or shape is Shape.WORD):
+    if link not in TIED and link is not Link.APPOSITION and (term.type is TermType.QUOTED or shape is Shape.WORD):
         return False
     if len(word) < 3 or around.is_in_code(candidate):
         return False
     if link is Link.LABEL and around.text[around.mention.start].islower() and CODE.match(word):
         return False
-    if word.lower() in DEFAULT_PASSWORDS and link in FIRM and not around.is_doubtful:
+    if word.lower() in DEFAULT_PASSWORDS and link in FIRM and not around.is_ambiguous:
         is_adjective = word.lower() in ("secret", "default") and not around.follows_user()
         is_setting = link is Link.LABEL and around.text[around.mention.start].islower()
-        return term.type is Type.QUOTED or (around.ends_clause(candidate) and (is_setting or not is_adjective))
-    if is_state(word, around.language) or is_caption(word) or _is_place(candidate):
+        return term.type is TermType.QUOTED or (around.ends_clause(candidate) and (is_setting or not is_adjective))
+    if describes_state(word, around.language) or is_form_label(word) or _is_storage_place(candidate):
         return False
-    return _accepts_coined(candidate, around) if shape is Shape.COINED else _accepts_word(candidate, around, word)
+    return _accepts_non_word(candidate, around) if shape is Shape.NON_WORD else _accepts_word(candidate, around, word)
 
 
 def _accepts_word(candidate: Candidate, around: Surroundings, word: str) -> bool:
@@ -78,20 +87,20 @@ def _accepts_word(candidate: Candidate, around: Surroundings, word: str) -> bool
     link, previous = candidate.link, candidate.previous
     if link is Link.LABEL and candidate.ends_line and around.follows_user():
         return not _is_function_word(word)
-    if len(word) < 5 and candidate.term.type is not Type.QUOTED:
+    if len(word) < 5 and candidate.term.type is not TermType.QUOTED:
         return False
     begins_line = around.lead[-1:] in ("", "\n")
-    if link is Link.ADJACENT and candidate.ends_line and _is_own(around) and not candidate.on_next_line:
+    if link is Link.ADJACENT and candidate.ends_line and _is_called_mine(around) and not candidate.on_next_line:
         return not _describes(word, around.language)  # Russian and Turkish need no verb
-    if link not in STATED or (around.is_doubtful and not (link is Link.LABEL and begins_line)):
+    if link not in STATED or (around.is_ambiguous and not (link is Link.LABEL and begins_line)):
         return False
-    if candidate.term.type is Type.QUOTED:
+    if candidate.term.type is TermType.QUOTED:
         return link in FIRM or not (word.istitle() or is_word(word, Frequency.COMMON))
     is_labelled = previous in _SIGNS and not candidate.on_next_line
     if not (candidate.ends_line if is_labelled else around.ends_clause(candidate)):
         return False
     if _CAPITALISED_PARTS.fullmatch(word):
-        return link in FIRM and not any(is_state(part, around.language) for part in word.split("-"))
+        return link in FIRM and not any(describes_state(part, around.language) for part in word.split("-"))
     if is_labelled:
         return not is_descriptive(word, around.language)
     if Role.COPULA not in around.roles_of(previous):
@@ -105,13 +114,13 @@ def _describes(word: str, language: Language) -> bool:
     return is_descriptive(word, language) or (word.islower() and re.search(language.participles, word) is not None)
 
 
-def _is_own(around: Surroundings) -> bool:
+def _is_called_mine(around: Surroundings) -> bool:
     return (around.lead + around.name).endswith(entries("own_passwords"))
 
 
-def _accepts_coined(candidate: Candidate, around: Surroundings) -> bool:
+def _accepts_non_word(candidate: Candidate, around: Surroundings) -> bool:
     value, link = candidate.term.text, candidate.link
-    if candidate.term.type is Type.QUOTED:
+    if candidate.term.type is TermType.QUOTED:
         return link is not Link.RESUMED and "Password" not in value[1:]
     if value.islower() and is_inflected(value, around.language) and not (link is Link.LABEL and around.follows_user()):
         return False
@@ -119,16 +128,20 @@ def _accepts_coined(candidate: Candidate, around: Surroundings) -> bool:
         return True
     if link is Link.CHANGED:
         return _is_changed_to(candidate, around)
-    is_chosen = value.islower() and len(value) >= 9 and is_run_together(value)
+    is_chosen = value.islower() and len(value) >= 9 and is_compound(value)
     if link is Link.QUALIFIED:
         return is_chosen or around.ends_clause(candidate)
     if link is not Link.ADJACENT:
-        return is_chosen and (link in (Link.RESUMED, Link.APPOSED) or (link is Link.NEAR and candidate.ends_line))
+        return is_chosen and (link in (Link.RESUMED, Link.APPOSITION) or (link is Link.NEAR and candidate.ends_line))
     in_other_script = around.name > "\u0370" and value.isascii() and value.islower()
-    is_used = (
-        len(value) >= 8 and not around.is_doubtful and (around.is_used(around.mention) or around.lead.endswith(" and "))
+    is_entered = (
+        len(value) >= 8
+        and not around.is_ambiguous
+        and (around.is_entered(around.mention) or around.lead.endswith(" and "))
     )
-    return in_other_script or is_used or around.follows_user() or (is_chosen and _is_owned(candidate, around))
+    return (
+        in_other_script or is_entered or around.follows_user() or (is_chosen and _follows_possessive(candidate, around))
+    )
 
 
 def _is_changed_to(candidate: Candidate, around: Surroundings) -> bool:
@@ -139,22 +152,24 @@ def _is_changed_to(candidate: Candidate, around: Surroundings) -> bool:
     return Role.TARGET in around.roles_of(candidate.previous) and candidate.previous not in _LEADS_TO_PLACE
 
 
-def _is_owned(candidate: Candidate, around: Surroundings) -> bool:
+def _follows_possessive(candidate: Candidate, around: Surroundings) -> bool:
     """As in "my password X", where X is unlikely to be the second half of a compound."""
     nearest = (candidate.previous, *(term.text.lower() for term in around.before[:2]))
     if candidate.term.text.isascii() and any(Role.FILLER in around.roles_of(word) for word in nearest):
         return True
-    return _is_own(around)
+    return _is_called_mine(around)
 
 
-def _is_place(candidate: Candidate) -> bool:
+def _is_storage_place(candidate: Candidate) -> bool:
     """Chinese, Japanese and Korean tell "is X" from "is kept in X" only after the X."""
     following = candidate.following[0].text if candidate.following else ""
     return bool(_PARTICLE.match(following)) and not following.startswith(entries("after_values"))
 
 
 def _is_content_word(term: Term) -> bool:
-    return term.type is Type.WORD and term.text.isalpha() and len(term.text) > 2 and not _is_function_word(term.text)
+    return (
+        term.type is TermType.WORD and term.text.isalpha() and len(term.text) > 2 and not _is_function_word(term.text)
+    )
 
 
 def _is_function_word(word: str) -> bool:

@@ -7,7 +7,7 @@ from ....schemas.errors import BadInputError
 from ...limits import MAX_NESTING, is_too_deep
 
 _FRAME_BYTES = {b"\0": 5, b"\1": 17}  # Confluent: a marker, then a schema's id or GUID
-_BINARY_ADVICE = "which cannot be read without its schema; have the producer send JSON"
+BINARY_ADVICE = "which cannot be read without its schema; have the producer send JSON"
 
 
 def too_deep() -> BadInputError:
@@ -21,19 +21,24 @@ def unframed(data: bytes) -> bytes:
     if (size := _FRAME_BYTES.get(data[:1])) is None:
         return data
     if not data[size:].lstrip().startswith((b"{", b"[", b'"')):
-        raise BadInputError(f"Confluent-framed Avro or Protobuf, {_BINARY_ADVICE}")
+        raise BadInputError(f"Confluent-framed Avro or Protobuf, {BINARY_ADVICE}")
     return data[size:]
+
+
+def decode_utf_8(data: bytes) -> str:
+    try:
+        return data.decode()
+    except UnicodeDecodeError as error:
+        raise BadInputError(f"not valid UTF-8 at byte {error.start}") from None
 
 
 def parse_json(data: bytes, content_type: str = "") -> Any:
     for name in ("Avro", "Protobuf"):
         if name.lower()[:5] in content_type.lower():
-            raise BadInputError(f"{name}, {_BINARY_ADVICE}")
+            raise BadInputError(f"{name}, {BINARY_ADVICE}")
     payload = unframed(data)
     try:
-        return parse_json_text(payload.decode().removeprefix("\ufeff"))
-    except UnicodeDecodeError as error:
-        reason = f"not valid UTF-8 at byte {error.start}"
+        return parse_json_text(decode_utf_8(payload).removeprefix("\ufeff"))
     except BadInputError as error:
         reason = str(error)
     is_binary = payload is not data or min(data[:16], default=32) < 9

@@ -58,7 +58,7 @@ def read_document(stream: IO[bytes], name: str, options: ReadOptions) -> Iterato
             for record in _records(events):
                 yield from to_items(read_record(record, options), options, f"{name} item {number}")
                 number += 1
-                source.unclaimed_chars = 0
+                source.record_chars = 0
         # Their messages quote the text. SystemError is how ijson reports a number of thousands of digits.
         except (_ijson.JSONError, ValueError, ArithmeticError, SystemError):
             yield Refusal(f"{name} item {number}", "not valid JSON; the rest of the file is not read")
@@ -72,11 +72,11 @@ class _Source:
     def __init__(self, text: IO[str], options: ReadOptions) -> None:
         self._text = text
         self._options = options
-        self.unclaimed_chars = 0
+        self.record_chars = 0
 
     def read(self, size: int) -> bytes:
         # The parser scans a long string again at each read, so the reads grow with it.
-        pieces = [self._counted(size and max(size, self.unclaimed_chars // 2))]
+        pieces = [self._counted(size and max(size, self.record_chars // 2))]
         while "\\" in pieces[-1][-_ESCAPED_PAIR_CHARS:]:  # never stop inside an escape
             pieces.append(self._counted(4 * _ESCAPED_PAIR_CHARS))
         chunk = "".join(pieces)
@@ -87,8 +87,8 @@ class _Source:
 
     def _counted(self, size: int) -> str:
         piece = self._text.read(size)
-        self.unclaimed_chars += len(piece)
-        if self.unclaimed_chars > max_message_bytes(self._options):
+        self.record_chars += len(piece)
+        if self.record_chars > max_message_bytes(self._options):
             raise too_large(self._options)
         return piece
 

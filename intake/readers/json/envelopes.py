@@ -8,7 +8,7 @@ from typing import Any, Literal
 from ....schemas.errors import BadInputError
 from ...changes import Ignored
 from ...values.json_values import Record, at, text_at
-from .decoding import parse_json
+from .decoding import decode_utf_8, parse_json
 
 _DELETED_TYPE = re.compile(
     r"(?:(ticket|issue|incident|case|request)|comment|part|note|reply|article)s?[._:/-]?(?:deleted?|removed)(?![a-z])",
@@ -61,10 +61,7 @@ def cloud_event(attributes: Record, data: Any) -> Envelope | Ignored:
 def cloud_event_data(data: bytes, content_type: str) -> Any:
     if not content_type.lower().startswith("text/") or "json" in content_type.lower():
         return parse_json(data, content_type)
-    try:
-        return data.decode()
-    except UnicodeDecodeError as error:
-        raise BadInputError(f"not valid UTF-8 at byte {error.start}") from None
+    return decode_utf_8(data)
 
 
 def _structured_data(event: Record) -> Any:

@@ -6,7 +6,7 @@ import jmespath
 from jmespath.exceptions import JMESPathError
 
 from ....schemas.errors import BadInputError
-from ...changes import Change, Changes, Ignored, Unreadable, UnreadableTime, as_deletion, carried
+from ...changes import Change, Changes, Ignored, Unreadable, UnreadableTime, as_deletion, copied
 from ...events import EVENT_FIELDS
 from ...helpdesks.registry import helpdesks
 from ...options import ReadOptions
@@ -79,7 +79,7 @@ def _read_by_names(record: Record, options: ReadOptions, *, id_suffices: bool) -
                 return _each(record[key], options)
         for key in _WRAPPERS:
             if inner := object_at(record, key):
-                return read_record(carried(record, comments="comments") | dict(inner), options, id_suffices=id_suffices)
+                return read_record(copied(record, comments="comments") | dict(inner), options, id_suffices=id_suffices)
     return read_object(record, options, needs_content=not id_suffices)
 
 

@@ -65,9 +65,9 @@ def _header_text(data: bytes, charset: str | None) -> str:
 
 
 def leaves(part: Message) -> Iterator[Message | None]:
-    """Of alternatives only one, the plain one if it has text, since they say the same.
+    """The parts that have content. Of alternatives it gives one, the plain one if that has text.
 
-    A bounce's report is one leaf. None stands for each further block of it, as those count in attachments' numbers.
+    A bounce's report is one leaf. A None for each further block of it keeps later attachments' numbers stable.
     """
     if not part.is_multipart():
         yield part

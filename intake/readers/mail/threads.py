@@ -24,7 +24,7 @@ _MESSAGE_ID = re.compile(r"<([^<>\s]+)>")
 _REPLY_PREFIX = re.compile(r"(?:(?:re|aw|sv|antw|回复|答复) ?[:：] *)+", re.IGNORECASE)
 _TICKET_NUMBER = re.compile(r"[\[(](?:ticket|case|request)? ?# ?(\d+)[\])]", re.IGNORECASE)
 _EXPUNGED = re.compile(r"[0-9a-f]{3}[89a-f]", re.IGNORECASE)  # the bit 0x0008 of X-Mozilla-Status
-_REMEMBERED_THREADS = 10_000
+_MAX_THREAD_TIMES = 10_000
 
 _ThreadTimes = OrderedDict[str, datetime]
 
@@ -63,7 +63,7 @@ def _changes(raw: bytes, options: ReadOptions, threads: _ThreadTimes, filed_at: 
     if _EXPUNGED.fullmatch(str(message.get("X-Mozilla-Status")).strip()):
         yield Ignored("a message that was deleted in Thunderbird")
         return
-    change = _placed(message, raw, options)
+    change = _thread_fields(message, raw, options)
     if time := _time(message, change["ticket_id"], threads, filed_at):
         change |= {"created_at": time, "updated_at": time}
     body = next((leaf for leaf in leaves if leaf is not None and _is_inline_text(leaf)), None)
@@ -77,7 +77,7 @@ def _changes(raw: bytes, options: ReadOptions, threads: _ThreadTimes, filed_at: 
             yield _attachment(change, number, leaf, options)
 
 
-def _placed(message: Message, raw: bytes, options: ReadOptions) -> Change:
+def _thread_fields(message: Message, raw: bytes, options: ReadOptions) -> Change:
     own_id = next(iter(_ids(message, "Message-ID")), None) or digest(raw.replace(b"\r", b"").strip())
     earlier = _ids(message, "References") or _ids(message, "In-Reply-To")
     subject = mime.header(message, "Subject", options)
@@ -98,12 +98,12 @@ def _ids(message: Message, name: str) -> list[str]:
 
 
 def _time(message: Message, ticket_id: str, threads: _ThreadTimes, filed_at: str) -> datetime | None:
-    """The separator comes last, since some programs write the time of the export into it."""
+    """The date in an mbox's `From ` line is the last choice: some programs write the time of the export there."""
     received = str(message.get("Received", "")).rpartition(";")[2]
     time = _date(str(message.get("Date", ""))) or _date(received) or threads.get(ticket_id) or _date(filed_at)
     if time:
         threads.setdefault(ticket_id, time)
-        if len(threads) > _REMEMBERED_THREADS:
+        if len(threads) > _MAX_THREAD_TIMES:
             threads.popitem(last=False)
     return time
 

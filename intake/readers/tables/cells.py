@@ -36,7 +36,7 @@ def read_cells(columns: Columns, cells: Sequence[Any], options: ReadOptions) -> 
     if columns.is_jira:
         fields.setdefault("body_format", options.body_format or "jira")
     if columns.headers[columns.single.get("ticket_id", 0)] == "ticket_id" and "source" in columns.headers:
-        fields |= present(source=cells[columns.headers.index("source")] or None)  # elsewhere it is the channel
+        fields |= present(source=cells[columns.headers.index("source")] or None)  # a helpdesk means the channel
     return fields | read_privacy(columns, cells, options)
 
 

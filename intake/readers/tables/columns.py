@@ -6,14 +6,8 @@ from functools import lru_cache
 
 from ....schemas.errors import BadInputError
 from ...helpdesks.registry import helpdesks
-from .column_names import ATTRIBUTES, NAMES, PRIVACY, REPEATABLE, RESOLVED_AT, TEXTS
+from .column_names import ATTRIBUTES, PRIVACY, RANKED_FIELDS, REPEATABLE, RESOLVED_AT, TEXTS
 
-_RANKS = {
-    name: (field, rank)
-    for field, names in NAMES.items()
-    for rank, equals in enumerate(names.split())
-    for name in equals.split("|")
-}
 _CUSTOM_FIELD = re.compile(r"custom field \((.+)\)", re.IGNORECASE)
 _CUSTOM_PREFIX = re.compile(r"(?:u|cf)_|custom[ _]?field|benutzerdefinierte", re.IGNORECASE)
 _NOT_IN_NAME = re.compile(r"[\W_]+")
@@ -28,7 +22,7 @@ class Columns:
     single: dict[str, int]
     repeated: dict[str, list[int]]
     attributes: dict[str, list[int]]
-    rivals: dict[str, list[int]]
+    ambiguous: dict[str, list[int]]
     """Columns that have an equal claim to one field."""
     privacy: dict[int, str]
     """The columns that may say who sees the row's text, and in which way each says it."""
@@ -36,7 +30,7 @@ class Columns:
     """Further text fields, by the id of their part."""
     custom: list[int]
     resolved_at: list[int]
-    """The surest first."""
+    """The columns that may hold the time of resolution, the likeliest first."""
     is_jira: bool
     is_servicenow: bool
     has_private_comments: bool
@@ -49,8 +43,8 @@ class Columns:
 
     def check_unambiguous(self) -> None:
         for field, noun in (("ticket_id", "id"), ("body", "body")):
-            if field in self.rivals:
-                names = " or ".join(f'"{self.headers[index].strip()}"' for index in self.rivals[field])
+            if field in self.ambiguous:
+                names = " or ".join(f'"{self.headers[index].strip()}"' for index in self.ambiguous[field])
                 raise BadInputError(f"no clear {noun} column: it may be {names}; pass --{noun}-column")
 
 
@@ -76,8 +70,8 @@ def find_columns(
         if fields := [field for field, column in chosen.items() if column and plain_name(column) == name]:
             for field in fields:
                 claims.setdefault(field, {0: [index]})
-        elif name in _RANKS and not chosen.get(_RANKS[name][0]):
-            field, rank = _RANKS[name]
+        elif name in RANKED_FIELDS and not chosen.get(RANKED_FIELDS[name][0]):
+            field, rank = RANKED_FIELDS[name]
             claims.setdefault(field, {}).setdefault(rank, []).append(index)
         elif name in REPEATABLE:
             repeated.setdefault(REPEATABLE[name], []).append(index)
@@ -94,7 +88,7 @@ def find_columns(
         single={field: indexes[0] for field, indexes in best.items()},
         repeated=repeated,
         attributes=attributes,
-        rivals={field: indexes for field, indexes in best.items() if len(indexes) > 1},
+        ambiguous={field: indexes for field, indexes in best.items() if len(indexes) > 1},
         privacy={index: PRIVACY[name] for index, name in others.items() if name in PRIVACY},
         texts=_texts(others),
         custom=[index for index in others if _CUSTOM_PREFIX.match(headers[index].strip())],

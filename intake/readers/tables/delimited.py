@@ -3,36 +3,31 @@
 import csv
 import io
 from collections.abc import Iterable, Iterator
-from typing import IO, NamedTuple
+from typing import IO
 
 from ....schemas.errors import BadInputError
 from ...events import Item
 from ...limits import max_message_bytes, too_large
 from ...options import ReadOptions
+from ..streams import seekable
 from ..text import bounded_lines, check_decoded, open_text
 from .columns import Columns
 from .exports import Row, find_header, read_table
 
 
-class Dialect(NamedTuple):
-    delimiter: str
-    columns: Columns
-
-
-def find_dialect(head: str, options: ReadOptions) -> Dialect:
-    """The delimiter that gives the best header. `csv.Sniffer` is misled by cells that hold code."""
+def find_dialect(head: str, options: ReadOptions) -> tuple[str, Columns]:
+    """The delimiter that gives the best header, and that header. `csv.Sniffer` is misled by cells that hold code."""
     dialects = (
-        Dialect(delimiter, find_header(_rows(io.StringIO(head, newline=""), "", delimiter, options), options)[1])
+        (delimiter, find_header(_rows(io.StringIO(head, newline=""), "", delimiter, options), options)[1])
         for delimiter in ",;\t|"
     )
-    return max(dialects, key=lambda dialect: dialect.columns.recognised)
+    return max(dialects, key=lambda dialect: dialect[1].recognised)
 
 
-def read_delimited(stream: IO[bytes], name: str, head: str, options: ReadOptions) -> Iterator[Item]:
-    """The stream must be able to seek."""
+def read_delimited(stream: IO[bytes], name: str, options: ReadOptions, head: str) -> Iterator[Item]:
     delimiter, columns = find_dialect(head, options)
     is_padded = len(columns.headers) > 1 and all(header.startswith(" ") for header in columns.headers[1:])
-    with open_text(stream, options) as text:
+    with seekable(stream) as whole, open_text(whole, options) as text:
 
         def open_rows() -> Iterator[Row]:
             text.seek(0)

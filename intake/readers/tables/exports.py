@@ -18,7 +18,7 @@ Row = tuple[str, list[str] | BadInputError]
 
 _HEADER_SEARCH_ROWS = 30
 _LONGEST_HEADER = 300
-_ROWS_WITHOUT_DOUBT = 1000
+_ROWS_SEARCHED_FOR_DATES = 1000
 
 
 def find_header(rows: Iterable[Row], options: ReadOptions) -> tuple[int, Columns]:
@@ -87,7 +87,7 @@ def _date_order(rows: Iterable[Row], columns: Columns) -> DateOrder | None:
                 return order
             if doubt is None and is_ambiguous(date):
                 doubt = BadInputError(f'{position}, "{name.strip()}": {ambiguous_date(date)}')
-        if doubt is None and count > _ROWS_WITHOUT_DOUBT:
+        if doubt is None and count > _ROWS_SEARCHED_FOR_DATES:
             break
     if doubt:
         raise doubt
@@ -113,6 +113,6 @@ def _changes(columns: Columns, cells: list[str] | BadInputError, options: ReadOp
         raise BadInputError(f"{len(cells)} cells, but the header has {width}; a cell with a line break needs quotes")
     if not cells[columns.single["ticket_id"]].strip():
         raise BadInputError(f'no ticket id: "{columns.headers[columns.single["ticket_id"]].strip()}" is empty')
-    if columns.is_servicenow:  # it guards spreadsheets against formulas so
+    if columns.is_servicenow:  # it puts an apostrophe before what a spreadsheet would take for a formula
         cells = [cell[1:] if cell.startswith(("'=", "'+", "'-", "'@")) else cell for cell in cells]
     yield from read_row(columns, cells + [""] * (len(columns.headers) - len(cells)), options)

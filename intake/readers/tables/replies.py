@@ -6,10 +6,10 @@ from dataclasses import replace
 from typing import Any
 
 from ....schemas.errors import BadInputError
-from ...changes import Change, digest, present, shortened
+from ...changes import Change, digest, only, present, shortened
 from ...helpdesks.jira_export import is_comment_cell, read_comment_cells
 from ...helpdesks.servicenow_journal import has_entries, read_journal
-from ...helpdesks.servicenow_times import Clock
+from ...helpdesks.servicenow_times import DisplayClock
 from ...options import ReadOptions
 from ...parts.privacy import presumed, read_flag
 from ...values.json_values import at, items, objects
@@ -29,9 +29,9 @@ _KEPT = ("body", "body_format", "internal", "presumed_internal", "author_role", 
 
 
 def read_replies(
-    columns: Columns, cells: Sequence[Any], options: ReadOptions, clock: Clock | None = None
+    columns: Columns, cells: Sequence[Any], options: ReadOptions, clock: DisplayClock | None = None
 ) -> Iterator[Change]:
-    """A reply whose `created_at` is None is the latest one, sent alone: it is as old as the change, not the ticket."""
+    """`created_at` is None for the latest reply when it is sent alone, so that it does not take the ticket's date."""
     jira_cells: list[str] = []
     for kind, prefix in _ID_PREFIXES.items():
         privacy = _privacy(kind, columns, options)
@@ -64,6 +64,7 @@ def _privacy(kind: str, columns: Columns, options: ReadOptions) -> Change:
 
 
 def _stricter(reply: Change, of_column: Change) -> Change:
+    """The column's privacy, unless it is only presumed and the reply states its own."""
     return {} if "internal" in reply and "internal" not in of_column else of_column
 
 
@@ -87,7 +88,7 @@ def _reply(record: Any, default_id: str, options: ReadOptions, **defaults: Any) 
     columns, cells = _columns(record), list(record.values())
     fields = read_cells(columns, cells, options)
     part_id = fields.get("part_id") or fields.get("ticket_id") or default_id
-    own = defaults | {field: fields[field] for field in _KEPT if field in fields}
+    own = defaults | only(fields, *_KEPT)
     yield own | present(part_id=part_id, attachments=record.get("attachments"))
     for index in columns.repeated.get("replies", ()):
         for comment in _listed(objects(cells[index]), "comment", "responses", options):

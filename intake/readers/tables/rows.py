@@ -6,8 +6,8 @@ from datetime import datetime
 from typing import Any
 
 from ....schemas.errors import BadInputError
-from ...changes import Change, Changes, present, shortened
-from ...helpdesks.servicenow_times import Clock
+from ...changes import Change, Changes, only, present, shortened
+from ...helpdesks.servicenow_times import DisplayClock
 from ...options import ReadOptions
 from ...parts.attachments import with_attachments
 from ...parts.privacy import presumed
@@ -30,7 +30,7 @@ def columns_of(headers: Sequence[str], options: ReadOptions) -> Columns:
 
 
 def read_object(
-    record: Record, options: ReadOptions, *, needs_content: bool = False, clock: Clock | None = None
+    record: Record, options: ReadOptions, *, needs_content: bool = False, clock: DisplayClock | None = None
 ) -> Changes:
     """`needs_content` refuses a record in which nothing but the id is understood. `clock` reads a journal's times."""
     columns, cells = columns_of(list(record), options), list(record.values())
@@ -43,7 +43,9 @@ def read_object(
     return read_row(columns, cells, options, clock)
 
 
-def read_row(columns: Columns, cells: Sequence[Any], options: ReadOptions, clock: Clock | None = None) -> Changes:
+def read_row(
+    columns: Columns, cells: Sequence[Any], options: ReadOptions, clock: DisplayClock | None = None
+) -> Changes:
     ticket = read_cells(columns, cells, options)
     if "ticket_id" not in columns.single and isinstance(ticket.get("url"), str):
         ticket["ticket_id"] = shortened(ticket["url"])
@@ -82,13 +84,12 @@ def read_extended_event(record: Record, options: ReadOptions) -> Changes:
 
 
 def _further_parts(
-    ticket: Change, columns: Columns, cells: Sequence[Any], options: ReadOptions, clock: Clock | None
+    ticket: Change, columns: Columns, cells: Sequence[Any], options: ReadOptions, clock: DisplayClock | None
 ) -> Changes:
     privacy = inherited_privacy(ticket)
     yield from _text_fields(ticket, columns, cells, options, privacy)
     # A reply's time of change is the ticket's, so that a later export replaces one that was edited.
-    names = ("source", "ticket_id", "created_at", "updated_at", "body_format")
-    inherited = {name: ticket[name] for name in names if name in ticket}
+    inherited = only(ticket, "source", "ticket_id", "created_at", "updated_at", "body_format")
     times = [ticket.get("created_at")]
     for reply in read_replies(columns, cells, options, clock):
         if "updated_at" in reply:
@@ -142,7 +143,7 @@ def _format(text: Any, ticket: Change) -> Any:
     """ServiceNow keeps some fields, such as a problem's fix notes, as HTML beside a plain description."""
     if (body_format := ticket.get("body_format")) is None:
         return "html" if isinstance(text, str) and _HTML.match(text) else None
-    return "text" if body_format == "adf" else body_format  # a document is known by its type
+    return "text" if body_format == "adf" else body_format  # an ADF value is recognised by itself
 
 
 def _custom_values(cell: Any) -> list[Any]:

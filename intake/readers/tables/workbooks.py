@@ -16,6 +16,7 @@ from ....schemas.errors import BadInputError
 from ....schemas.updates import Refusal, Skip
 from ...events import Item
 from ...options import ReadOptions
+from ..streams import seekable
 from .exports import Row, find_header, read_table
 
 MAX_SHARED_TEXT_BYTES = 512 * 2**20
@@ -25,11 +26,11 @@ _DAMAGE: Any = (zipfile.BadZipFile, zlib.error, ParseError, XMLSyntaxError, Look
 
 
 def read_workbook(stream: IO[bytes], name: str, options: ReadOptions) -> Iterator[Item]:
-    """The stream must be able to seek."""
-    try:
-        yield from _read_sheets(_sheets(stream), name, options)
-    except _DAMAGE:
-        raise BadInputError("not an xlsx workbook, or a damaged one; unpack a zip file first") from None
+    with seekable(stream) as whole:
+        try:
+            yield from _read_sheets(_sheets(whole), name, options)
+        except _DAMAGE:
+            raise BadInputError("not an xlsx workbook, or a damaged one; unpack a zip file first") from None
 
 
 def _sheets(stream: IO[bytes]) -> list[Any]:

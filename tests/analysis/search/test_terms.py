@@ -13,14 +13,14 @@ from ticketseg.analysis.search.bags import MAX_SECTION_CHARS, ZONES, bag_of
 from ticketseg.analysis.search.engine import FORMAT
 from ticketseg.analysis.search.features import FEATURES
 from ticketseg.analysis.search.records import Record
-from ticketseg.analysis.search.words import hosts_of, split_words, terms_of
+from ticketseg.analysis.search.words import split_words, terms_of, words_by_term
 from ticketseg.schemas.spans import Label, Span
 
 
 def zones_by_word(bag):
-    hosts = hosts_of(bag.words)
+    words = words_by_term(bag.words)
     return {
-        hosts.get(term, "fingerprint"): (count, [zone for bit, zone in enumerate(ZONES) if zones >> bit & 1])
+        words.get(term, "fingerprint"): (count, [zone for bit, zone in enumerate(ZONES) if zones >> bit & 1])
         for term, count, zones in bag.entries.tolist()
     }
 

@@ -8,7 +8,7 @@ from ticketseg.intake.helpdesks import registry
 DESKLY = '''
 """Deskly: webhooks and exports."""
 
-from ..changes import Changes, carried, present
+from ..changes import Changes, copied, present
 from ..options import ReadOptions
 from ..values.json_values import Record, object_at
 from .registry import Helpdesk
@@ -21,7 +21,7 @@ def recognises(record: Record) -> bool:
 
 def read(record: Record, options: ReadOptions) -> Changes:
     case = object_at(record, "deskly_case")
-    yield carried(case, subject="headline", body="story") | present(ticket_id=case.get("ref"))
+    yield copied(case, subject="headline", body="story") | present(ticket_id=case.get("ref"))
 
 
 HELPDESK = Helpdesk(
