@@ -136,13 +136,14 @@ def test_a_trace_is_parsed_into_exception_message_frames_and_root_cause(language
     assert (fault.language, fault.exception) == (language, exception)
     assert fault.message.startswith(message)
     assert (fault.root_cause.exception, fault.root_cause.frames[0].function) == (root, top)
-    assert fault.frames[0].line in (12, 40, 58, 77)
+    assert fault.frames[0].line == {"java": 40, "python": 58, "javascript": 12, "dotnet": 40}.get(language, 77)
 
 
-@every_trace
 @pytest.mark.parametrize("change", SAME_FAULT.values(), ids=SAME_FAULT)
-def test_the_same_fault_is_one_group(trace, change):
-    assert name(change(trace)) == name(trace)
+def test_the_same_fault_is_one_group(change):
+    changed = {language: change(trace) for language, trace in TRACES.items() if change(trace) != trace}
+    assert changed, "the change applies to no trace"
+    assert [language for language, trace in changed.items() if name(trace) != name(TRACES[language])] == []
 
 
 @every_trace

@@ -89,10 +89,10 @@ def test_a_line_of_any_length_has_a_bounded_template():
 
 @settings(derandomize=True, max_examples=200, deadline=None)
 @given(st.lists(st.text('ab1 =:()[]<*>/."', max_size=20) | st.text(max_size=20), max_size=10))
-def test_stored_templates_take_any_lines_again(lines):
+def test_a_miner_made_from_stored_templates_goes_on_as_the_one_that_stored_them(lines):
     messages = list(map(read_message, lines))
     first = Miner()
     ids = {first.add(message) for message in messages}
     assert ids == {template.template_id for template in first.changed()}
     second = Miner(first.changed())
-    assert all(second.add(message) for message in messages)
+    assert [second.add(message) for message in messages] == [first.add(message) for message in messages]

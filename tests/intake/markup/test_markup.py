@@ -1,10 +1,9 @@
 """Markup to text. «» marks a code block in what is expected."""
 
+import random
 import re
 
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
 from support.helpdesks import TRACE, adf_node, from_message
 from ticketseg.intake.markup import to_text
@@ -131,17 +130,24 @@ PIECES = sorted(
         "}}",
     }
 )
-MARKUP = st.lists(st.sampled_from(PIECES) | st.text(max_size=3), max_size=40).map("".join)
-ADF_KINDS = st.sampled_from(["paragraph", "codeBlock", "orderedList", "listItem", "tableRow", "hardBreak", "other"])
-ADF_NODES = st.recursive(
-    MARKUP,
-    lambda nodes: st.builds(lambda kind, content: adf_node(kind, *content), ADF_KINDS, st.lists(nodes, max_size=3)),
-    max_leaves=5,
-)
-BODIES = st.one_of(
-    st.tuples(MARKUP, st.sampled_from(["text", "html", "markdown", "jira"])),
-    st.tuples(ADF_NODES.map(lambda node: adf_node("doc", node)), st.just("adf")),
-)
+ADF_KINDS = ("paragraph", "codeBlock", "orderedList", "listItem", "tableRow", "hardBreak", "other")
+
+
+def random_bodies(count):
+    """Jumbles of markup with their formats, the same in every run."""
+    generator = random.Random(0)
+
+    def markup():
+        characters = [chr(generator.randrange(limit)) for limit in (0x20, 0x100, 0x3000, 0x110000) for _ in range(8)]
+        return "".join(generator.choices(PIECES + characters, k=generator.randrange(40)))
+
+    def node(depth):
+        if not depth or generator.random() < 0.3:
+            return markup()
+        return adf_node(generator.choice(ADF_KINDS), *(node(depth - 1) for _ in range(generator.randrange(4))))
+
+    formats = generator.choices(["text", "html", "markdown", "jira", "adf"], k=count)
+    return [(adf_node("doc", node(3)) if name == "adf" else markup(), name) for name in formats]
 
 
 def prepared(body, body_format):
@@ -151,34 +157,27 @@ def prepared(body, body_format):
 
 def assert_ordered_inside(ranges, text):
     edges = [edge for pair in ranges for edge in pair]
-    assert edges == sorted(edges)
-    assert all(0 <= start < end <= len(text) for start, end in ranges)
+    assert edges == sorted(edges), text
+    assert all(0 <= start < end <= len(text) for start, end in ranges), text
 
 
-@pytest.fixture(scope="module")
-def segmenter():
-    return Segmenter.load(device="cpu")
+def test_any_markup_gives_storable_text_with_its_blocks_on_their_own_lines():
+    for body, body_format in random_bodies(1500):
+        part = prepared(body, body_format)
+        assert b"\0" not in part.text.encode(), body
+        assert body_format != "text" or len(part.text) == len(body), body
+        assert_ordered_inside(part.code_blocks, part.text)
+        assert_ordered_inside(part.quotes, part.text)
+        assert_ordered_inside(sorted(part.code_blocks + part.inline_code), part.text)
+        for start, end in part.code_blocks:
+            assert not part.text[:start].rpartition("\n")[2].strip(), body
+            assert not part.text[end:].partition("\n")[0].strip(), body
 
 
-@settings(max_examples=600, derandomize=True, deadline=None)
-@given(BODIES)
-def test_any_markup_gives_storable_text_with_its_blocks_on_their_own_lines(case):
-    part = prepared(*case)
-    assert b"\0" not in part.text.encode()
-    assert case[1] != "text" or len(part.text) == len(case[0])
-    assert_ordered_inside(part.code_blocks, part.text)
-    assert_ordered_inside(part.quotes, part.text)
-    assert_ordered_inside(sorted(part.code_blocks + part.inline_code), part.text)
-    for start, end in part.code_blocks:
-        assert not part.text[:start].rpartition("\n")[2].strip()
-        assert not part.text[end:].partition("\n")[0].strip()
-
-
-@settings(max_examples=15, derandomize=True, deadline=None)
-@given(st.lists(BODIES, min_size=8, max_size=8))
-def test_any_markup_gives_ordered_spans_inside_the_text(segmenter, cases):
-    parts = [prepared(*case) for case in cases]
-    results = segmenter.segment([part.text for part in parts], [part.code_blocks for part in parts])
+def test_any_markup_gives_ordered_spans_inside_the_text():
+    parts = [prepared(*case) for case in random_bodies(120)]
+    results = Segmenter.load(device="cpu").segment([part.text for part in parts], [part.code_blocks for part in parts])
+    assert any(results)
     for part, spans in zip(parts, results, strict=True):
         assert_ordered_inside([(span.start, span.end) for span in spans], part.text)
         assert all(span.text == part.text[span.start : span.end] for span in spans)

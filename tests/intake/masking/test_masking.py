@@ -200,6 +200,7 @@ def test_tickets_lose_their_secrets_and_keep_the_rest(case):
 
 
 CASE_FILES = sorted((Path(__file__).parents[3] / "research" / "benchmarks" / "masking_cases").glob("*.txt"))
+assert CASE_FILES, "without them the test below would be skipped"
 
 
 @pytest.mark.parametrize("path", CASE_FILES, ids=lambda path: path.stem)

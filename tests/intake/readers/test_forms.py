@@ -31,7 +31,9 @@ def test_every_form_gives_the_same_text(tmp_path, name):
     updates = from_file(tmp_path, name, FILES[name])
     (description,) = [update for update in updates if update.body]
     assert (description.part_id, description.body.text) == ("description", TEXT)
-    assert [TEXT[start:end] for start, end in description.body.code_blocks] in ([], [TRACE])
+    marks_code = name.startswith(("jira", "github", "page", "html", "freshdesk-api", "cloudevent-base64"))
+    expected = [TRACE] if marks_code or name.endswith((".md", ".html")) else []
+    assert [TEXT[start:end] for start, end in description.body.code_blocks] == expected
     if not name.startswith("ticket."):
         assert updates[0].subject.text == SUBJECT
         assert {(update.source, update.ticket_id.removesuffix("@example.com")) for update in updates} == {

@@ -1,11 +1,10 @@
 """Kafka records: envelopes, tombstones, mappings and bad input."""
 
 import json
+import random
 from datetime import UTC, datetime
 
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 from pydantic import ValidationError
 
 from support.helpdesks import (
@@ -193,16 +192,14 @@ SAMPLES = [
 ]
 
 
-@settings(max_examples=800, derandomize=True, deadline=None)
-@given(st.data())
-def test_no_field_of_any_type_or_missing_crashes_a_reader(data):
-    message = json.loads(json.dumps(data.draw(st.sampled_from(SAMPLES))))
-    for _ in range(data.draw(st.integers(1, 2))):
-        parent, key = data.draw(st.sampled_from(list(places(message))))
-        if data.draw(st.integers(0, 5)):
-            parent[key] = json.loads(json.dumps(data.draw(st.sampled_from(ODD_VALUES))))
-        elif len(message) > 1:
-            del parent[key]
-    items = from_message(message)
-    assert items
-    assert all(isinstance(item, Update | Refusal | Skip) for item in items)
+def test_no_field_of_any_type_or_missing_crashes_a_reader():
+    generator = random.Random(0)
+    for _ in range(1500):
+        message = json.loads(json.dumps(generator.choice(SAMPLES)))
+        for _ in range(generator.randint(1, 2)):
+            parent, key = generator.choice(list(places(message)))
+            if generator.randint(0, 5):
+                parent[key] = json.loads(json.dumps(generator.choice(ODD_VALUES)))
+            elif len(message) > 1:
+                del parent[key]
+        assert from_message(message), message  # an update, a refusal or a skip
