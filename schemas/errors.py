@@ -15,3 +15,15 @@ class SettingError(TicketsegError):
 
 class UnavailableError(TicketsegError):
     """A server cannot be reached: wait for it, and dead-letter nothing."""
+
+
+class NotFoundError(SettingError):
+    """Nothing that the caller may see has this name."""
+
+
+class NotAllowedError(SettingError):
+    """The caller may not ask this."""
+
+
+class OutdatedError(BadInputError):
+    """What this refers to has changed since it was read: read it again."""

@@ -1,19 +1,24 @@
 """Knowledge-base articles from files: read like tickets, with the subject as the title."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 
 from ..schemas.events import DESCRIPTION_PART
 from ..schemas.routed import ticket_name
 from ..schemas.updates import PartText, Refusal, Update
 from ..storage.db.database import Database
+from ..storage.queues import heartbeats
 from ..storage.search import articles
 from ..storage.search.articles import Article
 from ..storage.tickets.names import Name
+from .context import Context
 from .inputs.reading import Read
 from .pipeline.batching import batches, text_chars
 from .pipeline.inference import Model
+from .pipeline.stages import segment
+from .pipeline.stages.retrieval import Retrieval
+from .privacy import erasure
 from .tickets import retracting
 
 _LONGEST_TITLE_CHARS = 200
@@ -29,16 +34,24 @@ class Imported:
 
 
 class ArticleImport:
-    def __init__(self, database: Database, load_model: Callable[[], Model]) -> None:
-        self._database = database
-        self._model = cache(load_model)  # late, so that an import with nothing new loads no model
+    def __init__(self, context: Context, load_model: Callable[[], Model] | None = None) -> None:
+        self._context = context
+        self._database = context.database
+        # Late, so that an import with nothing new loads no model.
+        self._model = cache(load_model or partial(segment.load_model, context.settings))
         self.done = Imported()
-        self.article_ids: set[int] = set()
+        self._article_ids: set[int] = set()
         """The rows of all that were read. Unchanged ones too: an earlier import may have ended before indexing."""
 
     def run(self, items: Iterable[Read], on_refusal: Callable[[Refusal], None]) -> None:
         for batch in batches(items, text_chars, max_items=500, max_size=1_000_000):
             self._store(dict(self._read(batch, on_refusal)))
+        with self._database.read() as tx:
+            if any(worker.role == "retrieval" for worker in heartbeats.living(tx)):
+                return  # it takes them up within seconds, and its index may be on another host
+        with Retrieval(self._context) as retrieval:
+            retrieval.follow_articles(self._article_ids)
+            erasure.purge(self._context, retrieval)
 
     def _read(self, items: Iterable[Read], refuse: Callable[[Refusal], None]) -> Iterator[tuple[Name, Article | None]]:
         """None is a removal. Readers' skips and comments on an article count as skipped."""
@@ -67,9 +80,15 @@ class ArticleImport:
         with self._database.write() as tx:
             retracting.save_articles(tx, changed, spans)
             self.done.removed += retracting.remove_articles(tx, [name for name, article in read.items() if not article])
-            self.article_ids.update(articles.versions(tx, read))
+            self._article_ids.update(articles.versions(tx, read))
         self.done.stored += len(changed)
         self.done.unchanged += len(given) - len(changed)
+
+
+def remove_articles(database: Database, removed: Collection[Name]) -> int:
+    """From the database and from the suggestions that cite them. The index follows with the next purge."""
+    with database.write() as tx:
+        return retracting.remove_articles(tx, removed)
 
 
 def _article(update: Update, body: PartText) -> Article:

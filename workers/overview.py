@@ -1,9 +1,10 @@
 """The state of the whole installation, for `status` and for the gauges that `dispatch` reports."""
 
 from contextlib import ExitStack, suppress
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from datetime import UTC, datetime
 from functools import cache
+from typing import Any
 
 from ..schemas.errors import TicketsegError, UnavailableError
 from ..schemas.routed import Cause, Stream
@@ -57,12 +58,20 @@ def unread(settings: Settings) -> dict[str, dict[str, Unread]]:
     return found
 
 
+def lag_report(settings: Settings) -> dict[str, Any]:
+    """The fields of `ticketseg status` that come from Kafka."""
+    found = unread(settings)
+    by_role = {role: _lag_of(topics) for role, topics in found.items()}
+    by_topic = {topic: asdict(one) for topic, one in found["ingest"].items() if one.records}
+    return {"lag": by_role["ingest"], "lag_by_role": by_role, "unread_by_topic": by_topic}
+
+
 def lags(settings: Settings) -> dict[str, int]:
     """For each role that consumes, the records that it has yet to commit."""
-    return {role: lag_of(topics) for role, topics in unread(settings).items()}
+    return lag_report(settings)["lag_by_role"]
 
 
-def lag_of(topics: dict[str, Unread]) -> int:
+def _lag_of(topics: dict[str, Unread]) -> int:
     return sum(one.records for one in topics.values())
 
 
@@ -94,6 +103,6 @@ def _report_backlog(measured: backlog.Backlog) -> None:
 
 def _report_unread(by_role: dict[str, dict[str, Unread]]) -> None:
     for role, topics in by_role.items():
-        metrics.LAG.set(lag_of(topics), role)
+        metrics.LAG.set(_lag_of(topics), role)
     for topic, one in by_role["ingest"].items():
         metrics.RETENTION_USED.set(one.retention_used, topic)

@@ -1,6 +1,6 @@
 """Tickets and spans for people at a terminal. Ticket text goes in as `Text`, so that it is never read as markup."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from rich.console import Console
@@ -8,8 +8,9 @@ from rich.padding import Padding
 from rich.table import Table
 from rich.text import Text
 
+from ...schemas.routed import ticket_name
 from ...schemas.spans import Label
-from .output import printable
+from .output import counted, printable
 
 STYLES: dict[str, str] = {
     Label.CODE: "cyan",
@@ -25,9 +26,20 @@ _SHOWN_CHARS = 600
 console = Console(highlight=False, markup=False, emoji=False)
 
 
+def ticket_label(source: str, ticket_id: str, ticket_key: str | None) -> str:
+    return ticket_name(source, ticket_id) + (f" ({ticket_key})" if ticket_key not in {None, ticket_id} else "")
+
+
+def one_line(text: str) -> str:
+    return " ".join(printable(text).split())
+
+
+def stored_totals(totals: Mapping[str, Any]) -> str:
+    return ", ".join(counted(totals[f"{noun}s"], noun) for noun in ("ticket", "part", "span"))
+
+
 def heading(row: Mapping[str, Any]) -> Text:
-    key = f" ({row['ticket_key']})" if row.get("ticket_key") not in {None, row["ticket_id"]} else ""
-    name = printable(f"{row['source']}:{row['ticket_id']}{key}")
+    name = printable(ticket_label(row["source"], row["ticket_id"], row.get("ticket_key")))
     return Text.assemble((name, "bold"), " ", (printable(row["part_id"]), "dim"))
 
 
@@ -82,3 +94,22 @@ def label_bars(counts: Mapping[str, int]) -> Text:
 def _tag(span: Mapping[str, Any]) -> Text:
     names = [span["label"], *(["log"] if span["is_log"] else []), *(["quoted"] if span.get("quoted") else [])]
     return Text.assemble((f"[{', '.join(names)}]", f"{STYLES[span['label']]} not underline reverse"))
+
+
+def show_templates(counts: Sequence[str], rows: Iterable[tuple[Sequence[int], str, str]]) -> None:
+    """Each row has a number for each of `counts`, a template and its id."""
+    table = counts_table(*counts)
+    table.add_column("Template", ratio=1, overflow="fold")
+    table.add_column("Id", style="dim", no_wrap=True)
+    for numbers, template, template_id in rows:
+        text = Text(printable(template))
+        text.highlight_words(["<*>"], "cyan")
+        table.add_row(*(f"{number:,}" for number in numbers), text or Text("(no message)", "dim"), template_id)
+    console.print(table)
+
+
+def counts_table(*counts: str) -> Table:
+    table = Table(box=None, pad_edge=False, header_style="bold", expand=True)
+    for name in counts:
+        table.add_column(name, justify="right", style="bold", no_wrap=True)
+    return table

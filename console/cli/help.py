@@ -61,9 +61,10 @@ class Group(_PlainHelp, TyperGroup):
 
 
 def _describe(context: Any) -> Help:
-    command = context.command
+    command: Any = context.command
+    parameters: list[Any] = command.get_params(context)
     rows = [*command.command_rows()] if isinstance(command, Group) else []
-    for parameter in command.get_params(context):
+    for parameter in parameters:
         section = "Arguments" if isinstance(parameter, TyperArgument) else parameter.rich_help_panel or "Options"
         default = parameter.show_default if isinstance(parameter.show_default, str) else parameter.default
         shown = "" if default in (None, "") or isinstance(default, bool) else f" Default: {default}."

@@ -11,7 +11,6 @@ import typer
 
 from ...schemas.errors import BadInputError, TicketsegError
 from .help import Command, Group, Row
-from .output import complain
 
 # A section is a folder here, and a command a module in it: with a function of its name or, for subcommands, an `app`.
 COMMANDS = {
@@ -111,5 +110,7 @@ def main() -> None:
     try:
         app(prog_name="ticketseg")
     except TicketsegError as error:
+        from .output import complain  # late, as `ticketseg --help` needs nothing of it
+
         complain(str(error))
         sys.exit(1 if isinstance(error, BadInputError) else 2)

@@ -5,6 +5,10 @@ from collections.abc import Callable, Generator, Iterable, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any
 
+from rich.console import Console
+from rich.live import Live
+from rich.spinner import Spinner
+
 from ...schemas.updates import Refusal
 from ...services.exports import formats
 from ...services.exports.printable import printable
@@ -18,6 +22,14 @@ def complain(message: str) -> None:
     print(f"ticketseg: {' '.join(printable(message).split())}", file=sys.stderr)
 
 
+def report(chosen: str | None, text: str, row: Mapping[str, Any]) -> None:
+    """A line for people, or a row for programs."""
+    if for_people(chosen):
+        print(printable(text))
+    else:
+        write_json_lines([row])
+
+
 def report_refusal(refusal: Refusal) -> None:
     named = refusal.ticket_id and not refusal.position.startswith("ticket ")
     ticket = f" (ticket {refusal.source}:{refusal.ticket_id})" if named else ""
@@ -28,8 +40,8 @@ def write_json_lines(rows: Iterable[Mapping[str, Any]]) -> None:
     write_bytes(formats.json_lines(rows))
 
 
-def write_csv(fields: Sequence[str], rows: Iterable[Mapping[str, Any]]) -> None:
-    write_bytes(formats.csv_lines(fields, rows))
+def write_table(chosen: str | None, fields: Sequence[str], rows: Iterable[Mapping[str, Any]]) -> None:
+    write_bytes(formats.csv_lines(fields, rows) if chosen == "csv" else formats.json_lines(rows))
 
 
 def write_bytes(pieces: Iterable[bytes]) -> None:
@@ -47,10 +59,6 @@ def progress(describe: Callable[[], str], *, shown: bool = True) -> Generator[No
     if not shown or not sys.stderr.isatty():
         yield
         return
-    from rich.console import Console
-    from rich.live import Live
-    from rich.spinner import Spinner
-
     spinner = Spinner("dots")
 
     def render() -> Spinner:

@@ -2,23 +2,31 @@
 
 from collections.abc import Sequence
 
+from rich.table import Table
+from rich.text import Text
+
 from ...schemas.suggestions import Result
-from .output import printable, write_json_lines
+from ...services.queries.names import Named
+from .display import console, one_line, ticket_label
+from .output import for_people, write_json_lines
 
 _ANSWER_CHARS = 240
 
 
-def write_results(source: str | None, ticket_id: str | None, results: Sequence[Result]) -> None:
-    write_json_lines([{"source": source, "ticket_id": ticket_id, "results": [one.model_dump() for one in results]}])
+def report_results(chosen: str | None, lead: str, ticket: Named | None, results: Sequence[Result]) -> None:
+    """`lead` starts the heading for people, and the ticket's name and subject end it."""
+    if for_people(chosen):
+        _show(
+            f"{lead} {ticket_label(*ticket.name, ticket.ticket_key)} {ticket.subject or ''}" if ticket else lead,
+            results,
+        )
+    else:
+        source, ticket_id = ticket.name if ticket else (None, None)
+        write_json_lines([{"source": source, "ticket_id": ticket_id, "results": results}])
 
 
-def show_results(heading: str, results: Sequence[Result]) -> None:
-    from rich.table import Table
-    from rich.text import Text
-
-    from .display import console
-
-    console.rule(Text(_one_line(heading), "bold"), align="left", style="dim")
+def _show(heading: str, results: Sequence[Result]) -> None:
+    console.rule(Text(one_line(heading), "bold"), align="left", style="dim")
     table = Table.grid(padding=(0, 1))
     table.add_column(justify="right", style="dim", no_wrap=True)
     table.add_column(overflow="fold")
@@ -27,23 +35,15 @@ def show_results(heading: str, results: Sequence[Result]) -> None:
         facts = [state, result.created_at and f"{result.created_at:%Y-%m-%d}", f"score {result.score:.1f}", result.url]
         lines = [
             Text.assemble(
-                (_one_line(label(result.source, result.ticket_id, result.ticket_key)), "bold"),
+                (one_line(ticket_label(result.source, result.ticket_id, result.ticket_key)), "bold"),
                 " ",
-                _one_line(result.subject or ""),
+                one_line(result.subject or ""),
             ),
-            Text(_one_line(" · ".join(filter(None, facts))), "dim"),
-            Text(_one_line(result.reason), "cyan"),
+            Text(one_line(" · ".join(filter(None, facts))), "dim"),
+            Text(one_line(result.reason), "cyan"),
         ]
-        if answer := _one_line(result.answer or ""):
+        if answer := one_line(result.answer or ""):
             lines.append(Text(answer if len(answer) <= _ANSWER_CHARS else f"{answer[:_ANSWER_CHARS]}…", "green"))
         table.add_row(f"{rank}.", Text("\n").join(lines))
     console.print(table if results else Text("Nothing similar was found.", "dim"))
     console.print()
-
-
-def label(source: str, ticket_id: str, ticket_key: str | None) -> str:
-    return f"{source}:{ticket_id}" + (f" ({ticket_key})" if ticket_key not in {None, ticket_id} else "")
-
-
-def _one_line(text: str) -> str:
-    return " ".join(printable(text).split())

@@ -11,17 +11,32 @@ from fastapi.staticfiles import StaticFiles
 from sqlalchemy import exc
 from starlette.requests import ClientDisconnect
 
-from ...schemas.errors import BadInputError, TicketsegError, UnavailableError
+from ...schemas.errors import (
+    BadInputError,
+    NotAllowedError,
+    NotFoundError,
+    OutdatedError,
+    TicketsegError,
+    UnavailableError,
+)
 from ...services.queries.searching import NoIndexError
+from ...services.serving.state import ServerState
 from ...services.telemetry.log import log
-from ...storage.errors.choices import UnknownGroupError
 from . import events
 from .api import corrections, errors, segments, tickets
 from .guard import Guard
 from .shapes import ApiModel
-from .state import ServerState
 
 _STATIC = Path(__file__).with_name("static")
+# The first that fits. Any other failure of ours is an outage or a wrong setting.
+_STATUSES: dict[type[Exception], int] = {
+    NotAllowedError: 403,
+    NotFoundError: 404,
+    NoIndexError: 409,
+    OutdatedError: 409,
+    BadInputError: 422,
+    ClientDisconnect: 422,
+}
 
 
 class Problem(ApiModel):
@@ -61,23 +76,16 @@ async def health() -> dict[str, str]:
 
 
 async def _explain(_request: Request, failure: Exception) -> JSONResponse:
-    match failure:
-        case RequestValidationError():  # without the input, which FastAPI would repeat
-            faults = (f"{'.'.join(map(str, one['loc'][1:] or one['loc']))}: {one['msg']}" for one in failure.errors())
-            status, detail = 422, "; ".join(faults).replace("Value error, ", "").encode(errors="replace").decode()
-        case BadInputError() | ClientDisconnect():
-            status, detail = 422, str(failure)
-        case UnknownGroupError():
-            status, detail = 404, str(failure)
-        case NoIndexError():
-            status, detail = 409, str(failure)
-        case UnavailableError() | exc.TimeoutError():
-            reason = str(failure) if isinstance(failure, UnavailableError) else "all database connections are in use"
-            log.warning("a request met an outage", reason=reason)
-            return JSONResponse(
-                {"detail": "a server is unavailable, or took too long: try again"}, 503, {"Retry-After": "5"}
-            )
-        case _:
-            log.error("a request met a wrong setting", reason=str(failure))
-            status, detail = 500, str(failure)
+    status = next((status for kind, status in _STATUSES.items() if isinstance(failure, kind)), 500)
+    detail = str(failure)
+    if isinstance(failure, RequestValidationError):  # without the input, which FastAPI would repeat
+        faults = (f"{'.'.join(map(str, one['loc'][1:] or one['loc']))}: {one['msg']}" for one in failure.errors())
+        status, detail = 422, "; ".join(faults).replace("Value error, ", "").encode(errors="replace").decode()
+    elif isinstance(failure, UnavailableError | exc.TimeoutError):
+        reason = detail if isinstance(failure, UnavailableError) else "all database connections are in use"
+        log.warning("a request met an outage", reason=reason)
+        detail = "a server is unavailable, or took too long: try again"
+        return JSONResponse({"detail": detail}, 503, {"Retry-After": "5"})
+    elif status == 500:
+        log.error("a request met a wrong setting", reason=detail)
     return JSONResponse({"detail": detail}, status)

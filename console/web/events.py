@@ -1,7 +1,6 @@
 """Events that come over HTTP. Success is answered only after the commit."""
 
 import hashlib
-from contextlib import suppress
 from datetime import UTC, datetime
 from typing import Annotated, Any
 from urllib.parse import unquote_to_bytes
@@ -10,17 +9,15 @@ from fastapi import APIRouter, HTTPException, Query, Request, Response
 from fastapi.concurrency import run_in_threadpool
 
 from ...intake.helpdesks.signatures import verify
-from ...schemas.errors import UnavailableError
 from ...schemas.events import Identifier
 from ...schemas.routed import Cause
 from ...schemas.updates import Refusal, Update
 from ...services.inputs import deliveries
 from ...services.inputs.reading import Read
-from ...services.pipeline.stages.ingest import Incoming, Ingested
+from ...services.serving.state import ServerState
 from ...services.telemetry.log import log
-from ...storage.db.database import ConflictError
+from .dependencies import State
 from .shapes import ApiModel
-from .state import ServerState, State
 
 webhooks = APIRouter(tags=["Intake"])
 events = APIRouter(tags=["Intake"])
@@ -111,18 +108,6 @@ def _confined(item: Read, source: str, position: str) -> Read:
 
 
 def _store(state: ServerState, items: list[Read], cause: Cause, response: Response) -> Receipt:
-    now = datetime.now(UTC)
-    batch = [Incoming(item, now, cause) for item in items]
-    try:
-        stored = _commit(state, batch)
-    except UnavailableError:  # perhaps only a pooled connection that the database has closed since
-        stored = _commit(state, batch)
-    state.arrivals.set()
+    stored = state.store(items, cause)
     response.status_code = 422 if stored.refusals else 200
-    return Receipt(taken=stored.taken, ignored=stored.ignored, skipped=stored.skipped, refusals=stored.refusals)
-
-
-def _commit(state: ServerState, batch: list[Incoming]) -> Ingested:
-    while True:
-        with suppress(ConflictError):  # another request has just created the same ticket
-            return state.ingest.submit(batch)
+    return Receipt.model_validate(stored)

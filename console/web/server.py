@@ -2,7 +2,7 @@
 
 import signal
 import socket
-import sys
+from collections.abc import Callable
 from contextlib import ExitStack
 from functools import partial
 
@@ -10,22 +10,31 @@ import uvicorn
 
 from ...model.catalog import describe
 from ...schemas.errors import SettingError, UnavailableError
+from ...services.connection import prepare_database
+from ...services.serving.background import running_pipeline
+from ...services.serving.model_process import ModelProcess
+from ...services.serving.state import ServerState
 from ...services.settings import Settings
 from ...services.telemetry.log import log
-from ...services.upgrading import upgrade
-from ...storage.db import schema
-from ..cli.output import complain
 from .app import create_app
-from .background import running_pipeline
 from .guard import is_loopback
-from .model_process import ModelProcess
-from .state import ServerState
 
 _MAX_CONNECTIONS = 512
 
 
-def serve(settings: Settings, host: str, port: int, *, webhooks_only: bool, pipeline: bool | None) -> None:
-    """Returns after SIGTERM or Ctrl-C, once the requests in hand are answered."""
+def serve(
+    settings: Settings,
+    host: str,
+    port: int,
+    on_ready: Callable[[str, bool], object],
+    *,
+    webhooks_only: bool,
+    pipeline: bool | None,
+) -> None:
+    """Returns after SIGTERM or Ctrl-C, once the requests in hand are answered.
+
+    `on_ready` is told the server's URL, and whether the pipeline runs here.
+    """
     has_token = settings.api_token and settings.api_token.get_secret_value().strip()
     if settings.api_token and not has_token:
         raise SettingError("TICKETSEG_API_TOKEN is blank")
@@ -54,11 +63,15 @@ def serve(settings: Settings, host: str, port: int, *, webhooks_only: bool, pipe
             signal.signal(number, server.handle_exit)
         if pipeline:
             describe(settings.model)
-            upgrade(state.for_long_work, settings)
+            prepare_database(state.for_long_work, settings, create=True)
             stack.enter_context(running_pipeline(state))
         else:
             _check(state)
-        _announce(settings, host, listener.getsockname()[1], webhooks_only=webhooks_only, pipeline=pipeline)
+        url = f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}"
+        log.info("serving", url=url, webhooks=list(settings.webhooks), webhooks_only=webhooks_only, pipeline=pipeline)
+        if webhooks_only and not settings.webhooks:
+            log.warning("no webhook is configured: set TICKETSEG_WEBHOOKS__NAME__KIND and __SECRET")
+        on_ready(url, pipeline)
         server.run([listener])
 
 
@@ -71,17 +84,6 @@ def _listen(host: str, port: int) -> socket.socket:
 
 def _check(state: ServerState) -> None:
     try:
-        schema.check(state.database)
+        prepare_database(state.database, state.settings, create=False)
     except UnavailableError as outage:
         log.warning("waiting for a server", reason=str(outage))
-
-
-def _announce(settings: Settings, host: str, port: int, *, webhooks_only: bool, pipeline: bool) -> None:
-    url = f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
-    log.info("serving", url=url, webhooks=list(settings.webhooks), webhooks_only=webhooks_only, pipeline=pipeline)
-    if webhooks_only and not settings.webhooks:
-        log.warning("no webhook is configured: set TICKETSEG_WEBHOOKS__NAME__KIND and __SECRET")
-    if sys.stderr.isatty():
-        complain(f"serving {'webhooks ' if webhooks_only else ''}at {url}; Ctrl-C stops it")
-        for source in settings.webhooks:
-            complain(f"webhook {url}/webhooks/{source}, segmented {'here' if pipeline else 'by `ticketseg worker`'}")

@@ -12,8 +12,8 @@ from fastapi.testclient import TestClient
 from sqlalchemy import Connection
 
 from ticketseg.console.web.app import create_app
-from ticketseg.console.web.state import ServerState
 from ticketseg.services.pipeline.stages.segment import load_model
+from ticketseg.services.serving.state import ServerState
 from ticketseg.services.settings import load_settings
 from ticketseg.storage.db import schema
 

@@ -44,6 +44,12 @@ def days_ago(days: float) -> datetime:
     return now - timedelta(days=min(days, now.toordinal() - 2))  # a time before the year 1 cannot be stated
 
 
+def count_inactive(database: Database, since: datetime) -> int:
+    """How many tickets `expire` would erase."""
+    with database.read() as tx:
+        return state.count_inactive(tx, since)
+
+
 def expire(database: Database, inactive_since: datetime) -> int:
     """Removes the text of the tickets that have had no activity since then, and counts them."""
     limit = BatchLimit(database, "expiry", _TICKETS_AT_ONCE)

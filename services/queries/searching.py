@@ -1,7 +1,7 @@
 """Asking the installation's search index for earlier tickets and articles."""
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Self
@@ -14,10 +14,12 @@ from ...storage.search import articles, index_state, matches
 from ...storage.search.matches import Match
 from ...storage.tickets import names, threads
 from ..settings import Settings
+from .access import Access
 
 __all__ = ["NoIndexError", "Result", "Scope", "Searcher"]
 
 _PUBLIC = Scope()
+_TICKETS_AT_ONCE = 50
 
 
 class Searcher:
@@ -26,47 +28,51 @@ class Searcher:
     What the index finds is looked up in the database, so a deleted ticket is never shown, however the index lags.
     """
 
-    def __init__(self, database: Database, settings: Settings) -> None:
-        self._database = database
-        self._settings = settings
-        self._index = open_index(database, settings)
+    def __init__(self, access: Access) -> None:
+        self._access = access
+        self._index = open_index(access.database, access.settings)
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
-        self.close()
-
-    def close(self) -> None:
         self._index.close()
 
     def similar_to_text(
         self, text: str, spans: Sequence[Span] = (), *, scope: Scope = _PUBLIC, limit: int = 10
     ) -> list[Result]:
         """A short first line serves as the subject. The reasons quote the text, so mask it first."""
-        found = matches_of(self._index.search(Query.from_text(text, spans), scope, limit=limit))
-        with self._database.read() as tx:
+        found = matches_of(self._index.search(Query.from_text(text, spans), self._confined(scope), limit=limit))
+        with self._access.read() as tx:
             return matches.describe(tx, {text: found}, Result)[text]
 
     def similar_to_tickets(
         self, tickets: Sequence[tuple[str, str]], *, scope: Scope = _PUBLIC, limit: int = 10
-    ) -> list[list[Result]]:
+    ) -> Iterator[list[Result]]:
         """For each source and ticket id, what was created before it. Nothing for one that is unknown or deleted.
 
         Unless the scope names sources, each finds only what it may cite.
         """
-        with self._database.read() as tx:
-            stored = threads.load(tx, names.refs(tx, tickets).values())
-        within = citable(self._database, self._settings, scope)
-        found = {
-            (one.source, one.ticket_id): search_for(
-                self._index, one, scope if scope.sources else within(one.source), limit
-            )
-            for one in stored
-        }
-        with self._database.read() as tx:
-            results = matches.describe(tx, found, Result)
-        return [results.get(name, []) for name in tickets]
+        within = citable(self._access.database, self._access.settings, scope)
+        for first in range(0, len(tickets), _TICKETS_AT_ONCE):
+            some = tickets[first : first + _TICKETS_AT_ONCE]
+            with self._access.read() as tx:
+                stored = threads.load(tx, names.refs(tx, some).values())
+            found = {
+                (one.source, one.ticket_id): search_for(
+                    self._index, one, self._confined(scope if scope.sources else within(one.source)), limit
+                )
+                for one in stored
+            }
+            with self._access.read() as tx:
+                results = matches.describe(tx, found, Result)
+            yield from (results.get(name, []) for name in some)
+
+    def _confined(self, scope: Scope) -> Scope:
+        """The database hides the other sources anyway, but they would use up the limit."""
+        caller = self._access.caller
+        allowed = sorted(one for one in caller.sources or () if not scope.sources or one in scope.sources)
+        return replace(scope, sources=allowed or scope.sources, notes=scope.notes and caller.internal)
 
 
 def citable(database: Database, settings: Settings, scope: Scope = _PUBLIC) -> Callable[[str], Scope]:

@@ -9,7 +9,7 @@ from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, Row, func, select
 
-from ...schemas.errors import BadInputError, SettingError
+from ...schemas.errors import BadInputError, NotFoundError
 from ..db import bulk
 from . import log_parts, sightings
 from .tables import fault_sightings, group_state
@@ -18,10 +18,6 @@ MAX_NAME_CHARS = 200
 
 _FINGERPRINT_START = re.compile(r"v[0-9]{1,3}-[0-9a-f]{4,20}")
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f\ud800-\udfff]")
-
-
-class UnknownGroupError(SettingError):
-    """No error group, or more than one, has this fingerprint."""
 
 
 def group_ref(tx: Connection, fingerprint: str) -> int:
@@ -42,10 +38,6 @@ def rename(tx: Connection, fingerprint: str, name: str) -> str:
         raise BadInputError(f"a group's name is at most {MAX_NAME_CHARS} printable characters")
     title = tx.scalar(select(group_state.c.title).where(group_state.c.id == group_ref(tx, fingerprint)))
     return _set(tx, fingerprint, name=name if name and not _copies(name, title) else None)
-
-
-def name_of(tx: Connection, fingerprint: str) -> str | None:
-    return tx.scalar(select(group_state.c.name).where(group_state.c.id == group_ref(tx, fingerprint)))
 
 
 def drop_copied_names(tx: Connection) -> None:
@@ -101,13 +93,13 @@ def _move(tx: Connection, which: ColumnElement[bool], group: int | ColumnElement
 
 def _find(tx: Connection, fingerprint: str) -> Row[Any]:
     if not _FINGERPRINT_START.fullmatch(fingerprint):
-        raise UnknownGroupError("that is no fingerprint: give one such as v1-24fcbb70, as `ticketseg errors` shows it")
+        raise NotFoundError("that is no fingerprint: give one such as v1-24fcbb70, as `ticketseg errors` shows it")
     column = group_state.c.fingerprint
     # The range is for the index, which no collation lets LIKE use.
     starts = column.between(fingerprint, f"{fingerprint}z") & column.startswith(fingerprint)
     found = tx.execute(select(*group_state.c["id", "merged_into"]).where(starts).limit(2)).all()
     if not found:
-        raise UnknownGroupError(f"there is no error group {fingerprint}")
+        raise NotFoundError(f"there is no error group {fingerprint}")
     if len(found) > 1:
-        raise UnknownGroupError(f"several error groups start with {fingerprint}: give more of the fingerprint")
+        raise NotFoundError(f"several error groups start with {fingerprint}: give more of the fingerprint")
     return found[0]

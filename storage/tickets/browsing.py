@@ -1,47 +1,57 @@
-"""Pages of spans and tickets, newest first, and one ticket in full."""
+"""Reading spans and tickets: in pages, as a stream, one in full, and their totals."""
 
 from collections import defaultdict
-from collections.abc import Sequence
-from datetime import datetime
+from collections.abc import Iterator, Sequence
 from typing import Any
 
-from sqlalchemy import Connection, RowMapping, Text, func, select
+from sqlalchemy import ColumnElement, Connection, Index, RowMapping, Text, func, select
 
+from ...schemas.spans import Label
 from ..db import bulk
-from .filters import SegmentFilter, TicketFilter
-from .queries import SEGMENTS
+from ..db.paging import Page, page
+from ..filters.selections import SpanSelection, TicketSelection
 from .tables import corrections, part_spans, part_state, ticket_state
+
+Index("ticket_state_created", ticket_state.c.created_at)
 
 _TICKETS = select(
     *ticket_state.c["id", "source", "ticket_id", "ticket_key", "subject", "status", "url", "tags", "attributes"],
     *ticket_state.c["created_at", "updated_at"],
 ).where(~ticket_state.c.deleted)
+_SPANS = (
+    select(
+        *ticket_state.c["source", "ticket_id", "ticket_key"],
+        part_state.c.part_id,
+        part_spans.c.start_offset.label("start"),
+        part_spans.c.end_offset.label("end"),
+        *part_spans.c["label", "confidence", "is_log", "quoted"],
+        *part_state.c["internal", "created_at", "model_version"],
+        part_spans.c.text,
+    )
+    .join_from(part_spans, part_state, part_state.c.id == part_spans.c.part_ref)
+    .join(ticket_state, ticket_state.c.id == part_state.c.ticket_ref)
+)
 
 
-def segments(
-    tx: Connection, wanted: SegmentFilter, limit: int, after: tuple[datetime, int, int] | None
-) -> Sequence[RowMapping]:
-    """`after` is the `created_at`, `part_ref` and `start` of the last row of the page before."""
-    created, part, start = part_state.c.created_at, part_state.c.id, part_spans.c.start_offset
-    query = SEGMENTS.add_columns(part.label("part_ref")).where(*wanted.conditions(tx))
-    if after:
-        time, last_part, last_start = after
-        further = (created < time) | (part < last_part) | ((part == last_part) & (start > last_start))
-        query = query.where(created <= time, further)
-    return tx.execute(query.order_by(created.desc(), part.desc(), start).limit(limit)).mappings().all()
+def spans(tx: Connection, wanted: SpanSelection, limit: int, cursor: str | None) -> Page[RowMapping]:
+    """Those of the newest part first."""
+    query = _SPANS.add_columns(part_state.c.id.label("part_ref")).where(*wanted.of_spans(tx))
+    return page(tx, query, ("-created_at", "-part_ref", "start"), limit, cursor)
 
 
-def tickets(
-    tx: Connection, wanted: TicketFilter, limit: int, after: tuple[datetime, int] | None
-) -> list[dict[str, Any]]:
-    """`after` is the `created_at` and `id` of the last row of the page before."""
-    created, ticket = ticket_state.c.created_at, ticket_state.c.id
-    query = _TICKETS.where(*wanted.conditions(tx))
-    if after:
-        query = query.where(created <= after[0], (created < after[0]) | (ticket < after[1]))
-    rows = tx.execute(query.order_by(created.desc(), ticket.desc()).limit(limit)).mappings().all()
-    counts = _span_counts(tx, [row["id"] for row in rows])
-    return [{**row, "spans_by_label": counts[row["id"]]} for row in rows]
+def stream_spans(tx: Connection, wanted: SpanSelection, limit: int | None) -> Iterator[RowMapping]:
+    """In the order in which their parts were first stored."""
+    query = _SPANS.where(*wanted.of_spans(tx)).order_by(part_spans.c.part_ref, part_spans.c.start_offset)
+    with tx.execute(query.limit(limit).execution_options(yield_per=1000)) as rows:
+        yield from rows.mappings()
+
+
+def tickets(tx: Connection, wanted: TicketSelection, limit: int, cursor: str | None) -> Page[dict[str, Any]]:
+    """The newest first."""
+    query = _TICKETS.where(*wanted.of_tickets(tx), *wanted.of_times(ticket_state.c.created_at))
+    found = page(tx, query, ("-created_at", "-id"), limit, cursor)
+    counts = _span_counts(tx, [row["id"] for row in found.items])
+    return found.map(lambda row: {**row, "spans_by_label": counts[row["id"]]})
 
 
 def ticket(tx: Connection, source: str, ticket_id: str) -> dict[str, Any] | None:
@@ -65,6 +75,23 @@ def ticket(tx: Connection, source: str, ticket_id: str) -> dict[str, Any] | None
     for span in tx.execute(spans).mappings():
         parts[span["part_ref"]]["spans"].append({**span, "start": span["start_offset"], "end": span["end_offset"]})
     return {**found, "spans_by_label": _span_counts(tx, [found["id"]])[found["id"]], "parts": list(parts.values())}
+
+
+def totals(tx: Connection) -> dict[str, Any]:
+    """How much is stored."""
+    parts = _counts(tx, part_state.c.model_version, part_state.c.text_digest.is_not(None))
+    by_label = _counts(tx, part_spans.c.label)
+    return {
+        "tickets": tx.scalar(select(func.count()).where(~ticket_state.c.deleted)),
+        "parts": sum(parts.values()),
+        "spans": sum(by_label.values()),
+        "spans_by_label": {label.value: by_label.get(label.value, 0) for label in Label},
+        "model_versions": {version: count for version, count in parts.items() if version is not None},
+    }
+
+
+def _counts(tx: Connection, column: ColumnElement[Any], *conditions: ColumnElement[bool]) -> dict[Any, int]:
+    return {row[0]: row[1] for row in tx.execute(select(column, func.count()).where(*conditions).group_by(column))}
 
 
 def _span_counts(tx: Connection, ticket_refs: Sequence[int]) -> dict[int, dict[str, int]]:

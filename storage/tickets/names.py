@@ -6,9 +6,8 @@ from typing import Any, NamedTuple
 
 from sqlalchemy import ColumnElement, Connection, false, func, or_, select
 
-from ...schemas.routed import MAX_SUBJECT_CHARS, ticket_name
+from ...schemas.routed import MAX_SUBJECT_CHARS
 from ..db import bulk
-from ..queues.tables import dead_letters
 from .tables import ticket_state
 
 Name = tuple[str, str]
@@ -57,25 +56,12 @@ def named(tx: Connection, names: Collection[Name]) -> list[Named]:
     return [Named(*row) for row in tx.execute(_NAMED.where(among(tx, names)))]
 
 
-def look_up(tx: Connection, given: Collection[str], sources: Sequence[str] = ()) -> dict[str, list[Named]]:
-    """The tickets that each word can mean: as an id, failing that as a key, and failing that as `SOURCE:ID`."""
-    columns = ticket_state.c
-    qualified = [word[place + 1 :] for word in given for place, character in enumerate(word) if character == ":"]
-    query = _NAMED.where(
-        bulk.among(tx, columns.ticket_id, [*given, *qualified]) | bulk.among(tx, columns.ticket_key, given)
-    )
-    meanings: dict[tuple[str, str | None], list[Named]] = defaultdict(list)
-    for row in tx.execute(query.where(columns.source.in_(sources)) if sources else query):
-        ticket = Named(*row)
-        meanings["id", ticket.ticket_id].append(ticket)
-        meanings["key", ticket.ticket_key].append(ticket)
-        meanings["name", ticket_name(*ticket.name)].append(ticket)
-    return {word: meanings["id", word] or meanings["key", word] or meanings["name", word] for word in given}
+def called(tx: Connection, words: Collection[str]) -> ColumnElement[bool]:
+    """Whether one of the words is a ticket's id, its key or its `SOURCE:ID`."""
+    qualified = [(word[:at], word[at + 1 :]) for word in words for at, character in enumerate(word) if character == ":"]
+    by_id, by_key = (bulk.among(tx, column, words) for column in ticket_state.c["ticket_id", "ticket_key"])
+    return by_id | by_key | among(tx, qualified)
 
 
-def only_refused(tx: Connection, given: Collection[str], sources: Sequence[str] = ()) -> dict[str, list[Name]]:
-    """The same among dead letters: a ticket whose every event was refused has no row of its own."""
-    query = select(*dead_letters.c["source", "ticket_id"]).distinct()
-    rows = tx.execute(query.where(dead_letters.c.source.in_(sources)) if sources else query) if given else ()
-    refused = [(row.source, row.ticket_id) for row in rows if row.source and row.ticket_id]
-    return {word: [name for name in refused if word in {name[1], ticket_name(*name)}] for word in given}
+def look_up(tx: Connection, words: Collection[str]) -> list[Named]:
+    return [Named(*row) for row in tx.execute(_NAMED.where(called(tx, words)))]

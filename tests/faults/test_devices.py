@@ -27,11 +27,11 @@ from support.pipeline import (
 )
 from support.retrieval import Desk
 from support.roles import troubles
-from ticketseg.console.web.state import SharedModel
 from ticketseg.model import Segmenter
 from ticketseg.schemas.errors import UnavailableError
 from ticketseg.services.pipeline.inference import DeviceError
 from ticketseg.services.pipeline.stages.segment import Segment
+from ticketseg.services.serving.shared_model import SharedModel
 from ticketseg.services.settings import Settings
 
 ATTEMPTS = "SELECT sum(attempts) AS attempts FROM inbox"

@@ -15,9 +15,9 @@ import pytest
 from support.formats import rebuild
 from support.helpdesks import zendesk
 from support.pipeline import write_events
+from ticketseg.services.connection import prepare_database
 from ticketseg.services.privacy.masking import MaskCounts, mask_stored
 from ticketseg.services.settings import Settings
-from ticketseg.services.upgrading import upgrade
 
 FOLDER = Path(__file__).with_name("format-0005")
 pytestmark = pytest.mark.filterwarnings("ignore:Skipped unsupported reflection")
@@ -29,7 +29,7 @@ def upgraded(database, stages_with):
     for table, row in map(json.loads, (FOLDER / "rows.jsonl").read_text().splitlines()):
         rows[table].append(row)
     rebuild(database, "0005", rows)
-    upgrade(database, Settings())
+    prepare_database(database, Settings(), create=True)
     return stages_with()
 
 

@@ -13,8 +13,9 @@ from ticketseg.services.pipeline.stages.ingest import Incoming, Ingest
 from ticketseg.services.pipeline.stages.log_analysis import LogAnalysis
 from ticketseg.services.pipeline.stages.relay import relay
 from ticketseg.services.pipeline.stages.segment import Segment
+from ticketseg.services.queries import errors
+from ticketseg.services.queries.access import OPERATOR, Access
 from ticketseg.services.settings import Settings
-from ticketseg.storage.errors import groups as error_groups
 
 NOW = datetime(2026, 3, 30, 12, tzinfo=UTC)
 DISK_FULL = "java.io.IOException: disk is full\n\tat shop.Cart.save(Cart.java:12)"
@@ -76,16 +77,19 @@ class Desk:
         self.route()
         return [from_json(message.payload) for message in self.sent if message.stream is Stream.ALERTS]
 
+    @property
+    def access(self):
+        return Access(self.database, self.settings, OPERATOR, lambda: self.now)
+
     def groups(self, **wanted):
-        with self.database.read() as tx:
-            return error_groups.list_groups(tx, error_groups.GroupFilter(**wanted), now=self.now).items
+        return errors.list_groups(self.access, errors.GroupSelection(**wanted), None).items
 
     def counts(self, **wanted):
         """Ticket counts by the first word of the title."""
         return {re.match(r"\w+", group.title)[0]: group.ticket_count for group in self.groups(**wanted)}
 
     def fingerprint(self, word):
-        (group,) = self.groups(words=[word], muted=None)
+        (group,) = [*self.groups(search=word), *self.groups(search=word, muted=True)]
         return group.fingerprint
 
     def ask(self, question, *arguments, **options):

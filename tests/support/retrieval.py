@@ -13,6 +13,7 @@ from ticketseg.services.pipeline.local import LocalPipeline
 from ticketseg.services.pipeline.stages.ingest import Incoming, Ingest
 from ticketseg.services.pipeline.stages.retrieval import Retrieval
 from ticketseg.services.pipeline.stages.segment import Segment
+from ticketseg.services.queries.access import OPERATOR, Access
 from ticketseg.services.queries.searching import Scope, Searcher
 from ticketseg.storage.search import suggestion_sets
 
@@ -55,10 +56,8 @@ class Desk:
                 Segment(context_of(self), LogModel()).process(lease_id)
 
     def import_articles(self, *updates):
-        importing = ArticleImport(self.database, LogModel)
+        importing = ArticleImport(context_of(self), LogModel)
         importing.run(updates, self._refused)
-        with self.stage() as stage:
-            stage.follow_articles(importing.article_ids)
         return importing.done
 
     def stage(self, rebuild=False):
@@ -69,8 +68,11 @@ class Desk:
     def refs(self):
         return [row["id"] for row in rows(self.database, "SELECT id FROM ticket_state")]
 
+    def searcher(self):
+        return Searcher(Access(self.database, self.settings, OPERATOR))
+
     def similar(self, text, **scope):
-        with Searcher(self.database, self.settings) as searcher:
+        with self.searcher() as searcher:
             return searcher.similar_to_text(text, scope=Scope(**scope))
 
     def found(self, text, **scope):

@@ -8,10 +8,10 @@ from fastapi.testclient import TestClient
 
 from support.pipeline import new_database
 from ticketseg.console.web.app import create_app
-from ticketseg.console.web.background import work_off
-from ticketseg.console.web.state import ServerState
 from ticketseg.schemas.spans import Label, Span
 from ticketseg.services.context import Context
+from ticketseg.services.serving.background import process_waiting
+from ticketseg.services.serving.state import ServerState
 from ticketseg.services.settings import Settings
 
 TOKEN = "let-me-in"
@@ -50,7 +50,7 @@ class Desk:
         return source
 
     def settle(self):
-        work_off(Context(self.state.settings, self.database), self.state.model.loaded)
+        process_waiting(Context(self.state.settings, self.database), self.state.model.loaded)
 
     def get(self, path, **parameters):
         answer = self.client.get(f"/v1/{path}", params=parameters)

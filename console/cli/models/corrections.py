@@ -1,17 +1,13 @@
 """`ticketseg corrections`: what analysts corrected, as training data."""
 
+from ....services.queries.access import operator_access
+from ....services.queries.tickets import stream_corrections
 from ....services.settings import load_settings
 from ..options import DatabaseFlag
 from ..output import write_json_lines
 
 
 def corrections(db: DatabaseFlag = None) -> None:
-    """Export the spans that analysts corrected, as JSON Lines for `ticketseg train`."""
-    from ....services.connection import open_database
-    from ....storage.db import schema
-    from ....storage.tickets.corrections import examples
-
-    with open_database(load_settings({"database_url": db})) as database:
-        schema.check(database)
-        with database.read() as tx:
-            write_json_lines(examples(tx))
+    """Print the parts whose spans analysts corrected on the web page, as JSON Lines for `ticketseg train`."""
+    with operator_access(load_settings({"database_url": db})) as access:
+        write_json_lines(stream_corrections(access))

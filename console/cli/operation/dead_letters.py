@@ -1,109 +1,96 @@
 """`ticketseg dead-letters`: what could not be read or segmented."""
 
-from collections.abc import Generator, Mapping, Sequence
-from contextlib import contextmanager
-from typing import TYPE_CHECKING, Annotated, Any
+from collections.abc import Mapping
+from typing import Annotated, Any
 
 import typer
 
 from ....schemas.errors import SettingError
-from ....services.settings import Settings, load_settings
-from ..options import DatabaseFlag, FormatFlag
-from ..output import complain, counted, for_people, printable, write_json_lines
+from ....services.pipeline.dead_letters import drop_dead_letters
+from ....services.queries.access import operator_access
+from ....services.queries.operation import list_dead_letters
+from ....services.settings import load_settings
+from ....services.telemetry.log import configure_logging
+from ..display import console, show_facts
+from ..options import DatabaseFlag, FormatFlag, leaves_to_subcommand
+from ..output import complain, counted, for_people, report, write_json_lines
 
-if TYPE_CHECKING:
-    from ....storage.db.database import Database
+app = typer.Typer()
 
-app = typer.Typer(help="List, show, replay or drop what could not be read or segmented.")
-
-Ids = Annotated[list[str] | None, typer.Argument(metavar="ID...", help="As `dead-letters list` shows them.")]
+Ids = Annotated[list[str] | None, typer.Argument(metavar="[ID]...", help="Ids, as `dead-letters list` shows them.")]
 All = Annotated[bool, typer.Option("--all", help="Every dead letter.")]
-_Letters = Sequence[Mapping[Any, Any]]
 
 
 @app.callback(invoke_without_command=True)
-def _list_by_default(context: typer.Context, db: DatabaseFlag = None, output: FormatFlag = None) -> None:
-    if context.invoked_subcommand is None:
+def dead_letters(context: typer.Context, db: DatabaseFlag = None, output: FormatFlag = None) -> None:
+    """List, retry or drop dead letters: the records of events that could not be read, and of parts the model failed on.
+
+    A dead letter says where and why, and holds no ticket text. Without a subcommand, they are listed.
+    """
+    if not leaves_to_subcommand(context):
         list_letters(db, output)
-    elif db or output:
-        raise SettingError(f"give --db and --format after `{context.invoked_subcommand}`")
 
 
 @app.command("list")
 def list_letters(db: DatabaseFlag = None, output: FormatFlag = None) -> None:
     """List the dead letters, oldest first."""
-    with _chosen(db, None, every=True) as (_, _, letters):
-        if not for_people(output):
-            write_json_lines(map(_public, letters))
-        elif not letters:
-            complain("there are no dead letters")
-        else:
-            for one in letters:
-                print(printable(f"{one['id']}  {one['created_at']:%Y-%m-%d %H:%M}  {one['position']}: {one['reason']}"))
+    with operator_access(load_settings({"database_url": db})) as access:
+        letters = list_dead_letters(access)
+    for one in letters:
+        line = f"{one['id']}  {one['created_at']:%Y-%m-%d %H:%M}  {one['position']}: {one['reason']}"
+        report(output, line, _public(one))
+    if not letters and for_people(output):
+        complain("there are no dead letters")
 
 
 @app.command()
 def show(ids: Ids = None, db: DatabaseFlag = None, output: FormatFlag = None) -> None:
-    """Show all that is known of dead letters. They hold no ticket text."""
-    with _chosen(db, ids, every=False) as (_, _, letters):
-        if not for_people(output):
-            write_json_lines(map(_public, letters))
-            return
-        from ..display import console, show_facts
-
-        for letter in letters:
-            show_facts((name, str(value)) for name, value in _public(letter).items() if value is not None)
-            console.print()
+    """Show every field of some dead letters."""
+    chosen = _chosen(ids, every=False)
+    with operator_access(load_settings({"database_url": db})) as access:
+        letters = list(map(_public, list_dead_letters(access, chosen)))
+    if not for_people(output):
+        write_json_lines(letters)
+        return
+    for letter in letters:
+        show_facts((name, str(value)) for name, value in letter.items() if value is not None)
+        console.print()
 
 
 @app.command()
 def replay(ids: Ids = None, every: All = False, db: DatabaseFlag = None, output: FormatFlag = None) -> None:
-    """Try again: queue a part for the model, or read an event from Kafka with the present settings."""
-    from ....services.telemetry.log import configure_logging
-    from ....workers import replaying
+    """Try dead letters again.
+
+    A part is queued for the model. An event is read from Kafka once more, with the present settings.
+    """
+    from ....workers import replaying  # late, as it brings the Kafka client and the readers
 
     configure_logging("error", "replay")
-    failed = False
-    with _chosen(db, ids, every=every) as (database, settings, letters):
-        for result in replaying.replay(database, settings, letters):
-            failed |= result.outcome == "failed"
-            if for_people(output):
-                print(printable(f"{result.id}  {result.outcome}{f': {result.reason}' if result.reason else ''}"))
-            else:
-                write_json_lines([result._asdict()])
+    chosen, failed = _chosen(ids, every=every), False
+    with operator_access(load_settings({"database_url": db})) as access:
+        for one in replaying.replay(access.database, access.settings, list_dead_letters(access, chosen)):
+            failed |= one.outcome == "failed"
+            report(output, f"{one.id}  {one.outcome}{f': {one.reason}' if one.reason else ''}", one._asdict())
     raise typer.Exit(1 if failed else 0)
 
 
 @app.command()
 def drop(ids: Ids = None, every: All = False, db: DatabaseFlag = None, output: FormatFlag = None) -> None:
-    """Forget dead letters. A part keeps its text, and has no spans until it is edited."""
-    from ....storage.queues import dead_letters
+    """Delete dead letters without trying them again.
 
-    with _chosen(db, ids, every=every) as (database, _, letters), database.write() as tx:
-        dead_letters.drop(tx, [letter["id"] for letter in letters])
-    if for_people(output):
-        print(f"Dropped {counted(len(letters), 'dead letter')}.")
-    else:
-        write_json_lines([{"dropped": len(letters)}])
+    A part that the model failed on keeps its text, and has no spans until it is edited.
+    """
+    chosen = _chosen(ids, every=every)
+    with operator_access(load_settings({"database_url": db})) as access:
+        dropped = drop_dead_letters(access, chosen)
+    report(output, f"Dropped {counted(dropped, 'dead letter')}.", {"dropped": dropped})
+
+
+def _chosen(ids: list[str] | None, *, every: bool) -> list[str] | None:
+    if bool(ids) == every:
+        raise SettingError("give the ids of dead letters or, to replay or drop them all, --all")
+    return ids or None
 
 
 def _public(letter: Mapping[Any, Any]) -> dict[str, Any]:
     return {name: value for name, value in letter.items() if name != "part_ref"}
-
-
-@contextmanager
-def _chosen(db: str | None, ids: list[str] | None, *, every: bool) -> "Generator[tuple[Database, Settings, _Letters]]":
-    from ....services.connection import open_database
-    from ....storage.db import schema
-    from ....storage.queues import dead_letters
-
-    if bool(ids) == every:
-        raise SettingError("give the ids of dead letters or, to replay or drop them all, --all")
-    settings = load_settings({"database_url": db})
-    with open_database(settings) as database:
-        schema.check(database)
-        with database.read() as tx:
-            letters = dead_letters.find(tx, ids or None)
-        if unknown := sorted(set(ids or ()) - {letter["id"] for letter in letters}):
-            raise SettingError(f"there is no dead letter {', '.join(unknown)}")
-        yield database, settings, letters

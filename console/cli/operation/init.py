@@ -4,38 +4,37 @@ from typing import Annotated
 
 import typer
 
+from ....services.queries.access import operator_access
 from ....services.settings import load_settings
+from ....workers.topics import prepare_topics
 from ..options import DatabaseFlag, FormatFlag
-from ..output import complain, for_people, write_json_lines
+from ..output import complain, report
 
 
 def init(
     db: DatabaseFlag = None,
     create_topics: Annotated[
-        bool, typer.Option("--create-topics/--check-topics", help="Only check them where others create the topics.")
+        bool,
+        typer.Option(
+            "--create-topics/--check-topics",
+            help="Create the missing topics, or only check them where someone else creates topics.",
+            show_default="create",
+        ),
     ] = True,
     output: FormatFlag = None,
 ) -> None:
-    """Create or upgrade the tables, and create the topics. Safe to repeat."""
-    from ....services.connection import open_database
-    from ....services.upgrading import upgrade
+    """Create the database tables or upgrade them to this version, and create the Kafka topics. It is safe to repeat."""
 
-    def report(kind: str, name: str, state: str) -> None:
-        if for_people(output):
-            print(f"{kind.capitalize()} {name}: {state}")
-        else:
-            write_json_lines([{"kind": kind, "name": name, "state": state}])
+    def tell(kind: str, name: str, state: str) -> None:
+        report(output, f"{kind.capitalize()} {name}: {state}", {"kind": kind, "name": name, "state": state})
 
     settings = load_settings({"database_url": db})
-    with open_database(settings) as database:
-        upgrade(database, settings)
-        report("database", str(database), "ready")
+    with operator_access(settings, create=True) as access:
+        tell("database", str(access.database), "ready")
     if not settings.kafka_bootstrap_servers and create_topics:
         complain("no topics were created, as TICKETSEG_KAFKA_BOOTSTRAP_SERVERS is not set")
         return
-    from ....workers.topics import prepare_topics
-
     for topic in prepare_topics(settings, create=create_topics):
-        report("topic", topic.topic, "created" if topic.created else "ready")
+        tell("topic", topic.topic, "created" if topic.created else "ready")
         for warning in topic.warnings:
             complain(f"topic {topic.topic}: {warning}")

@@ -1,31 +1,27 @@
 """`ticketseg reindex`: the search index, error groups and templates afresh from the database."""
 
+from ....services.context import Context
+from ....services.pipeline import reindexing
+from ....services.queries.access import operator_access
 from ....services.settings import load_settings
+from ....services.telemetry.log import configure_logging
 from ..options import DatabaseFlag, FormatFlag
-from ..output import counted, for_people, progress, write_json_lines
+from ..output import counted, progress, report
 
 
 def reindex(db: DatabaseFlag = None, output: FormatFlag = None) -> None:
-    """Rebuild the search index, error groups and templates from the database. Workers may keep running."""
-    from ....services.connection import open_database
-    from ....services.context import Context
-    from ....services.pipeline import reindexing
-    from ....services.telemetry.log import configure_logging
-    from ....storage.db import schema
+    """Rebuild the search index, error groups and log templates from the stored tickets.
 
+    Analysts' names, mutes and merges are kept, and workers may keep running.
+    """
     settings = load_settings({"database_url": db})
     configure_logging("error", "reindex")
     done = {"logs": 0, "retrieval": 0}
-    with open_database(settings) as database:
-        schema.check(database)
-        with progress(
-            lambda: f"{counted(done['logs'], 'part')} analysed, {counted(done['retrieval'], 'ticket')} indexed"
-        ):
-            reindexing.reindex(Context(settings, database), done)
+    with (
+        operator_access(settings) as access,
+        progress(lambda: f"{counted(done['logs'], 'part')} analysed, {counted(done['retrieval'], 'ticket')} indexed"),
+    ):
+        reindexing.reindex(Context(settings, access.database), done)
     documents, parts = done["retrieval"], done["logs"]
-    if for_people(output):
-        print(
-            f"Indexed {documents:,} tickets and articles, and analysed the errors and logs of {counted(parts, 'part')}."
-        )
-    else:
-        write_json_lines([{"documents": documents, "analysed_parts": parts}])
+    text = f"Indexed {documents:,} tickets and articles, and analysed the errors and logs of {counted(parts, 'part')}."
+    report(output, text, {"documents": documents, "analysed_parts": parts})

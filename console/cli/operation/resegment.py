@@ -1,15 +1,20 @@
 """`ticketseg resegment`: stored tickets through another model."""
 
-from typing import TYPE_CHECKING, Annotated
+from collections.abc import Iterable
+from typing import Annotated, Any
 
 import typer
 
-from ....services.settings import Settings, load_settings
+from ....model.catalog import describe
+from ....services.context import Context
+from ....services.pipeline import resegmenting
+from ....services.pipeline.local import LocalPipeline
+from ....services.pipeline.stages import segment
+from ....services.queries.access import operator_access
+from ....services.settings import load_settings
+from ....services.telemetry.log import configure_logging
 from ..options import DatabaseFlag, DeviceFlag, FormatFlag, ModelFlag
-from ..output import complain, counted, for_people, printable, progress, write_json_lines
-
-if TYPE_CHECKING:
-    from ....storage.db.database import Database
+from ..output import complain, counted, for_people, progress, report
 
 _SHOWN_CHARS = 70
 
@@ -21,57 +26,40 @@ def resegment(
     device: DeviceFlag = None,
     output: FormatFlag = None,
 ) -> None:
-    """Segment again what another model segmented. Safe to repeat.
+    """Segment again the stored tickets whose spans come from another model than this one. It is safe to repeat.
 
-    With Redis set, the workers do it, behind live tickets, so give them the model first. Otherwise this command does.
+    If Redis is set, the workers do it after the live tickets, so switch them to the new model first. Otherwise this
+    command does it.
     """
-    from ....model.catalog import describe
-    from ....services.connection import open_database
-    from ....services.context import Context
-    from ....services.pipeline import resegmenting
-    from ....services.pipeline.local import LocalPipeline
-    from ....services.telemetry.log import configure_logging
-    from ....storage.db import schema
-
     settings = load_settings({"database_url": db, "model": model, "device": device})
     configure_logging("error", "resegment")
     version = describe(settings.model).version
-    with open_database(settings) as database:
-        schema.check(database)
+    with operator_access(settings) as access:
         if dry_run:
-            _preview(database, settings, for_people(output))
+            _preview(resegmenting.preview(access.database, segment.load_model(settings)), output)
             return
-        queued, segmented = sum(resegmenting.queue_outdated(database, version)), 0
+        queued, segmented = sum(resegmenting.queue_outdated(access.database, version)), 0
+        text = f"Queued {counted(queued, 'part')} for the workers; `ticketseg status` shows how far they are."
         if settings.redis_url is None:
-            pipeline = LocalPipeline(Context(settings, database))
+            pipeline = LocalPipeline(Context(settings, access.database))
             with progress(lambda: f"{pipeline.progress.segmented_parts:,} of {counted(queued, 'part')} done"):
                 pipeline.finish()
             segmented = pipeline.progress.segmented_parts
-    if not for_people(output):
-        write_json_lines([{"model_version": version, "queued": queued, "segmented": segmented}])
-    elif settings.redis_url is None:
-        print(f"Segmented {counted(segmented, 'part')} with {version}.")
-    else:
-        print(f"Queued {counted(queued, 'part')} for the workers; `ticketseg status` shows how far they are.")
+            text = f"Segmented {counted(segmented, 'part')} with {version}."
+    report(output, text, {"model_version": version, "queued": queued, "segmented": segmented})
 
 
-def _preview(database: "Database", settings: Settings, as_text: bool) -> None:
-    from ....services.pipeline import resegmenting
-    from ....services.pipeline.stages.segment import load_model
-
+def _preview(parts: Iterable[dict[str, Any]], output: FormatFlag) -> None:
     seen = changed = 0
-    with progress(lambda: f"{counted(seen, 'part')} compared", shown=not as_text):
-        for part in resegmenting.preview(database, load_model(settings)):
+    with progress(lambda: f"{counted(seen, 'part')} compared", shown=not for_people(output)):
+        for part in parts:
             seen += 1
-            if not (part["removed"] or part["added"]):
-                continue
-            changed += 1
-            if not as_text:
-                write_json_lines([part])
-                continue
-            print(printable(f"{part['source']}:{part['ticket_id']} {part['part_id']}"))
-            for sign, side in (("-", "removed"), ("+", "added")):
-                for span in part[side]:
-                    opening = " ".join(span["text"][:_SHOWN_CHARS].split())
-                    print(printable(f"  {sign} {span['label']} {span['start']}-{span['end']}  {opening}"))
+            lines = [
+                f"  {sign} {one['label']} {one['start']}-{one['end']}  {' '.join(one['text'][:_SHOWN_CHARS].split())}"
+                for sign, side in (("-", "removed"), ("+", "added"))
+                for one in part[side]
+            ]
+            if lines:
+                changed += 1
+                report(output, "\n".join([f"{part['source']}:{part['ticket_id']} {part['part_id']}", *lines]), part)
     complain(f"{changed:,} of {counted(seen, 'outdated part')} would change")

@@ -3,70 +3,36 @@
 from dataclasses import asdict
 from typing import Any
 
-import typer
-
-from ....schemas.errors import TicketsegError
-from ....services.settings import Settings, load_settings
+from ....model.catalog import describe
+from ....services.queries import operation, tickets
+from ....services.queries.access import operator_access
+from ....services.settings import load_settings
+from ..display import label_bars, show_facts, stored_totals
 from ..options import DatabaseFlag, FormatFlag, ModelFlag
-from ..output import complain, counted, for_people, write_json_lines
+from ..output import counted, for_people, write_json_lines
 
 
 def status(db: DatabaseFlag = None, model: ModelFlag = None, output: FormatFlag = None) -> None:
-    """Show what is stored, what waits and how fast it goes, and the model with its terms."""
-    from ....model.catalog import describe
-    from ....services.connection import open_database
-    from ....storage.db import schema
-    from ....storage.queues import backlog, purges
-    from ....storage.tickets import queries
-
+    """Show how much is stored, what is waiting to be processed and how fast that goes, and the model's licence."""
     settings = load_settings({"database_url": db, "model": model})
-    with open_database(settings) as database:
-        schema.check(database)
-        with database.read() as tx:
-            stored, waiting = queries.contents(tx), backlog.measure(tx)
-    report: dict[str, Any] = {
-        "database": str(database),
-        **stored,
-        "lag": None,
-        "lag_by_role": None,
-        "unread_by_topic": None,
-        "backlog": sum(waiting.parts.values()),
-        "backlog_by_cause": waiting.parts,
-        "oldest_waiting_seconds": max(waiting.oldest_seconds.values(), default=None),
-        "parts_per_second": waiting.parts_per_second,
-        "outbox": sum(waiting.outbox.values()),
-        "outbox_by_stream": waiting.outbox,
-        "purges_due": waiting.purges.notes,
-        "purges_due_in_index_only": waiting.purges.index_only,
-        "oldest_purge_seconds": waiting.purges.oldest_seconds if waiting.purges.notes else None,
-        "purge_overdue": waiting.purges.oldest_seconds > purges.OVERDUE_SECONDS,
-        "troubles": [trouble._asdict() for trouble in waiting.troubles],
-        "dead_letters": waiting.dead_letters,
-        "model": asdict(describe(settings.model)),
-    }
-    failure = None
+    with operator_access(settings) as access:
+        report: dict[str, Any] = {
+            "database": str(access.database),
+            **tickets.totals(access),
+            **dict.fromkeys(("lag", "lag_by_role", "unread_by_topic")),
+            **operation.unfinished_work(access),
+            "model": asdict(describe(settings.model)),
+        }
     try:
-        report |= _lag(settings)
-    except TicketsegError as error:  # the rest is most wanted during an outage
-        failure = str(error)
-    if for_people(output):
-        _show(report)
-    else:
-        write_json_lines([report])
-    if failure:
-        complain(failure)
-        raise typer.Exit(2)
+        if settings.kafka_bootstrap_servers:
+            from ....workers.overview import lag_report  # late, as it brings the Kafka client
 
-
-def _lag(settings: Settings) -> dict[str, Any]:
-    if not settings.kafka_bootstrap_servers:
-        return {}
-    from ....workers.overview import lag_of, unread
-
-    found = unread(settings)
-    by_role = {role: lag_of(topics) for role, topics in found.items()}
-    by_topic = {topic: asdict(one) for topic, one in found["ingest"].items() if one.records}
-    return {"lag": by_role["ingest"], "lag_by_role": by_role, "unread_by_topic": by_topic}
+            report |= lag_report(settings)
+    finally:  # the rest is most wanted during an outage
+        if for_people(output):
+            _show(report)
+        else:
+            write_json_lines([report])
 
 
 def _unread(topic: str, unread: dict[str, Any]) -> str:
@@ -81,8 +47,6 @@ def _purge(report: dict[str, Any]) -> str:
 
 
 def _show(report: dict[str, Any]) -> None:
-    from ..display import label_bars, show_facts
-
     backlog = counted(report["backlog"], "part")
     if report["backlog"]:
         causes = ", ".join(f"{count:,} {cause}" for cause, count in report["backlog_by_cause"].items())
@@ -95,7 +59,7 @@ def _show(report: dict[str, Any]) -> None:
     show_facts(
         [
             ("Database", report["database"]),
-            ("Stored", ", ".join(counted(report[f"{noun}s"], noun) for noun in ("ticket", "part", "span"))),
+            ("Stored", stored_totals(report)),
             ("Spans", label_bars(report["spans_by_label"])),
             *([("Lag in Kafka", lag)] if lag else []),
             *(("Oldest unread", _unread(topic, one)) for topic, one in unread.items()),

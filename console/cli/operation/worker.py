@@ -9,26 +9,28 @@ import typer
 from ....schemas.errors import SettingError
 from ....services.pipeline.stages import STAGES
 from ....services.settings import load_settings
+from ....services.telemetry.log import configure_logging
+from ....workers.monitoring import monitored
+from ....workers.startup import run_role
+from ....workers.supervisor import end_with_supervisor, is_supervised, supervise
 from ..options import DatabaseFlag, DeviceFlag, ModelFlag
 
 _ROLES = [stage.name for stage in STAGES]
-_HELP = " ".join(f"{stage.name} {stage.purpose}." for stage in STAGES)
+_HELP = " ".join(f"`{stage.name}` {stage.purpose}." for stage in STAGES)
 # -P: a file in the working directory must not stand in for a library.
 _ONE_ROLE = [sys.executable, "-P", "-m", "ticketseg.console", "worker"]
 
 
 def worker(
-    roles: Annotated[list[str], typer.Argument(metavar="ROLE...", help=f"{_HELP} all is every role.")],
+    roles: Annotated[list[str], typer.Argument(metavar="ROLE...", help=f"The steps to run here, or `all`. {_HELP}")],
     db: DatabaseFlag = None,
     model: ModelFlag = None,
     device: DeviceFlag = None,
 ) -> None:
-    """Work on the tickets from Kafka until stopped. Logs are JSON lines on standard error."""
-    from ....services.telemetry.log import configure_logging
-    from ....workers.monitoring import monitored
-    from ....workers.startup import run_role
-    from ....workers.supervisor import end_with_supervisor, is_supervised, supervise
+    """Process the tickets from Kafka until stopped. It needs Kafka, Redis and a database that `init` has set up.
 
+    Each role is one step of the pipeline, and runs in a process of its own. Logs are JSON lines on standard error.
+    """
     names = [name for role in roles for name in (_ROLES if role == "all" else [role])]
     if unknown := [name for name in names if name not in _ROLES]:
         raise SettingError(f"there is no role {unknown[0]}: give {', '.join(_ROLES)} or all")

@@ -7,9 +7,14 @@ from typing import Annotated, Any
 import typer
 
 from ....schemas.routed import ticket_name
+from ....services.context import Context
+from ....services.pipeline.local import LocalPipeline
+from ....services.privacy.masking import MaskCounts, mask_stored
+from ....services.queries.access import operator_access
 from ....services.settings import load_settings
+from ....services.telemetry.log import configure_logging
 from ..options import DatabaseFlag, DeviceFlag, FormatFlag, ModelFlag, with_read_flags
-from ..output import counted, for_people, printable, progress, write_json_lines
+from ..output import counted, progress, report
 from .erase import purge_files
 
 
@@ -23,36 +28,27 @@ def mask(
     *,
     read: dict[str, Any],
 ) -> None:
-    """Mask the secrets in stored tickets and articles by today's rules and settings. It cannot be undone.
+    """Mask the secrets in stored tickets and articles, by the present rules and settings. It cannot be undone.
 
-    The changed parts are segmented again: by the workers if Redis is set, and otherwise by this command.
+    Use it after an upgrade or after turning on more masking. The changed parts are segmented again: by the workers if
+    Redis is set, and otherwise by this command.
     """
-    from ....services.connection import open_database
-    from ....services.context import Context
-    from ....services.pipeline.local import LocalPipeline
-    from ....services.privacy.masking import MaskCounts, mask_stored
-    from ....services.telemetry.log import configure_logging
-    from ....storage.db import schema
 
     def show(name: tuple[str, str]) -> None:
-        if dry_run and for_people(output):
-            print(printable(ticket_name(*name)))
-        elif dry_run:
-            write_json_lines([{"source": name[0], "ticket_id": name[1]}])
+        if dry_run:
+            report(output, ticket_name(*name), {"source": name[0], "ticket_id": name[1]})
 
     settings = load_settings({"database_url": db, "model": model, "device": device, "read": read})
     configure_logging("error", "mask")
     done = MaskCounts()
-    with open_database(settings) as database:
-        schema.check(database)
-        with progress(lambda: f"{counted(done.checked_tickets, 'ticket')} checked", shown=not dry_run):
-            mask_stored(database, settings.read, done, show, dry_run=dry_run)
-            if not dry_run and settings.redis_url is None:
-                pipeline = LocalPipeline(Context(settings, database))
-                pipeline.finish()
-            purged = not dry_run and purge_files(database, settings)
-    if for_people(output):
-        found = f"{done.masked_tickets:,} of {counted(done.checked_tickets, 'ticket')}"
-        print(f"{'Would mask' if dry_run else 'Masked'} {found}, and {counted(done.masked_articles, 'article')}.")
-    else:
-        write_json_lines([asdict(done) | {"dry_run": dry_run, "purged": purged}])
+    with (
+        operator_access(settings) as access,
+        progress(lambda: f"{counted(done.checked_tickets, 'ticket')} checked", shown=not dry_run),
+    ):
+        mask_stored(access.database, settings.read, done, show, dry_run=dry_run)
+        if not dry_run and settings.redis_url is None:
+            LocalPipeline(Context(settings, access.database)).finish()
+        purged = not dry_run and purge_files(access)
+    found = f"{done.masked_tickets:,} of {counted(done.checked_tickets, 'ticket')}"
+    text = f"{'Would mask' if dry_run else 'Masked'} {found}, and {counted(done.masked_articles, 'article')}."
+    report(output, text, asdict(done) | {"dry_run": dry_run, "purged": purged})

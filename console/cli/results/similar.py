@@ -4,76 +4,64 @@ import io
 import os
 import sys
 from collections.abc import Sequence
-from enum import StrEnum
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 from ....schemas.errors import BadInputError, SettingError
-from ....schemas.events import TicketEvent
-from ....schemas.routed import ticket_name
-from ....schemas.suggestions import Result
+from ....schemas.suggestions import Kind
+from ....services.queries import names
+from ....services.queries.access import operator_access
+from ....services.queries.searching import Scope, Searcher
 from ....services.settings import Settings, load_settings
 from ..options import DatabaseFlag, DeviceFlag, FormatFlag, ModelFlag
-from ..output import complain, for_people
-from ..similar_display import label, show_results, write_results
-
-if TYPE_CHECKING:
-    from ....services.queries.searching import Scope, Searcher
-    from ....storage.db.database import Database
-    from ....storage.tickets.names import Named
-
-_TICKETS_AT_ONCE = 50
-
-
-class Kind(StrEnum):
-    TICKET = "ticket"
-    ARTICLE = "article"
+from ..output import complain
+from ..similar_display import report_results
 
 
 def similar(
     words: Annotated[
         list[str] | None,
-        typer.Argument(metavar="[TEXT]", help="The problem, or - for standard input. After --ticket, further ids."),
+        typer.Argument(metavar="[TEXT]...", help="The problem's text; - is standard input. After --ticket, more ids."),
     ] = None,
     ticket: Annotated[
         list[str] | None,
-        typer.Option(metavar="ID...", help="Ids, keys or SOURCE:IDs. Only what was created before each is found."),
+        typer.Option(metavar="ID", help="Find what is like this stored ticket, and older. An id, key or SOURCE:ID."),
     ] = None,
-    limit: Annotated[int, typer.Option(min=1, max=1000, metavar="N", help="Results for each query.")] = 10,
-    source: Annotated[list[str] | None, typer.Option(metavar="NAME", help="Only this source. Can be repeated.")] = None,
-    kind: Annotated[Kind | None, typer.Option(help="Only tickets, or only articles.")] = None,
+    limit: Annotated[int, typer.Option(min=1, max=1000, metavar="N", help="At most N results for each search.")] = 10,
+    source: Annotated[
+        list[str] | None, typer.Option(metavar="NAME", help="Search only this helpdesk account. Can be repeated.")
+    ] = None,
+    kind: Annotated[Kind | None, typer.Option(help="Find only tickets, or only articles.")] = None,
     resolved: Annotated[bool, typer.Option("--resolved", help="Leave out open tickets.")] = False,
-    internal: Annotated[bool, typer.Option("--internal", help="Search internal notes and articles too.")] = False,
+    internal: Annotated[
+        bool, typer.Option("--internal", help="Also search internal notes and internal articles.")
+    ] = False,
     db: DatabaseFlag = None,
     model: ModelFlag = None,
     device: DeviceFlag = None,
     output: FormatFlag = None,
 ) -> None:
-    """Find earlier tickets and articles that are like a text, or like stored tickets."""
-    from ....services.connection import open_database
-    from ....services.queries.searching import Scope, Searcher
-    from ....storage.db import schema
-
+    """Find the stored tickets and articles that are most like a text, or like a stored ticket."""
     if not words and not ticket:
         raise SettingError("give a text, - to read one from standard input, or --ticket ID")
     settings = load_settings({"database_url": db, "model": model, "device": device})
-    scope = Scope(
-        sources=source or (), kind=None if kind is None else kind.value, resolved_only=resolved, notes=internal
-    )
-    with open_database(settings) as database:
-        schema.check(database)
-        with Searcher(database, settings) as searcher:
-            if ticket:
-                given = [*ticket, *(words or ())]
-                tickets = _stored(database, given, scope.sources)
-                _answer_tickets(searcher, tickets, scope, limit, for_people(output))
-                raise typer.Exit(1 if len(tickets) < len(given) else 0)
-            results = _like_text(searcher, _read(words or (), settings), settings, scope, limit)
-    if for_people(output):
-        show_results("Like this text", results)
-    else:
-        write_results(None, None, results)
+    scope = Scope(sources=source or (), kind=kind, resolved_only=resolved, notes=internal)
+    with operator_access(settings) as access, Searcher(access) as searcher:
+        if not ticket:
+            from ....services.segmenting import segment_text  # late, as stored tickets need no reader and no model
+
+            text, spans = segment_text(_read(words or (), settings), settings)
+            results = searcher.similar_to_text(text, spans, scope=scope, limit=limit)
+            report_results(output, "Like this text", None, results)
+            return
+        tickets, problems = names.living_tickets(access, [*ticket, *(words or ())], scope.sources)
+        for problem in problems:
+            complain(problem)
+        answers = searcher.similar_to_tickets([one.name for one in tickets], scope=scope, limit=limit)
+        for one, results in zip(tickets, answers, strict=True):
+            report_results(output, "Before", one, results)
+    raise typer.Exit(1 if problems else 0)
 
 
 def _read(words: Sequence[str], settings: Settings) -> str:
@@ -94,44 +82,3 @@ def _read(words: Sequence[str], settings: Settings) -> str:
     if not text.strip():
         raise BadInputError("the text is empty")
     return text
-
-
-def _like_text(searcher: "Searcher", text: str, settings: Settings, scope: "Scope", limit: int) -> list[Result]:
-    from ....intake.prepare import prepare
-    from ....intake.values.characters import storable
-    from ....services.pipeline.stages.segment import load_model
-
-    body = prepare(TicketEvent(ticket_id="query", body=storable(text), body_format="text"), settings.read).body
-    masked = body.text if body else ""
-    return searcher.similar_to_text(masked, load_model(settings).segment([masked])[0], scope=scope, limit=limit)
-
-
-def _stored(database: "Database", given: Sequence[str], sources: Sequence[str]) -> "list[Named]":
-    """Complains of each word that does not name exactly one ticket."""
-    from ....storage.tickets import names
-
-    with database.read() as tx:
-        meanings = names.look_up(tx, given, sources)
-    tickets: list[Named] = []
-    for word in given:
-        living = [one for one in meanings[word] if not one.deleted]
-        if len(living) == 1:
-            tickets += living
-        elif living:
-            complain(f"{word} can mean {' or '.join(ticket_name(*one.name) for one in living)}: give one of these")
-        else:
-            complain(f"the ticket {word} is deleted" if meanings[word] else f"there is no ticket {word}")
-    return tickets
-
-
-def _answer_tickets(
-    searcher: "Searcher", tickets: "Sequence[Named]", scope: "Scope", limit: int, as_text: bool
-) -> None:
-    for first in range(0, len(tickets), _TICKETS_AT_ONCE):
-        some = tickets[first : first + _TICKETS_AT_ONCE]
-        answers = searcher.similar_to_tickets([one.name for one in some], scope=scope, limit=limit)
-        for one, results in zip(some, answers, strict=True):
-            if as_text:
-                show_results(f"Before {label(*one.name, one.ticket_key)} {one.subject or ''}", results)
-            else:
-                write_results(*one.name, results)

@@ -2,15 +2,19 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from typing import Annotated, Any, TypeVar
+from typing import Any, TypeVar
 
 import typer
 
 from ....schemas.errors import SettingError
 from ....schemas.updates import Refusal, Skip
+from ....services.inputs.files import InputFiles
 from ....services.settings import load_settings
-from ..options import Files, FormatFlag, with_read_flags
-from ..output import counted, for_people, progress, report_refusal, write_json_lines
+from ....workers import publishing
+from ....workers.kafka import Producer
+from ....workers.topics import require_topics
+from ..options import Files, FormatFlag, HistoryFlag, with_read_flags
+from ..output import counted, progress, report, report_refusal
 
 T = TypeVar("T")
 
@@ -18,19 +22,15 @@ T = TypeVar("T")
 @with_read_flags
 def publish(
     files: Files,
-    history: Annotated[
-        bool, typer.Option("--history", help="These are old tickets: behind live ones, with no suggestions or alerts.")
-    ] = False,
+    history: HistoryFlag = False,
     output: FormatFlag = None,
     *,
     read: dict[str, Any],
 ) -> None:
-    """Send tickets to Kafka, for the workers."""
-    from ....services.inputs.files import InputFiles
-    from ....workers import publishing
-    from ....workers.kafka import Producer
-    from ....workers.topics import require_topics
+    """Send the tickets in files to Kafka, where `ticketseg worker` takes them up.
 
+    With --history they go to a topic of their own, and wait behind live tickets.
+    """
     if given := [name for name, value in read.items() if name.startswith("mask_") and value is not None]:
         raise SettingError(f"ingest does the masking: set TICKETSEG_READ__{given[0].upper()} for the workers")
     settings = load_settings({"read": read})
@@ -53,9 +53,6 @@ def publish(
     with Producer(settings) as producer, progress(lambda: f"{counted(counts['published'], 'event')} published"):
         for _ in events(publishing.publish(producer, topic, events(InputFiles(files, settings).for_publishing()))):
             counts["published"] += 1
-    if for_people(output):
-        others = "".join(f", {name} {counts[name]:,}" for name in ("skipped", "refused") if counts[name])
-        print(f"Published {counted(counts['published'], 'event')} to {topic}{others}.")
-    else:
-        write_json_lines([{"topic": topic, **counts}])
+    others = "".join(f", {name} {counts[name]:,}" for name in ("skipped", "refused") if counts[name])
+    report(output, f"Published {counted(counts['published'], 'event')} to {topic}{others}.", {"topic": topic, **counts})
     raise typer.Exit(1 if counts["refused"] else 0)

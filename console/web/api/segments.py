@@ -1,25 +1,23 @@
 """Stored spans, their export, and the spans of a text on demand."""
 
 from datetime import datetime
-from operator import itemgetter
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Query
-from pydantic import BeforeValidator, Field, TypeAdapter
+from pydantic import BeforeValidator, Field
 
 from ....intake.values.characters import storable
-from ....schemas.events import BodyFormat, Time
+from ....schemas.events import BodyFormat
 from ....schemas.spans import Label
 from ....services.exports.formats import ExportFormat, segments_file
-from ....storage.tickets import browsing, queries
-from ..shapes import ApiModel, Key, Page, Paging, RequestModel
-from ..state import MAX_TEXT_CHARS, State
+from ....services.queries import tickets
+from ....services.queries.tickets import SpanSelection
+from ....services.serving.shared_model import MAX_TEXT_CHARS
+from ..dependencies import CallerAccess, ExportAccess, State
+from ..shapes import ApiModel, Page, Paging, RequestModel
 from .downloads import Download
-from .filters import SegmentQuery
 
 router = APIRouter(tags=["Spans"])
-
-_PLACE = TypeAdapter(tuple[Time, Key, Annotated[int, Field(ge=0, lt=2**31)]])
 
 
 class Span(ApiModel):
@@ -45,21 +43,21 @@ class StoredSpan(Span):
     model_version: str | None
 
 
-class SegmentPageQuery(SegmentQuery, Paging):
+class SegmentPageQuery(Paging, SpanSelection):
     pass
 
 
-class ExportQuery(SegmentQuery):
+class ExportQuery(SpanSelection):
     format: ExportFormat = "jsonl"
 
 
-def _mended(text: object) -> object:
+def _storable(text: object) -> object:
     """Half an emoji at the edge of a paste is no reason to refuse it."""
     return storable(text) if isinstance(text, str) else text
 
 
 class TextRequest(RequestModel):
-    text: Annotated[str, Field(max_length=MAX_TEXT_CHARS), BeforeValidator(_mended)]
+    text: Annotated[str, Field(max_length=MAX_TEXT_CHARS), BeforeValidator(_storable)]
     body_format: BodyFormat = "text"
 
 
@@ -71,18 +69,16 @@ class Segmented(ApiModel):
 
 
 @router.get("/segments", response_model=Page[StoredSpan])
-def list_segments(query: Annotated[SegmentPageQuery, Query()], state: State) -> Any:
+def list_segments(query: Annotated[SegmentPageQuery, Query()], access: CallerAccess) -> Any:
     """Stored spans, those of the newest part first."""
-    with state.database.read() as tx:
-        rows = browsing.segments(tx, query.segments(), query.limit + 1, query.after(_PLACE))
-    return query.page(rows, itemgetter("created_at", "part_ref", "start"))
+    return tickets.list_spans(access, query, query.limit, query.cursor)
 
 
 @router.get("/segments/export", response_class=Download, status_code=200)
-def export_segments(query: Annotated[ExportQuery, Query()], state: State) -> Download:
+def export_segments(query: Annotated[ExportQuery, Query()], access: ExportAccess) -> Download:
     """Streams all matching spans as a file, in the order in which they were stored."""
-    wanted, kind = query.segments(), query.format
-    return Download(state.for_long_work, "segments", kind, lambda tx: segments_file(kind, queries.segments(tx, wanted)))
+    spans = tickets.stream_spans(access, query)
+    return Download("segments", query.format, spans, segments_file(query.format, spans))
 
 
 @router.post("/segment", response_model=Segmented)

@@ -1,30 +1,28 @@
 """Tickets, and what resembles them."""
 
-from datetime import UTC, datetime
-from operator import itemgetter
+from datetime import datetime
 from typing import Annotated, Any, Literal
 
-from fastapi import APIRouter, HTTPException, Query
-from pydantic import Field, JsonValue, TypeAdapter
+from fastapi import APIRouter, Query
+from pydantic import Field, JsonValue
 
-from ....schemas.events import DEFAULT_SOURCE, Time
+from ....schemas.events import DEFAULT_SOURCE
 from ....schemas.spans import Label
 from ....schemas.suggestions import Kind, Result
+from ....services.queries import tickets
+from ....services.queries.errors import Group
 from ....services.queries.searching import Scope, Searcher
-from ....storage.errors import groups as error_groups
-from ....storage.errors.groups import Group
-from ....storage.search import suggestion_sets
-from ....storage.tickets import browsing, names
-from ..shapes import ApiModel, Key, Name, Page, RequestModel
-from ..state import State
+from ....services.queries.tickets import TicketSelection
+from ..dependencies import CallerAccess, State
+from ..shapes import ApiModel, Name, Page, Paging, RequestModel
 from .corrections import Labelled
-from .filters import TicketPageQuery
 from .segments import Span, TextRequest
 
 router = APIRouter(tags=["Tickets"])
 
-_PLACE = TypeAdapter(tuple[Time, Key])
-_UNKNOWN = "there is no such ticket, or it was deleted"
+
+class TicketPageQuery(Paging, TicketSelection):
+    pass
 
 
 class Ticket(ApiModel):
@@ -93,38 +91,30 @@ class TextSearch(TextRequest, Search):
 
 
 @router.get("/tickets", response_model=Page[Ticket])
-def list_tickets(query: Annotated[TicketPageQuery, Query()], state: State) -> Any:
+def list_tickets(query: Annotated[TicketPageQuery, Query()], access: CallerAccess) -> Any:
     """Tickets, the newest first."""
-    with state.database.read() as tx:
-        rows = browsing.tickets(tx, query.tickets(), query.limit + 1, query.after(_PLACE))
-    return query.page(rows, itemgetter("created_at", "id"))
+    return tickets.list_tickets(access, query, query.limit, query.cursor)
 
 
 @router.get("/ticket", response_model=TicketDetails)
-def get_ticket(name: Annotated[TicketName, Query()], state: State) -> Any:
+def get_ticket(name: Annotated[TicketName, Query()], access: CallerAccess) -> Any:
     """One ticket with its parts, spans, error groups and suggestions."""
-    with state.database.read() as tx:
-        if (ticket := browsing.ticket(tx, name.source, name.ticket_id)) is None:
-            raise HTTPException(404, _UNKNOWN)
-        errors = error_groups.groups_of_ticket(tx, name.source, name.ticket_id, now=datetime.now(UTC))
-        return ticket | {"errors": errors, "suggestions": suggestion_sets.of_ticket(tx, name.source, name.ticket_id)}
+    return tickets.get_ticket(access, name.source, name.ticket_id)
 
 
 @router.get("/similar")
-def similar_to_ticket(search: Annotated[TicketSearch, Query()], state: State) -> list[Result]:
+def similar_to_ticket(search: Annotated[TicketSearch, Query()], access: CallerAccess) -> list[Result]:
     """Articles, and tickets created before this one, the most alike first."""
     name = (search.source, search.ticket_id)
-    with state.database.read() as tx:
-        if all(ticket.deleted for ticket in names.named(tx, [name])):
-            raise HTTPException(404, _UNKNOWN)
-    with Searcher(state.database, state.settings) as searcher:
-        return searcher.similar_to_tickets([name], scope=search.scope(), limit=search.limit)[0]
+    tickets.require_ticket(access, name)
+    with Searcher(access) as searcher:
+        return next(searcher.similar_to_tickets([name], scope=search.scope(), limit=search.limit))
 
 
 @router.post("/similar")
-def similar_to_text(search: TextSearch, state: State) -> list[Result]:
+def similar_to_text(search: TextSearch, access: CallerAccess, state: State) -> list[Result]:
     """Tickets and articles like a text, which is masked and not stored."""
-    with Searcher(state.database, state.settings) as searcher:
+    with Searcher(access) as searcher:
         text = state.prepared(search.text, search.body_format)
         spans = state.model.segment([text.text], [text.code_blocks])[0] if search.segment else []
         return searcher.similar_to_text(text.text, spans, scope=search.scope(), limit=search.limit)

@@ -11,7 +11,7 @@ import sys
 import pytest
 
 from support.pipeline import BODY_WITH_ERROR, COMMAND, at, ticketseg, write_events
-from ticketseg.console.cli.output import write_csv
+from ticketseg.console.cli.output import write_table
 
 
 @pytest.fixture(scope="module")
@@ -52,7 +52,7 @@ def test_csv_holds_the_same_spans(stored):
 
 
 def test_a_cell_is_never_a_formula(capsys):
-    write_csv(["text"], [{"text": "=1+1"}])
+    write_table("csv", ["text"], [{"text": "=1+1"}])
     assert capsys.readouterr().out.split() == ["text", "'=1+1"]
 
 

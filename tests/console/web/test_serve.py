@@ -13,7 +13,7 @@ from fastapi.testclient import TestClient
 from support.pipeline import BODY_WITH_ERROR, COMMAND, ticketseg, wait_until
 from support.web import PatternModel
 from ticketseg.console.web.app import create_app
-from ticketseg.console.web.state import ServerState
+from ticketseg.services.serving.state import ServerState
 from ticketseg.services.settings import Settings
 from ticketseg.storage.db import schema
 

@@ -14,10 +14,10 @@ from support.helpdesks import signed
 from support.pipeline import rows
 from support.web import SECRET, PatternModel
 from ticketseg.console.web.app import create_app
-from ticketseg.console.web.readers import Readers
-from ticketseg.console.web.state import ServerState
 from ticketseg.intake.limits import max_message_bytes
 from ticketseg.schemas.errors import SettingError, UnavailableError
+from ticketseg.services.serving.readers import Readers
+from ticketseg.services.serving.state import ServerState
 from ticketseg.services.settings import Settings, load_settings
 
 WEBHOOKS = {"token": {"kind": "token", "secret": SECRET}}

@@ -9,8 +9,8 @@ from support.logs import DISK_FULL, NO_PACKAGE, NO_USER, NOW, ticket
 from support.pipeline import context_of, rows, update
 from ticketseg.schemas.updates import PartText
 from ticketseg.services.pipeline.stages import log_analysis as logs
+from ticketseg.services.queries.errors import get_group
 from ticketseg.services.tickets.rules.routing import fit
-from ticketseg.storage.errors import groups as error_groups
 from ticketseg.storage.queues import resegment
 from ticketseg.storage.tickets import names
 
@@ -51,7 +51,7 @@ def test_a_group_counts_distinct_tickets_and_takes_its_times_from_the_parts(desk
     assert desk.counts() == {"IOException": 2, "E": 1}
     assert [(NOW - time).total_seconds() / 3600 for time in (group.first_seen, group.last_seen)] == [50, 30]
     assert (group.title, group.exception) == ("IOException: disk is full in Cart.save", "java.io.IOException")
-    shown = desk.ask(error_groups.examples, group.fingerprint)
+    shown = get_group(desk.access, group.fingerprint).examples
     assert [(one.ticket_id, one.part_id) for one in shown] == [("1", "c1"), ("2", "description"), ("1", "description")]
     assert shown[2].text == DISK_FULL
     assert {row["text"] for row in desk.view("error_sightings") if row["ticket_id"] == "1"} == {DISK_FULL}

@@ -1,18 +1,18 @@
 """What analysts ask about groups and templates, and what they decide."""
 
+import json
+from base64 import urlsafe_b64encode
 from datetime import timedelta
 
 import pytest
 
 from support.logs import DISK_FULL, NO_PACKAGE, NO_USER, NOW, ticket
 from support.pipeline import update
-from ticketseg.schemas.errors import BadInputError
-from ticketseg.storage.errors import choices, log_filters
-from ticketseg.storage.errors import groups as error_groups
-from ticketseg.storage.errors.choices import UnknownGroupError
-from ticketseg.storage.errors.groups import GroupFilter
-from ticketseg.storage.errors.log_filters import LogFilter, Order
-from ticketseg.storage.errors.templates import list_templates
+from ticketseg.schemas.errors import BadInputError, NotFoundError
+from ticketseg.services.queries import errors
+from ticketseg.services.queries.errors import GroupSelection, TemplateSelection
+from ticketseg.services.queries.tickets import TicketSelection, get_ticket
+from ticketseg.storage.errors import choices, ranking
 
 LOG = "\n\nThe log has this line:\n\n2026-03-01 09:00:00 INFO "
 ALL = {"IOException": 3, "NullPointerException": 2, "E": 1}
@@ -31,89 +31,91 @@ def desk(desk):
     return desk
 
 
-def every_page(desk, question, *arguments, **options):
-    items, after = [], None
+def every_page(listing, *arguments):
+    items, cursor = [], None
     while True:
-        page = desk.ask(question, *arguments, limit=1, after=after, **options)
+        page = listing(*arguments, 1, cursor)
         items += page.items
-        if not (after := page.next_cursor):
+        if not (cursor := page.next_cursor):
             return items
 
 
 def test_filters_choose_the_tickets_that_count(desk):
     assert list(desk.counts().items()) == list(ALL.items())
-    assert desk.counts(sources=["other"]) == {"IOException": 1}
-    assert desk.counts(tags=["linux"]) == {"IOException": 2}
-    assert desk.counts(tags=["linux"], sources=["default"]) == {"IOException": 1}
-    assert desk.counts(attributes=[("plan", "gold")]) == {"IOException": 1, "NullPointerException": 1}
-    assert desk.counts(tickets=["5"]) == desk.counts(new=True) == {"E": 1}
+    assert desk.counts(source=["other"]) == {"IOException": 1}
+    assert desk.counts(tag=["linux"]) == {"IOException": 2}
+    assert desk.counts(tag=["linux"], source=["default"]) == {"IOException": 1}
+    assert desk.counts(attribute=["plan=gold"]) == {"IOException": 1, "NullPointerException": 1}
+    assert desk.counts(ticket=["5"]) == desk.counts(ticket=["default:5"]) == desk.counts(new=True) == {"E": 1}
     assert desk.counts(since=NOW - timedelta(hours=60), until=NOW - timedelta(hours=30)) == {
         "IOException": 1,
         "NullPointerException": 1,
     }
     assert list(desk.counts(new=True, since=NOW - timedelta(hours=40))) == ["E", "NullPointerException"]
-    assert desk.counts(words=["DISK", "java.io"]) == {"IOException": 3}
-    assert desk.counts(words=["%"]) == {}
+    assert desk.counts(search="DISK java.io") == {"IOException": 3}
+    assert desk.counts(search="%") == {}
 
 
 def test_a_ticket_counts_for_a_period_only_if_it_shows_the_error_in_it(desk):
     desk.feed(ticket(1, DISK_FULL, 10, part_id="again"))
     quiet = {"since": NOW - timedelta(hours=90), "until": NOW - timedelta(hours=60)}
     assert desk.counts(**quiet) == {}
-    assert desk.ask(error_groups.tickets_of_group, desk.fingerprint("disk"), LogFilter(**quiet)).items == []
+    assert errors.list_tickets(desk.access, desk.fingerprint("disk"), TicketSelection(**quiet), 9).items == []
     desk.feed(ticket(1, DISK_FULL, 70, part_id="between"))
     assert desk.counts(**quiet) == {"IOException": 1}
 
 
 def test_a_groups_own_title_is_not_kept_as_its_name(desk):
-    [group] = desk.groups(words=["locate"])
+    [group] = desk.groups(search="locate")
     desk.decide(choices.rename, group.fingerprint, group.title)
-    assert desk.ask(choices.name_of, group.fingerprint) is None
+    assert errors.get_group(desk.access, group.fingerprint).name is None
 
 
-@pytest.mark.parametrize("sources", [(), ("default",)])
+@pytest.mark.parametrize("sources", [[], ["default"]])
 def test_pages_give_the_whole_list_in_every_order(desk, sources, monkeypatch):
-    monkeypatch.setattr(log_filters, "_MANY_TICKETS", 2)
-    for order in Order:
-        for question, wanted, options in [
-            (error_groups.list_groups, GroupFilter(sources=sources), {"now": NOW}),
-            (list_templates, LogFilter(sources=sources), {}),
-        ]:
-            whole = desk.ask(question, wanted, order=order, **options).items
-            values = [getattr(item, order.field) for item in whole]
+    monkeypatch.setattr(ranking, "_MANY_TICKETS", 2)
+    for order, field in {"tickets": "ticket_count", "first-seen": "first_seen", "last-seen": "last_seen"}.items():
+        for listing, selection in [(errors.list_groups, GroupSelection), (errors.list_templates, TemplateSelection)]:
+            wanted = selection(source=sources, order=order)
+            whole = listing(desk.access, wanted, None).items
+            values = [getattr(item, field) for item in whole]
             assert len(values) > 1
             assert values == sorted(values, reverse=True)
-            assert every_page(desk, question, wanted, order=order, **options) == whole
+            assert every_page(listing, desk.access, wanted) == whole
 
 
 def test_a_foreign_cursor_is_refused(desk):
-    for cursor in ["", "x", "1_\0", "9" * 18 + "_1", "1_v1-ab", "1_2_3"]:
+    time, disk = NOW.isoformat(), desk.fingerprint("disk")
+    places = [7, {}, [time], [time, 1, 2], [time, 2**63], [time, "v1-ab"], [1, "\0"], ["0001-01-01T00:00+05:00", 1]]
+    for cursor in ["x", "é", "1_2", *(urlsafe_b64encode(json.dumps(place).encode()).decode() for place in places)]:
         with pytest.raises(BadInputError, match="cursor"):
-            desk.ask(error_groups.tickets_of_group, desk.fingerprint("disk"), LogFilter(), after=cursor)
+            errors.list_tickets(desk.access, disk, TicketSelection(), 1, cursor)
+    with pytest.raises(BadInputError, match="cursor"):
+        errors.list_groups(desk.access, GroupSelection(), 1, urlsafe_b64encode(rb'[1,"\u0000"]').decode())
 
 
 def test_a_group_has_its_tickets_and_its_trend_and_a_ticket_its_groups(desk):
-    disk = desk.fingerprint("disk")
-    assert [one.ticket_id for one in every_page(desk, error_groups.tickets_of_group, disk, LogFilter())] == list("321")
-    trends = {"last_day": NOW.date(), "days": 5}
-    assert desk.ask(error_groups.trends, [disk], LogFilter(), **trends) == {disk: [1, 0, 1, 1, 0]}
-    assert desk.ask(error_groups.trends, [disk], LogFilter(tags=["linux"]), **trends) == {disk: [1, 0, 1, 0, 0]}
-    assert desk.ask(error_groups.groups_of_ticket, "default", "3", now=NOW) == desk.groups()[:2]
-    assert desk.ask(error_groups.get_group, disk[:9], now=NOW) == desk.groups()[0]
+    disk = errors.get_group(desk.access, desk.fingerprint("disk")[:9]).group
+    assert disk == desk.groups()[0]
+    tickets = every_page(errors.list_tickets, desk.access, disk.fingerprint, TicketSelection())
+    assert [one.ticket_id for one in tickets] == list("321")
+    assert errors.trends(desk.access, [disk], TicketSelection(), 5)[0].tickets == [1, 0, 1, 1, 0]
+    assert errors.trends(desk.access, [disk], TicketSelection(tag=["linux"]), 5)[0].tickets == [1, 0, 1, 0, 0]
+    assert get_ticket(desk.access, "default", "3")["errors"] == desk.groups()[:2]
     for unknown in ["v1-0000000000", "v1-", "%", "\0"]:
-        with pytest.raises(UnknownGroupError):
-            desk.ask(error_groups.get_group, unknown, now=NOW)
+        with pytest.raises(NotFoundError):
+            errors.get_group(desk.access, unknown)
 
 
 def test_templates_are_filtered_too(desk):
     def listed(**wanted):
-        found = desk.ask(list_templates, LogFilter(**wanted)).items
+        found = errors.list_templates(desk.access, TemplateSelection(**wanted), None).items
         return [(one.template, one.ticket_count, one.line_count) for one in found]
 
     assert listed() == [("Started worker <*>", 3, 4), ("Cache is <*> full", 1, 1)]
     assert listed(since=NOW - timedelta(hours=3)) == [("Started worker <*>", 1, 2)]
-    assert listed(tags=["linux"]) == [("Started worker <*>", 2, 2)]
-    assert listed(words=["CACHE"]) == [("Cache is <*> full", 1, 1)]
+    assert listed(tag=["linux"]) == [("Started worker <*>", 2, 2)]
+    assert listed(search="CACHE") == [("Cache is <*> full", 1, 1)]
 
 
 def test_mute_rename_and_merge_survive_a_rebuild_and_hold_for_later_tickets(desk):
@@ -126,7 +128,7 @@ def test_mute_rename_and_merge_survive_a_rebuild_and_hold_for_later_tickets(desk
     desk.feed(update("5", deleted=True))
     desk.feed(ticket(6, NO_USER), ticket(7, NO_PACKAGE))
     assert (desk.counts(), desk.counts(muted=True)) == ({"Checkout": 5}, {"E": 1})
-    assert desk.ask(error_groups.get_group, login, now=NOW).fingerprint == disk
+    assert errors.get_group(desk.access, login).group.fingerprint == disk
 
     desk.decide(choices.rename, disk, "")
     assert desk.counts() == {"IOException": 5}  # although the other fault was seen earlier
@@ -141,7 +143,7 @@ def test_merges_can_be_chained_and_undone(desk):
     desk.decide(choices.merge, [disk], into=package)
     desk.decide(choices.merge, [package], into=login)  # one group already: no circle
     assert desk.counts() == {"E": 5}
-    assert desk.ask(error_groups.merged_fingerprints, disk) == sorted([disk, login])
+    assert errors.get_group(desk.access, disk).merged == sorted([disk, login])
     assert desk.decide(choices.unmerge, login) == [login]
     assert desk.counts() == {"E": 4, "NullPointerException": 2}
     assert desk.decide(choices.unmerge, package) == [disk]

@@ -4,7 +4,7 @@ import pytest
 
 from support.pipeline import rows, update
 from support.retrieval import ticket
-from ticketseg.services.queries.searching import Scope, Searcher
+from ticketseg.services.queries.searching import Scope
 from ticketseg.services.tickets import suggestions
 
 PROBLEM = "The printer jams"
@@ -19,7 +19,7 @@ def fill(desk):
 def cited(desk):
     stored = rows(desk.database, "SELECT suggested_source FROM suggestions WHERE source = 'b' AND ticket_id = '2'")
     published = desk.events("suggestions", 2)[-1]["suggestions"]
-    with Searcher(desk.database, desk.settings) as searcher:
+    with desk.searcher() as searcher:
         [asked] = searcher.similar_to_tickets([("b", "2")])
     sources = {one["source"] for one in published}
     assert {row["suggested_source"] for row in stored} == {one.source for one in asked} == sources
@@ -29,7 +29,7 @@ def cited(desk):
 def test_a_ticket_cites_its_own_source_and_articles(any_desk):
     fill(any_desk)
     assert cited(any_desk) == {"b", "kb", "kb-of-a"}
-    with Searcher(any_desk.database, any_desk.settings) as searcher:
+    with any_desk.searcher() as searcher:
         [asked] = searcher.similar_to_tickets([("b", "2")], scope=Scope(sources=["a"]))
     assert [one.source for one in asked] == ["a"]
 

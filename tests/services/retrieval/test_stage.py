@@ -14,7 +14,7 @@ from ticketseg.analysis.search import NoIndexError, Query
 from ticketseg.schemas.errors import SettingError
 from ticketseg.schemas.routed import Cause
 from ticketseg.schemas.suggestions import SuggestionsEvent
-from ticketseg.services.queries.searching import Searcher, document_of
+from ticketseg.services.queries.searching import document_of
 from ticketseg.services.tickets.rules.routing import fit
 from ticketseg.storage.queues import heartbeats
 from ticketseg.storage.tickets import threads
@@ -172,8 +172,8 @@ def test_the_default_index_is_found_from_any_folder(desk, tmp_path, monkeypatch)
     desk.run(ticket(1, "Printer jams"), ticket(2, "Printer burns"))
     (tmp_path / "away").mkdir()
     monkeypatch.chdir(tmp_path / "away")
-    with Searcher(desk.database, desk.settings) as searcher:
-        answers = searcher.similar_to_tickets([("default", "2"), ("default", "unknown"), ("default", "1")])
+    with desk.searcher() as searcher:
+        answers = list(searcher.similar_to_tickets([("default", "2"), ("default", "unknown"), ("default", "1")]))
     assert [[result.ticket_id for result in results] for results in answers] == [["1"], [], []]
 
 

@@ -5,10 +5,10 @@ from collections.abc import Callable, Generator
 from contextlib import contextmanager
 from functools import partial
 
-from ...services.context import Context, StoppedError
-from ...services.pipeline.inference import Model
-from ...services.pipeline.local import LocalPipeline
-from ...services.telemetry.log import log
+from ..context import Context, StoppedError
+from ..pipeline.inference import Model
+from ..pipeline.local import LocalPipeline
+from ..telemetry.log import log
 from .state import ServerState
 
 _RETRY_SECONDS = 10
@@ -28,7 +28,7 @@ def running_pipeline(state: ServerState) -> Generator[None]:
         thread.join(state.settings.grace_seconds)
 
 
-def work_off(context: Context, load_model: Callable[[], Model]) -> None:
+def process_waiting(context: Context, load_model: Callable[[], Model]) -> None:
     """Returns when nothing that is stored waits any more, through any outage. The model must keep its deadline."""
     pipeline = partial(LocalPipeline, context, load_model, suggests_at_once=True, deadline_ends_process=False)
     context.retry(context.retry(pipeline).finish)
@@ -38,7 +38,7 @@ def _keep_working(context: Context, state: ServerState) -> None:
     while not context.stopping.is_set():
         pause = _IDLE_SECONDS
         try:
-            work_off(context, state.model.loaded)
+            process_waiting(context, state.model.loaded)
         except StoppedError:
             return
         except Exception:  # noqa: BLE001 - loud, but webhooks must still be taken: they wait in the inbox

@@ -9,10 +9,10 @@ from typing import Any
 
 from ...schemas.errors import SettingError, TicketsegError, UnavailableError
 from ...schemas.spans import Range, Span
-from ...services.pipeline.inference import deadline_seconds, failure_of
-from ...services.pipeline.stages import segment
-from ...services.settings import Settings
-from ...services.telemetry.log import log
+from ..pipeline.inference import deadline_seconds, failure_of
+from ..pipeline.stages import segment
+from ..settings import Settings
+from ..telemetry.log import log
 from .readers import begin_child
 
 _LOAD_SECONDS = 600.0  # longer than any model's load

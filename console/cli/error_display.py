@@ -1,20 +1,14 @@
-"""Error groups and templates for people at a terminal."""
+"""Error groups for people at a terminal."""
 
-from __future__ import annotations
-
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Sequence
 from datetime import datetime
 from textwrap import indent
-from typing import TYPE_CHECKING
 
-from rich.table import Table
 from rich.text import Text
 
-from .display import console, heading, show_facts
+from ...services.queries.errors import Example, Group, GroupDetails, GroupTicket, Trend
+from .display import console, counts_table, heading, one_line, show_facts
 from .output import counted, printable
-
-if TYPE_CHECKING:
-    from ...storage.errors.groups import Example, Group, GroupTicket
 
 _BARS = "▁▂▃▄▅▆▇█"
 _SHORT_FINGERPRINT_CHARS = 13
@@ -22,40 +16,35 @@ _WIDE_COLUMNS = 110
 _EXAMPLE_LINES = 12
 
 
-def show_groups(groups: Sequence[Group], trends: Mapping[str, Sequence[int]]) -> None:
+def show_groups(groups: Sequence[Group], trends: Sequence[Trend]) -> None:
     """A column that would say nothing, or would leave the title no room, is left out."""
-    has_trend = any(map(any, trends.values()))
+    has_trend = any(any(trend.tickets) for trend in trends)
     is_wide = console.width >= _WIDE_COLUMNS
-    table = _table("Tickets")
+    table = counts_table("Tickets")
     table.add_column("Error", ratio=1, overflow="fold")
     if has_trend:
-        table.add_column(f"{len(next(iter(trends.values())))} days", no_wrap=True)
+        table.add_column(f"{len(trends[0].tickets)} days", no_wrap=True)
     times = ["First seen", "Last seen"] if is_wide else [] if has_trend else ["Last seen"]
     for name in [*times, "Fingerprint"]:
         table.add_column(name, style="dim", no_wrap=True)
-    for group in groups:
+    for group, trend in zip(groups, trends, strict=True):
         seen = {"First seen": group.first_seen, "Last seen": group.last_seen}
         table.add_row(
             f"{group.ticket_count:,}",
             _title(group) + Text(f"\n{group.spike}" if group.spike else "", "red"),
-            *([_sparkline(trends[group.fingerprint])] if has_trend else []),
+            *([_sparkline(trend.tickets)] if has_trend else []),
             *(f"{seen[name]:%Y-%m-%d}" for name in times),
             group.fingerprint[:_SHORT_FINGERPRINT_CHARS],
         )
     console.print(table)
 
 
-def show_group(
-    group: Group,
-    merged: Sequence[str],
-    trend: Sequence[int],
-    examples: Sequence[Example],
-    tickets: Sequence[GroupTicket],
-) -> None:
+def show_group(details: GroupDetails, trend: Sequence[int], tickets: Sequence[GroupTicket]) -> None:
+    group = details.group
     console.print(_title(group), style="bold", end="\n\n")
     facts: dict[str, str | Text | None] = {
         "Fingerprint": group.fingerprint,
-        "Merged in": ", ".join(merged),
+        "Merged in": ", ".join(details.merged),
         "Grouped by": group.reason,
         "Tickets": f"{group.ticket_count:,}",
         "Spiking": group.spike,
@@ -65,37 +54,18 @@ def show_group(
     }
     show_facts((name, value) for name, value in facts.items() if value)
     console.print()
-    for example in examples:
+    for example in details.examples:
         _show_example(example)
-    table = Table(box=None, pad_edge=False, header_style="bold", expand=True)
+    table = counts_table()
     for name in ("Ticket", "Seen", "Status"):
         table.add_column(name, no_wrap=True)
     table.add_column("Subject", ratio=1, no_wrap=True)
     for one in tickets:
         cells = (f"{one.source}:{one.ticket_key or one.ticket_id}", _time(one.first_seen), one.status, one.subject)
-        table.add_row(*(Text(" ".join(printable(cell or "").split())) for cell in cells))
+        table.add_row(*(Text(one_line(cell or "")) for cell in cells))
     console.print(table)
     if more := max(0, group.ticket_count - len(tickets)):
         console.print(f"… and {counted(more, 'earlier ticket')}: raise --limit to see them", style="dim")
-
-
-def show_templates(counts: Sequence[str], rows: Iterable[tuple[Sequence[int], str, str]]) -> None:
-    """Each row has a number for each of `counts`, a template and its id."""
-    table = _table(*counts)
-    table.add_column("Template", ratio=1, overflow="fold")
-    table.add_column("Id", style="dim", no_wrap=True)
-    for numbers, template, template_id in rows:
-        text = Text(printable(template))
-        text.highlight_words(["<*>"], "cyan")
-        table.add_row(*(f"{number:,}" for number in numbers), text or Text("(no message)", "dim"), template_id)
-    console.print(table)
-
-
-def _table(*counts: str) -> Table:
-    table = Table(box=None, pad_edge=False, header_style="bold", expand=True)
-    for name in counts:
-        table.add_column(name, justify="right", style="bold", no_wrap=True)
-    return table
 
 
 def _title(group: Group) -> Text:

@@ -14,9 +14,9 @@ from functools import partial
 from ...intake.options import ReadOptions
 from ...intake.readers.messages import read_message
 from ...schemas.errors import UnavailableError
-from ...services.inputs.reading import Read, read_guarded
-from ...services.settings import Settings
-from ...services.telemetry.log import configure_logging
+from ..inputs.reading import Read, read_guarded
+from ..settings import Settings
+from ..telemetry.log import configure_logging
 
 _PROCESSES = 2  # so that one slow body does not hold up the rest
 

@@ -1,0 +1,76 @@
+"""Tickets with their spans, suggestions and corrections, and the articles beside them."""
+
+from collections.abc import Generator, Iterator, Mapping, Sequence
+from typing import Any
+
+from ...schemas.errors import NotFoundError
+from ...schemas.suggestions import Result
+from ...storage.db.paging import Page
+from ...storage.filters.selections import SpanSelection as SpanSelection
+from ...storage.filters.selections import TicketSelection as TicketSelection
+from ...storage.search import articles, suggestion_sets
+from ...storage.tickets import browsing, corrections, names
+from ...storage.tickets.names import Name, Named
+from .access import Access
+from .errors import groups_of_ticket
+
+Row = Mapping[Any, Any]
+
+_TICKETS_AT_ONCE = 200
+_UNKNOWN = "there is no such ticket, or it was deleted"
+
+
+def list_spans(access: Access, wanted: SpanSelection, limit: int, cursor: str | None = None) -> Page[Any]:
+    with access.read() as tx:
+        return browsing.spans(tx, wanted, limit, cursor)
+
+
+def stream_spans(access: Access, wanted: SpanSelection, limit: int | None = None) -> Generator[Row]:
+    """It holds a connection until it ends or is closed."""
+    with access.read() as tx:
+        yield from browsing.stream_spans(tx, wanted, limit)
+
+
+def stream_corrections(access: Access) -> Generator[Row]:
+    """The same for the corrected parts, in the shape that training reads."""
+    with access.read() as tx:
+        yield from corrections.examples(tx)
+
+
+def list_tickets(access: Access, wanted: TicketSelection, limit: int, cursor: str | None = None) -> Page[Any]:
+    with access.read() as tx:
+        return browsing.tickets(tx, wanted, limit, cursor)
+
+
+def get_ticket(access: Access, source: str, ticket_id: str) -> Row:
+    """With its `parts`, its `errors` and the `suggestions` that were stored for it."""
+    with access.read() as tx:
+        if (ticket := browsing.ticket(tx, source, ticket_id)) is None:
+            raise NotFoundError(_UNKNOWN)
+        errors = groups_of_ticket(tx, ticket["id"], access.clock())
+        return ticket | {"errors": errors, "suggestions": suggestion_sets.of_ticket(tx, source, ticket_id)}
+
+
+def require_ticket(access: Access, name: Name) -> None:
+    with access.read() as tx:
+        if all(ticket.deleted for ticket in names.named(tx, [name])):
+            raise NotFoundError(_UNKNOWN)
+
+
+def stored_suggestions(access: Access, tickets: Sequence[Named]) -> Iterator[tuple[Named, list[Result]]]:
+    """Of those tickets that were given any."""
+    for first in range(0, len(tickets), _TICKETS_AT_ONCE):
+        some = tickets[first : first + _TICKETS_AT_ONCE]
+        with access.read() as tx:
+            stored = suggestion_sets.of_tickets(tx, [ticket.ref for ticket in some])
+        yield from ((ticket, stored[ticket.ref]) for ticket in some if ticket.ref in stored)
+
+
+def list_articles(access: Access, source: str | None = None) -> Sequence[Row]:
+    with access.read() as tx:
+        return articles.listed(tx, source)
+
+
+def totals(access: Access) -> dict[str, Any]:
+    with access.read() as tx:
+        return browsing.totals(tx)
