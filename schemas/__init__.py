@@ -1,1 +1,4 @@
-"""Immutable values that the other packages share. No I/O."""
+"""The values that the other packages share: events, spans, alerts, suggestions and the kinds of failure.
+
+They are immutable, and there are no rules and no I/O here.
+"""

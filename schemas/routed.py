@@ -24,7 +24,10 @@ class Stream(StrEnum):
 
 
 class Cause(StrEnum):
-    """New text that came `live` or as `history`, a `resegment`, a change of `fields` alone, or a `deletion`."""
+    """New text that came `live` or as `history`, a `resegment`, a change of `fields` alone, or a `deletion`.
+
+    A `resegment` gives the same text new spans: a model's, or those of a person's correction.
+    """
 
     LIVE = "live"
     HISTORY = "history"
@@ -61,6 +64,8 @@ class RoutedSpan(BaseModel):
     text: str
     quoted: bool = False
     """The span only repeats an earlier message. Left out when false."""
+    corrected: bool = False
+    """A person has corrected the part's spans, which then have the confidence 1. Left out when false."""
 
 
 class RoutedEvent(BaseModel):
@@ -75,7 +80,7 @@ class RoutedEvent(BaseModel):
     ticket_id: str
     part_id: str
     revision: int
-    """Raised by an edit, a deletion, a re-segmentation and a change of any other field below."""
+    """Raised by an edit, a deletion, a re-segmentation, a correction and a change of any other field below."""
     cause: Cause
     created_at: datetime
     updated_at: datetime
@@ -87,7 +92,7 @@ class RoutedEvent(BaseModel):
     internal: bool
     author_role: str | None
     model_version: str | None
-    """Null when the part is deleted, or its text could not be segmented."""
+    """Null when the part is deleted, or no model has segmented its text."""
     deleted: bool
     truncated: bool
     """The text, or spans too, were left out to fit the broker. The database has the whole."""

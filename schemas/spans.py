@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from enum import StrEnum
+from typing import NamedTuple
 
 Range = tuple[int, int]
 """Start and end in Unicode code points, end excluded."""
@@ -16,6 +17,14 @@ class Label(StrEnum):
     FILE_CONTENT = "file_content"
     PATH_URL = "path_url"
     SEMI_STRUCTURED = "semi_structured"
+
+
+class Mark(NamedTuple):
+    """A span as a person states it."""
+
+    start: int
+    end: int
+    label: Label
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,3 +45,5 @@ class StoredSpan(Span):
 
     quoted: bool = False
     """It only repeats an earlier message."""
+    corrected: bool = False
+    """It is of a person's correction, not of the model."""

@@ -13,14 +13,23 @@ def open_database(settings: Settings, *, unattended: bool = False) -> Database:
 
 def prepare_database(database: Database, settings: Settings, *, create: bool) -> None:
     """With `create`, creates or upgrades it, which is safe to repeat. Without, refuses any but this version's."""
+    if not create:
+        schema.check(database)
+        return
+    corrected_tickets: set[int] = set()
 
     def repair(tx: Connection, earlier_format: str) -> None:
+        from .tickets import corrections, repairs
+
         if earlier_format <= "0005":
-            from .tickets.repairs import repair_0005
+            hide = settings.read.unmarked_comments == "internal"
+            repairs.repair_0005(tx, settings.audiences, hide_exported_comments=hide)
+        if earlier_format <= "0007":
+            corrected_tickets.update(corrections.apply_stored(tx))
 
-            repair_0005(tx, settings.audiences, hide_exported_comments=settings.read.unmarked_comments == "internal")
+    schema.upgrade(database, repair)
+    if corrected_tickets:
+        from .context import Context
+        from .tickets.corrections import regroup
 
-    if create:
-        schema.upgrade(database, repair)
-    else:
-        schema.check(database)
+        regroup(Context(settings, database), corrected_tickets)

@@ -9,7 +9,7 @@ from typing import Any
 
 from sqlalchemy import Connection, Table, bindparam, event, text
 
-from .db.dialects import is_postgresql
+from .db import dialects
 from .errors.tables import fault_sightings, group_state, group_tickets, template_state, template_uses
 from .search.tables import article_state
 from .tickets.tables import part_spans, part_state, ticket_state
@@ -56,7 +56,6 @@ _STAND_INS: dict[Table, tuple[str, dict[str, str]]] = {
 
 def restrict(tx: Connection, sources: Collection[str] | None, *, internal: bool) -> None:
     """From now on `tx` reads only these sources (None is all), and internal text only with `internal`."""
-    stored = "" if is_postgresql(tx) else "main."  # SQLite would take the bare name for the stand-in's own
     values: list[Any] = [
         bindparam("any_source", sources is None),
         bindparam("sources", list(sources or ()), ticket_state.c.source.type, expanding=True),
@@ -66,7 +65,7 @@ def restrict(tx: Connection, sources: Collection[str] | None, *, internal: bool)
     for table, (rows, derived) in _STAND_INS.items():
         names = [column.name for column in table.c]
         columns = ", ".join(f"({derived[name]}) AS {name}" if name in derived else f'own."{name}"' for name in names)
-        query = text(f"SELECT {columns} FROM {stored}{table.name} own {rows}")
+        query = text(f"SELECT {columns} FROM {dialects.stored_name(tx, table.name)} own {rows}")
         query = query.bindparams(*(value for value in values if f":{value.key}" in rows))
         stand_ins.append(query.columns().cte(table.name).prefix_with("NOT MATERIALIZED"))
 

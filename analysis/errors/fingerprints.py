@@ -64,18 +64,18 @@ def fingerprint(text: str) -> Fault:
     return _trace_fault(traces[0]) if traces else _message_fault(key_message(text))
 
 
-def find_faults(spans: Iterable[Span]) -> list[Sighting]:
+def find_faults(spans: Iterable[Span], *, confirmed: bool = False) -> list[Sighting]:
     """The distinct faults among the ordered spans of one part, at most `MAX_FAULTS_PER_PART`.
 
     A trace counts under any label and may run over several spans, and the span that ends directly before it belongs
     to it. Any other span gives one fault if it is an error, or a log with a record at the level of error, and says
-    enough to tell it from others.
+    enough to tell it from others. If a person has `confirmed` the spans, every error gives one, without a limit.
     """
     first: dict[str, Sighting] = {}
     for block in _blocks(spans):
-        for sighting in sorted(_sightings(block), key=lambda sighting: sighting.start):
+        for sighting in sorted(_sightings(block, confirmed), key=lambda sighting: sighting.start):
             first.setdefault(sighting.fault.fingerprint, sighting)
-            if len(first) == MAX_FAULTS_PER_PART:
+            if len(first) == MAX_FAULTS_PER_PART and not confirmed:
                 return list(first.values())
     return list(first.values())
 
@@ -91,7 +91,7 @@ def _blocks(spans: Iterable[Span]) -> Iterator[list[Span]]:
         yield block
 
 
-def _sightings(block: list[Span]) -> Iterator[Sighting]:
+def _sightings(block: list[Span], confirmed: bool) -> Iterator[Sighting]:
     texts = [undo_pasting(span.text) for span in block]
     starts = list(accumulate((len(text) + 1 for text in texts), initial=0))
     joined = "\n".join(texts)
@@ -108,6 +108,8 @@ def _sightings(block: list[Span]) -> Iterator[Sighting]:
             message = key_message(text)
             if is_specific(message, text):
                 yield Sighting(_message_fault(message), span.start, span.end)
+            elif confirmed and span.label == Label.ERROR:
+                yield Sighting(_literal_fault(span.text), span.start, span.end)
 
 
 def _introduces_trace(span: Span, text: str) -> bool:
@@ -173,6 +175,13 @@ def _message_fault(line: str) -> Fault:
         exception=exception,
         message=message,
     )
+
+
+def _literal_fault(text: str) -> Fault:
+    """Of a text that says little, such as a bare number, the particulars are all there is to go by."""
+    line = " ".join(text.split())
+    title = _shorten(line, _TITLE_CHARS)
+    return Fault(_digest("literal", line.casefold()), title, "Same words, which a person marked as an error", "", title)
 
 
 def _short_name(frame: Frame) -> str:

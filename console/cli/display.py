@@ -92,7 +92,7 @@ def label_bars(counts: Mapping[str, int]) -> Text:
 
 
 def _tag(span: Mapping[str, Any]) -> Text:
-    names = [span["label"], *(["log"] if span["is_log"] else []), *(["quoted"] if span.get("quoted") else [])]
+    names = [span["label"], *(flag.removeprefix("is_") for flag in ("is_log", "quoted", "corrected") if span.get(flag))]
     return Text.assemble((f"[{', '.join(names)}]", f"{STYLES[span['label']]} not underline reverse"))
 
 

@@ -22,6 +22,7 @@ from ...schemas.errors import (
 from ...services.queries.searching import NoIndexError
 from ...services.serving.state import ServerState
 from ...services.telemetry.log import log
+from ...services.tickets.corrections import CorrectionChangedError
 from . import events
 from .api import corrections, errors, segments, tickets
 from .guard import Guard
@@ -57,6 +58,7 @@ def create_app(state: ServerState, *, webhooks_only: bool = False) -> FastAPI:
     app.add_middleware(Guard, settings=state.settings, has_api=not webhooks_only)
     for failure in (TicketsegError, RequestValidationError, exc.TimeoutError, ClientDisconnect):
         app.add_exception_handler(failure, _explain)
+    app.add_exception_handler(CorrectionChangedError, corrections.explain_conflict)
     app.add_api_route("/healthz", health, tags=["Operation"])
     app.include_router(events.webhooks)
     if not webhooks_only:

@@ -26,6 +26,7 @@ _SEGMENT_FIELDS: dict[str, type] = {
     "created_at": datetime,
     "model_version": str,
     "text": str,
+    "corrected": bool,
 }
 
 

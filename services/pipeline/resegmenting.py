@@ -6,7 +6,7 @@ from typing import Any
 from ...schemas.spans import StoredSpan
 from ...storage.db.database import Database
 from ...storage.queues import resegment
-from ...storage.tickets import parts, spans
+from ...storage.tickets import corrections, parts, spans
 from ..tickets.rules import routing
 from .inference import Model
 
@@ -22,10 +22,11 @@ def queue_outdated(database: Database, model_version: str) -> Iterator[int]:
 
 
 def preview(database: Database, model: Model) -> Iterator[dict[str, Any]]:
-    """For each outdated part, the spans that would be `removed` and `added`. Writes nothing."""
+    """For each outdated part without a correction, the spans that would be `removed` and `added`. Writes nothing."""
     for part_refs in _pages(database, model.version):
         with database.read() as tx:
-            outdated, stored = parts.load(tx, part_refs), spans.load(tx, part_refs)
+            uncorrected = set(part_refs).difference(corrections.load(tx, part_refs))
+            outdated, stored = parts.load(tx, uncorrected), spans.load(tx, uncorrected)
         found = model.segment([part.text.text for part in outdated], [part.text.code_blocks for part in outdated])
         for part, its_spans in zip(outdated, found, strict=True):
             old, new = stored[part.part_ref], [routing.in_part(span, part.text.quotes) for span in its_spans]

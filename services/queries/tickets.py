@@ -11,6 +11,7 @@ from ...storage.filters.selections import TicketSelection as TicketSelection
 from ...storage.search import articles, suggestion_sets
 from ...storage.tickets import browsing, corrections, names
 from ...storage.tickets.names import Name, Named
+from ..tickets.rules.corrections import version as correction_version
 from .access import Access
 from .errors import groups_of_ticket
 
@@ -47,6 +48,11 @@ def get_ticket(access: Access, source: str, ticket_id: str) -> Row:
     with access.read() as tx:
         if (ticket := browsing.ticket(tx, source, ticket_id)) is None:
             raise NotFoundError(_UNKNOWN)
+        corrected = corrections.load(tx, [part["id"] for part in ticket["parts"]])
+        for part in ticket["parts"]:
+            marks = corrected[part["id"]].marks if part["id"] in corrected else None
+            part["correction"] = marks and [mark._asdict() for mark in marks]
+            part["correction_version"] = correction_version(marks)
         errors = groups_of_ticket(tx, ticket["id"], access.clock())
         return ticket | {"errors": errors, "suggestions": suggestion_sets.of_ticket(tx, source, ticket_id)}
 

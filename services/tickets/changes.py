@@ -113,6 +113,6 @@ def save(tx: Connection, tickets: Sequence[Ticket]) -> None:
     results.route(tx, [part.id for _, part in changed if part.cause is Cause.DELETION], Cause.DELETION)
     # A part that still waits for the model is routed when its spans are committed, with the fields of that moment.
     fields_only = [part for _, part in changed if part.cause is Cause.FIELDS]
-    waiting = inbox.waiting(tx, [part.id for part in fields_only if not part.model_version])
+    waiting = inbox.with_new_text(tx, [part.id for part in fields_only if not part.model_version])
     results.route(tx, [part.id for part in fields_only if part.id not in waiting], Cause.FIELDS)
     suggestion_sets.expect(tx, [ticket.id for ticket in tickets if ticket.came_live])

@@ -1,62 +1,111 @@
-"""An analyst's own spans for a part."""
+"""People's corrections. One is its part's spans until it is dropped or the text changes, whatever a model finds."""
 
-from collections.abc import Sequence
-from itertools import pairwise
-from typing import NamedTuple
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from contextlib import suppress
+from datetime import UTC, datetime
 
-from sqlalchemy import Connection, RowMapping
+from sqlalchemy import Connection
 
-from ...schemas.errors import BadInputError, NotFoundError, OutdatedError
-from ...schemas.spans import Label
-from ...storage.tickets import corrections
+from ...schemas.errors import NotFoundError, OutdatedError, UnavailableError
+from ...schemas.spans import Mark
+from ...storage.tickets import corrections, parts, spans
+from ...storage.tickets.corrections import Correction
+from ...storage.tickets.parts import PartName, StoredPart
+from ..context import Context
+from ..pipeline.stages.log_analysis import LogAnalysis
 from ..queries.access import Access
-from ..queries.tickets import get_ticket
+from . import results
+from .rules.corrections import checked, spans_of, version
+from .rules.routing import in_part
 
-PartName = tuple[str, str, str]
-"""Source, ticket id and part id."""
-
-
-class CorrectedSpan(NamedTuple):
-    start: int
-    end: int
-    label: Label
+_PARTS_AT_ONCE = 200
+_UNKNOWN = "there is no such part"
 
 
-def correct(access: Access, name: PartName, text_version: str, spans: Sequence[CorrectedSpan]) -> list[CorrectedSpan]:
-    """Replaces a part's correction, and returns its spans in order, without white space at their edges."""
+class CorrectionChangedError(OutdatedError):
+    """`marks` are the part's present correction, or None if it was dropped."""
+
+    def __init__(self, marks: Sequence[Mark] | None) -> None:
+        change = "dropped this part's correction" if marks is None else "corrected this part"
+        super().__init__(f"someone else has {change} since it was read: nothing was changed")
+        self.marks = marks
+        self.version = version(marks)
+
+
+def correct(
+    access: Access, name: PartName, text_version: str, marks: Iterable[Mark], correction_version: str | None = None
+) -> list[Mark]:
+    """Makes these all the spans of the part, and returns them as they are stored.
+
+    The versions are those that the part was read with. Without `correction_version`, any other correction is replaced.
+    """
     _require_visible(access, name)
     with access.database.write() as tx:
-        part = _locked(tx, name)
-        if str(part["text_digest"]) != text_version:
+        part, present = _lock(tx, name)
+        if str(part.text_digest) != text_version:
             raise OutdatedError("the text has changed since it was read: load the ticket again")
-        trimmed = sorted(_trimmed(span, part["text"]) for span in spans)
-        for before, after in pairwise(trimmed):
-            if before.end > after.start:
-                raise BadInputError(f"the spans at {before.start} and {after.start} overlap")
-        corrections.save(tx, part["id"], [span._asdict() for span in trimmed])
-    return trimmed
+        marks = checked(marks, part.text.text)
+        if marks != present:  # so that a request may be repeated
+            _refuse_if_changed(present, correction_version)
+            corrections.save(tx, part.part_ref, Correction(marks, datetime.now(UTC)))
+            if present is None:
+                corrections.keep_model_spans(tx, spans.load(tx, [part.part_ref]))
+            results.replace(tx, {part.part_ref: spans_of(marks, part.text)})
+    regroup(Context(access.settings, access.database), [part.ticket_ref])
+    return marks
 
 
-def drop(access: Access, name: PartName) -> None:
+def drop(access: Access, name: PartName, correction_version: str | None = None) -> None:
+    """Gives the part the spans that the model last found in it."""
     _require_visible(access, name)
     with access.database.write() as tx:
-        corrections.drop(tx, _locked(tx, name)["id"])
+        part, present = _lock(tx, name)
+        if present is not None:
+            _refuse_if_changed(present, correction_version)
+            models = corrections.drop(tx, part.part_ref, part.text.text)
+            results.replace(tx, {part.part_ref: [in_part(span, part.text.quotes) for span in models]})
+    regroup(Context(access.settings, access.database), [part.ticket_ref])
+
+
+def restore(tx: Connection, kept: Mapping[int, Correction]) -> None:
+    """Gives parts their corrections back after a change of text that kept every offset."""
+    for part_ref, correction in kept.items():
+        corrections.save(tx, part_ref, correction)
+    results.replace(
+        tx, {part.part_ref: spans_of(kept[part.part_ref].marks, part.text) for part in parts.load(tx, kept)}
+    )
+
+
+def apply_stored(tx: Connection) -> set[int]:
+    """Up to format 0007, a correction stood beside the model's spans. Returns the corrected tickets."""
+    part_refs, ticket_refs = corrections.corrected_parts(tx), set[int]()
+    for first in range(0, len(part_refs), _PARTS_AT_ONCE):
+        some = part_refs[first : first + _PARTS_AT_ONCE]
+        corrections.keep_model_spans(tx, spans.load(tx, some))
+        restore(tx, corrections.load(tx, some))
+        ticket_refs.update(part.ticket_ref for part in parts.load(tx, some))
+    return ticket_refs
+
+
+def regroup(context: Context, ticket_refs: Collection[int]) -> None:
+    """Error groups show a correction at once, whether or not a worker runs. If this fails, its routed event does it."""
+    with suppress(UnavailableError):
+        LogAnalysis(context).purge(ticket_refs)
 
 
 def _require_visible(access: Access, name: PartName) -> None:
-    if all(part["part_id"] != name[2] for part in get_ticket(access, *name[:2])["parts"]):
-        raise NotFoundError("there is no such part")
+    with access.read() as tx:
+        if not parts.find(tx, [name]):
+            raise NotFoundError(_UNKNOWN)
 
 
-def _locked(tx: Connection, name: PartName) -> RowMapping:
-    if (part := corrections.lock_part(tx, *name)) is None:
-        raise NotFoundError("there is no such part")
-    return part
+def _lock(tx: Connection, name: PartName) -> tuple[StoredPart, Sequence[Mark] | None]:
+    if (part := parts.lock(tx, *name)) is None:
+        raise NotFoundError(_UNKNOWN)
+    correction = corrections.load(tx, [part.part_ref]).get(part.part_ref)
+    return part, correction.marks if correction else None
 
 
-def _trimmed(span: CorrectedSpan, text: str) -> CorrectedSpan:
-    marked = text[span.start : max(span.start, span.end)]
-    if span.end > len(text) or not marked.strip():
-        raise BadInputError(f"the span {span.start}-{span.end} is blank or outside the {len(text)} code points")
-    start = span.end - len(marked.lstrip())
-    return CorrectedSpan(start, start + len(marked.strip()), span.label)
+def _refuse_if_changed(present: Sequence[Mark] | None, read_version: str | None) -> None:
+    if read_version not in {None, version(present)}:
+        raise CorrectionChangedError(present)

@@ -5,18 +5,18 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection
 
 from ...schemas.routed import Cause
 from ...schemas.spans import Span
 from ...schemas.updates import PartText
-from ...storage.db import bulk
 from ...storage.queues import purges
 from ...storage.search import articles
-from ...storage.tickets import parts, state, threads
+from ...storage.tickets import corrections, parts, state
 from ...storage.tickets.names import Name
-from ...storage.tickets.tables import corrections
+from ...storage.tickets.spans import unpack
 from . import changes, retracting
+from .corrections import restore
 from .rules import edits
 
 _FIELDS = ("url", "tags", "attributes")
@@ -55,7 +55,7 @@ def mask_tickets(tx: Connection, wanted: Collection[Name], masks: Masks) -> dict
     locked, digests = state.lock(tx, wanted), changes.load_digests(tx)
     found = find(tx, [ticket.id for ticket in locked.values()], masks)
     part_refs = [locked[name].parts[part_id].id for name, masked in found.items() for part_id in masked.parts]
-    kept = tx.execute(select(corrections).where(bulk.among(tx, corrections.c.part_ref, part_refs))).mappings().all()
+    kept = corrections.load(tx, part_refs)
     for name, masked in found.items():
         ticket = locked[name]
         with edits.revising(ticket, masked.parts):
@@ -66,7 +66,7 @@ def mask_tickets(tx: Connection, wanted: Collection[Name], masks: Masks) -> dict
                 ticket.parts[part_id].wording_digest = None  # a repeat is compared with the text itself
     changes.save(tx, [locked[name] for name in found])
     purges.add(tx, [locked[name].id for name, masked in found.items() if not masked.parts])
-    bulk.insert(tx, corrections, [dict(row) for row in kept])
+    restore(tx, kept)
     return found
 
 
@@ -87,7 +87,7 @@ def mask_articles(tx: Connection, ids: Sequence[int], masks: Masks, *, dry_run: 
         )
         if not article.content().items() <= row.items():
             changed.append(article)
-            spans.append(threads.spans_in(article.body.text, row["spans"]))
+            spans.append(unpack(article.body.text, row["spans"]))
     if changed and not dry_run:
         retracting.save_articles(tx, changed, spans)
     return len(changed)

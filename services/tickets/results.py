@@ -1,16 +1,17 @@
-"""Finishing a lease: spans, routed events and the end of the inbox rows, in the caller's one transaction."""
+"""Giving parts their spans, the model's or a correction's, with the routed events, in the caller's one transaction."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
 from sqlalchemy import Connection
 
 from ...schemas.routed import Cause, Message
-from ...schemas.spans import Span
+from ...schemas.spans import Span, StoredSpan
 from ...storage.queues import backlog, dead_letters, inbox, outbox
 from ...storage.queues.inbox import Job
-from ...storage.tickets import parts, spans
+from ...storage.tickets import corrections, parts, spans
 from .rules import routing
+from .rules.corrections import spans_of
 
 _PARTS_AT_ONCE = 200
 
@@ -37,12 +38,12 @@ def commit(
         for job, its_spans in zip(jobs, found, strict=True)
         if job.part_ref in current
     }
+    corrected = corrections.load(tx, current)
+    corrections.keep_model_spans(tx, {part_ref: new[part_ref] for part_ref in corrected})
+    new |= {part_ref: spans_of(one.marks, current[part_ref].text) for part_ref, one in corrected.items()}
     again = [part_ref for part_ref, cause in causes.items() if cause is Cause.RESEGMENT]
-    for_logs = [part_ref for part_ref, its_spans in new.items() if any(map(routing.concerns_logs, its_spans))]
-    spans.drop(tx, again)
-    spans.add(tx, new)
     messages: list[Message] = []
-    for part in parts.note_new_spans(tx, current, revised=again, for_logs=for_logs, model_version=model_version):
+    for part in _store(tx, new, revised=again, model_version=model_version):
         job = current[part["id"]]
         state = {**tickets[job.ticket_ref], **part, "text": job.text.text}
         messages += routing.messages(state, new[job.part_ref], causes[job.part_ref])
@@ -61,6 +62,25 @@ def give_up(tx: Connection, lease_id: int, job: Job, reason: str) -> bool:
     if part["revision"] > 1 and part["model_version"] is None:  # consumers may still hold the text that it replaced
         route(tx, [job.part_ref], causes[job.part_ref])
     return True
+
+
+def replace(tx: Connection, new: Mapping[int, Sequence[StoredSpan]]) -> None:
+    """Stores other spans for the same texts, as a new revision. The caller holds their tickets' locks.
+
+    New text that waits for the model is routed with that commit, so that its first event has the true cause.
+    """
+    if new:
+        _store(tx, new, revised=new)
+        waiting = inbox.with_new_text(tx, new)
+        route(tx, [part_ref for part_ref in new if part_ref not in waiting], Cause.RESEGMENT)
+
+
+def _store(
+    tx: Connection, new: Mapping[int, Sequence[StoredSpan]], *, revised: Collection[int], **values: str
+) -> Sequence[Mapping[Any, Any]]:
+    spans.replace(tx, new)
+    for_logs = [part_ref for part_ref, its_spans in new.items() if any(map(routing.concerns_logs, its_spans))]
+    return parts.note_new_spans(tx, new, revised=revised, for_logs=for_logs, **values)
 
 
 def route(tx: Connection, part_refs: Sequence[int], cause: Cause) -> None:

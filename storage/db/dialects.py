@@ -1,6 +1,9 @@
 """What SQLite and PostgreSQL say differently. Outside `db/` and the migrations, no statement asks which it is."""
 
-from sqlalchemy import ColumnElement, Connection, Double, literal_column, text
+from collections.abc import Iterable
+
+from sqlalchemy import ColumnElement, Connection, Double, func, literal, literal_column, text
+from sqlalchemy.dialects.postgresql import TSQUERY
 
 
 def is_postgresql(tx: Connection) -> bool:
@@ -33,3 +36,22 @@ def copy_identity(tx: Connection) -> str:
     if is_postgresql(tx):
         return tx.scalar(text("SELECT current_database() || ' ' || CAST(CAST('installation' AS regclass) AS oid)"))
     return ""
+
+
+def stored_name(tx: Connection, table: str) -> str:
+    """For use inside a common table expression of the same name, where SQLite would take the bare name for its own."""
+    return table if is_postgresql(tx) else f"main.{table}"
+
+
+def for_ascii_search(tx: Connection, column: ColumnElement[str]) -> ColumnElement[str]:
+    """Folding the case of ASCII alone is several times as fast."""
+    return column.collate("C") if is_postgresql(tx) else column
+
+
+def has_word_index(tx: Connection) -> bool:
+    return is_postgresql(tx)
+
+
+def has_words(column: ColumnElement[str], terms: Iterable[str]) -> ColumnElement[bool]:
+    """Asks the word index. A term that ends in `:*` is the start of a word."""
+    return func.span_words(column).bool_op("@@")(literal(" & ".join(terms)).cast(TSQUERY))

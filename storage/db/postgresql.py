@@ -81,10 +81,11 @@ def create(url: URL, schema: str | None, *, unattended: bool, **options: Any) ->
     return engine
 
 
-def wait_for_notification(listener: Connection, seconds: float) -> None:
+def wait_for_notification(listener: Connection, seconds: float) -> bool:
     connection = cast(psycopg.Connection, listener.connection.driver_connection)
     try:
-        if list(connection.notifies(timeout=seconds, stop_after=1)):
+        if notified := list(connection.notifies(timeout=seconds, stop_after=1)):
             list(connection.notifies(timeout=0))  # one look at the table answers them all
+        return bool(notified)
     except psycopg.OperationalError as error:
         raise exc.OperationalError(None, None, error) from None

@@ -24,8 +24,11 @@ def notify(tx: Connection, queue: Queue) -> None:
 
 
 @contextmanager
-def listening(database: Database, queue: Queue) -> Generator[Callable[[float], None]]:
-    """Yields `wait(seconds)`, which returns early if there was a notification since it last returned."""
+def listening(database: Database, queue: Queue) -> Generator[Callable[[float], bool | None]]:
+    """Yields `wait(seconds)`, which returns True at once if there was a notification since it last returned.
+
+    SQLite has no notifications, so there every wait is short.
+    """
     if database.file:
         yield lambda seconds: time.sleep(min(seconds, _SQLITE_POLL_SECONDS))
         return

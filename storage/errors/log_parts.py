@@ -8,11 +8,8 @@ from sqlalchemy import ColumnElement, Connection, Table, func, select
 
 from ..db import bulk, dialects
 from ..tickets.parts import lock_tickets
-from ..tickets.tables import part_spans, part_state, ticket_state
+from ..tickets.tables import corrections, part_spans, part_state
 from .tables import analysed_parts
-
-PartName = tuple[str, str, str]
-"""Source, ticket id and part id."""
 
 
 class Part(NamedTuple):
@@ -24,23 +21,10 @@ class Part(NamedTuple):
     text_digest: int | None
     model_version: str | None
     created_at: datetime
+    corrected_at: datetime | None
     span_chars: int
     stamp: str | None
     """As `mark` last stored it."""
-
-
-def find(tx: Connection, names: Collection[PartName]) -> dict[PartName, int]:
-    """The refs of those parts that exist."""
-    query = select(*ticket_state.c["source", "ticket_id"], *part_state.c["part_id", "id"]).join_from(
-        ticket_state, part_state, part_state.c.ticket_ref == ticket_state.c.id
-    )
-    query = query.where(
-        bulk.among(tx, ticket_state.c.ticket_id, {name[1] for name in names}),
-        # The || keeps the planner from probing the index for every pair of a ticket and a part id.
-        bulk.among(tx, part_state.c.part_id.concat(""), {name[2] for name in names}),
-    )
-    found = {(row.source, row.ticket_id, row.part_id): row.id for row in tx.execute(query)}
-    return {name: found[name] for name in names if name in found}
 
 
 def of_tickets(tx: Connection, ticket_refs: Collection[int]) -> Sequence[int]:
@@ -62,6 +46,7 @@ def load(tx: Connection, part_refs: Collection[int]) -> list[Part]:
     chars = select(func.coalesce(func.sum(part_spans.c.end_offset - part_spans.c.start_offset), 0))
     query = select(
         *part_state.c["id", "ticket_ref", "revision", "text_digest", "model_version", "created_at"],
+        select(corrections.c.corrected_at).where(corrections.c.part_ref == part_state.c.id).scalar_subquery(),
         chars.where(part_spans.c.part_ref == part_state.c.id).scalar_subquery(),
         select(analysed_parts.c.stamp).where(analysed_parts.c.part_ref == part_state.c.id).scalar_subquery(),
     )

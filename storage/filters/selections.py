@@ -9,7 +9,7 @@ from pydantic import BaseModel, ConfigDict, Field, create_model
 from sqlalchemy import ColumnElement, Connection, Table, func, select
 
 from ...schemas.parameters import TIME_FORMS, Flag, TimeOrAge
-from ..db.dialects import is_postgresql
+from ..db import dialects
 from ..tickets.tables import part_state, ticket_state
 from . import SPAN_FILTERS, TICKET_FILTERS, Filter, tickets, words
 
@@ -85,8 +85,7 @@ class TemplateSelection(TicketSelection):
 
     def of_words(self, tx: Connection, text: ColumnElement[Any]) -> Conditions:
         for word in self.search.split():
-            # Folding the case of ASCII alone is several times as fast.
-            searched = text.collate("C") if is_postgresql(tx) and word.isascii() else text
+            searched = dialects.for_ascii_search(tx, text) if word.isascii() else text
             yield func.lower(searched).contains(word.strip("*").lower() or word, autoescape=True)
 
 

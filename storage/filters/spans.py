@@ -3,7 +3,7 @@
 from typing import Annotated
 
 from pydantic import Field
-from sqlalchemy import ColumnElement, Connection, Index
+from sqlalchemy import ColumnElement, Connection
 
 from ...schemas.parameters import Flag
 from ...schemas.spans import Label
@@ -12,7 +12,6 @@ from ..tickets.tables import part_spans, part_state
 Confidence = Annotated[float, Field(ge=0, le=1), Flag("P")]
 
 # It starts with the label, so a filter on confidence names every label.
-Index("part_spans_label", part_spans.c.label, part_spans.c.confidence)
 
 
 def label(_: Connection, labels: list[Label]) -> ColumnElement[bool]:

@@ -3,11 +3,9 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from sqlalchemy import ColumnElement, Connection, Index, false, func, literal, select, text
-from sqlalchemy.dialects.postgresql import TSQUERY
+from sqlalchemy import ColumnElement, Connection, false, func, select
 
-from ..db import bulk
-from ..db.dialects import is_postgresql
+from ..db import bulk, dialects
 from ..tickets.tables import part_spans
 
 _ANYWHERE = "*"
@@ -18,15 +16,13 @@ _SAMPLED_SPANS = 500
 _COMMON = 10  # of the sample: reading in order then fills a page at once
 _EVERYWHERE = 150  # of the sample: looking such a word up costs much, and narrows little
 
-part_spans.append_constraint(Index("part_spans_words", text("span_words(text)"), postgresql_using="gin"))
-
 
 def holding(tx: Connection, words: Sequence[str], *, indexed: bool) -> Iterator[ColumnElement[bool]]:
     """Each word occurs in the span, in any case: where a word starts or, with a leading `*`, anywhere."""
     for word in words:
         # Wrapped, as the planner would guess that a pattern is rare, and then read the whole table to fill a page.
         yield func.coalesce(_holds(part_spans.c.text, word), false())
-    if words and indexed and is_postgresql(tx) and (parts := _candidates(tx, words)) is not None:
+    if words and indexed and dialects.has_word_index(tx) and (parts := _candidates(tx, words)) is not None:
         yield bulk.among(tx, part_spans.c.part_ref, parts)
 
 
@@ -45,7 +41,7 @@ def _candidates(tx: Connection, words: Sequence[str]) -> set[int] | None:
     telling = [word for place, word in enumerate(words) if sum(row[place] for row in sample) < _EVERYWHERE]
     if not (terms := _terms(telling) or _terms(words)):
         return None
-    matches = func.span_words(part_spans.c.text).bool_op("@@")(literal(" & ".join(terms)).cast(TSQUERY))
+    matches = dialects.has_words(part_spans.c.text, terms)
     # Materialised, so that the limit cannot tempt the planner away from the index.
     found = select(part_spans.c.part_ref).where(matches).cte().prefix_with("MATERIALIZED")
     parts = tx.scalars(select(found.c.part_ref).limit(_MAX_CANDIDATES)).all()

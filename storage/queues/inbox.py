@@ -71,11 +71,10 @@ def drop_parts(tx: Connection, part_refs: Collection[int]) -> None:
     bulk.delete(tx, inbox.c.part_ref, part_refs)
 
 
-def waiting(tx: Connection, part_refs: Collection[int]) -> set[int]:
-    """Those of the parts that wait for the model or are in work."""
-    if not part_refs:
-        return set()
-    return set(tx.scalars(select(inbox.c.part_ref).where(bulk.among(tx, inbox.c.part_ref, part_refs))))
+def with_new_text(tx: Connection, part_refs: Collection[int]) -> set[int]:
+    """Those of the parts whose text waits for its first pass through the model, or is in it."""
+    query = select(inbox.c.part_ref).where(inbox.c.cause != Cause.RESEGMENT.value)
+    return set(tx.scalars(query.where(bulk.among(tx, inbox.c.part_ref, part_refs)))) if part_refs else set()
 
 
 def backlog(tx: Connection, cause: Cause, *, up_to: int) -> int:

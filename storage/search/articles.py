@@ -12,6 +12,7 @@ from ..db import bulk
 from ..db.tables import installation
 from ..tickets import names
 from ..tickets.names import Name
+from ..tickets.spans import pack
 from .tables import article_state
 
 _column = article_state.c
@@ -52,7 +53,7 @@ def save(tx: Connection, articles: Sequence[Article], spans: Sequence[Sequence[S
     for article, its_spans in zip(articles, spans, strict=True):
         old = stored.get(article.name)
         row = {"internal": bool(old and old["internal"])} | article.content()
-        row["spans"] = [[one.start, one.end, one.label.value, one.confidence, one.is_log] for one in its_spans]
+        row["spans"] = pack(its_spans)
         if old:
             replaced.append(row | {"id": old["id"], "version": old["version"] + 1})
         else:

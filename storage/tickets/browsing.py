@@ -4,15 +4,13 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, Index, RowMapping, Text, func, select
+from sqlalchemy import ColumnElement, Connection, RowMapping, Text, func, select
 
 from ...schemas.spans import Label
 from ..db import bulk
 from ..db.paging import Page, page
 from ..filters.selections import SpanSelection, TicketSelection
-from .tables import corrections, part_spans, part_state, ticket_state
-
-Index("ticket_state_created", ticket_state.c.created_at)
+from .tables import part_spans, part_state, ticket_state
 
 _TICKETS = select(
     *ticket_state.c["id", "source", "ticket_id", "ticket_key", "subject", "status", "url", "tags", "attributes"],
@@ -26,7 +24,7 @@ _SPANS = (
         part_spans.c.end_offset.label("end"),
         *part_spans.c["label", "confidence", "is_log", "quoted"],
         *part_state.c["internal", "created_at", "model_version"],
-        part_spans.c.text,
+        *part_spans.c["text", "corrected"],
     )
     .join_from(part_spans, part_state, part_state.c.id == part_spans.c.part_ref)
     .join(ticket_state, ticket_state.c.id == part_state.c.ticket_ref)
@@ -55,7 +53,7 @@ def tickets(tx: Connection, wanted: TicketSelection, limit: int, cursor: str | N
 
 
 def ticket(tx: Connection, source: str, ticket_id: str) -> dict[str, Any] | None:
-    """With its `parts` in the order of their writing, each with its `spans` and its `correction`."""
+    """With its `parts` in the order of their writing, each with its `spans`."""
     named = _TICKETS.where(ticket_state.c.source == source, ticket_state.c.ticket_id == ticket_id)
     if (found := tx.execute(named).mappings().first()) is None:
         return None
@@ -63,9 +61,7 @@ def ticket(tx: Connection, source: str, ticket_id: str) -> dict[str, Any] | None
         select(
             *part_state.c["id", "part_id", "text", "internal", "author_role", "created_at", "model_version"],
             part_state.c.text_digest.cast(Text).label("text_version"),
-            corrections.c.spans.label("correction"),
         )
-        .outerjoin(corrections, corrections.c.part_ref == part_state.c.id)
         .where(part_state.c.ticket_ref == found["id"], part_state.c.text.is_not(None))
         .order_by(part_state.c.part_id != "subject", part_state.c.part_id != "description")
         .order_by(part_state.c.created_at, part_state.c.id)

@@ -1,32 +1,54 @@
-"""Analysts' corrections of the model's spans, kept as training data. They hold offsets and labels, and no text."""
+"""People's corrections of the model's spans. They hold offsets and labels, and no text."""
 
-from collections.abc import Iterator, Sequence
-from datetime import UTC, datetime
-from typing import Any
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from datetime import datetime
+from typing import Any, NamedTuple
 
-from sqlalchemy import Connection, RowMapping, select
+from sqlalchemy import Connection, select
 
+from ...schemas.spans import Label, Mark, Span
+from ..db import bulk
+from . import spans
 from .tables import corrections, part_state, ticket_state
 
 
-def lock_part(tx: Connection, source: str, ticket_id: str, part_id: str) -> RowMapping | None:
-    """The part's `id`, `text` and `text_digest`, which no event can change until the transaction ends."""
-    ticket = select(ticket_state.c.id).where(ticket_state.c.source == source, ticket_state.c.ticket_id == ticket_id)
-    query = select(*part_state.c["id", "text", "text_digest"]).where(
-        part_state.c.ticket_ref == ticket.scalar_subquery(),
-        part_state.c.part_id == part_id,
-        part_state.c.text.is_not(None),
-    )
-    return tx.execute(query.with_for_update()).mappings().first()
+class Correction(NamedTuple):
+    marks: Sequence[Mark]
+    """All the spans of its part, in order."""
+    corrected_at: datetime
 
 
-def save(tx: Connection, part_ref: int, spans: Sequence[dict[str, Any]]) -> None:
-    drop(tx, part_ref)
-    tx.execute(corrections.insert().values(part_ref=part_ref, spans=list(spans), corrected_at=datetime.now(UTC)))
+def load(tx: Connection, part_refs: Collection[int]) -> dict[int, Correction]:
+    """Of those parts that have one."""
+    query = select(*corrections.c["part_ref", "spans", "corrected_at"])
+    return {
+        row.part_ref: Correction(
+            [Mark(one["start"], one["end"], Label(one["label"])) for one in row.spans], row.corrected_at
+        )
+        for row in tx.execute(query.where(bulk.among(tx, corrections.c.part_ref, part_refs)))
+    }
 
 
-def drop(tx: Connection, part_ref: int) -> None:
-    tx.execute(corrections.delete().where(corrections.c.part_ref == part_ref))
+def corrected_parts(tx: Connection) -> Sequence[int]:
+    return tx.scalars(select(corrections.c.part_ref).order_by(corrections.c.part_ref)).all()
+
+
+def save(tx: Connection, part_ref: int, correction: Correction) -> None:
+    values = {"spans": [mark._asdict() for mark in correction.marks], "corrected_at": correction.corrected_at}
+    if not tx.execute(corrections.update().filter_by(part_ref=part_ref).values(values)).rowcount:
+        tx.execute(corrections.insert().values(part_ref=part_ref, **values))
+
+
+def keep_model_spans(tx: Connection, found: Mapping[int, Sequence[Span]]) -> None:
+    """For the day when the parts' corrections are dropped."""
+    for part_ref, its_spans in found.items():
+        tx.execute(corrections.update().filter_by(part_ref=part_ref).values(model_spans=spans.pack(its_spans)))
+
+
+def drop(tx: Connection, part_ref: int, text: str) -> list[Span]:
+    """Returns the model's spans in the part's text."""
+    dropping = corrections.delete().filter_by(part_ref=part_ref).returning(corrections.c.model_spans)
+    return spans.unpack(text, tx.scalar(dropping) or [])
 
 
 def examples(tx: Connection) -> Iterator[dict[str, Any]]:
@@ -39,5 +61,5 @@ def examples(tx: Connection) -> Iterator[dict[str, Any]]:
     )
     with tx.execute(query.execution_options(yield_per=100)) as rows:
         for row in rows:
-            spans = [{name: span[name] for name in ("start", "end", "label")} for span in row.spans]  # JSONB reorders
-            yield {"id": f"{row.source}:{row.ticket_id}:{row.part_id}", "text": row.text, "spans": spans}
+            marks = [{name: span[name] for name in ("start", "end", "label")} for span in row.spans]  # JSONB reorders
+            yield {"id": f"{row.source}:{row.ticket_id}:{row.part_id}", "text": row.text, "spans": marks}

@@ -22,18 +22,44 @@ _ROUTED_OF_PART = (
 )
 
 
+PartName = tuple[str, str, str]
+"""Source, ticket id and part id."""
+
+
 class StoredPart(NamedTuple):
     part_ref: int
     ticket_ref: int
     source: str
     ticket_id: str
     part_id: str
+    text_digest: int
     text: PartText
+
+
+def find(tx: Connection, names: Collection[PartName]) -> dict[PartName, int]:
+    """The refs of those parts that exist."""
+    query = select(*ticket_state.c["source", "ticket_id"], *part_state.c["part_id", "id"]).join_from(
+        ticket_state, part_state, part_state.c.ticket_ref == ticket_state.c.id
+    )
+    query = query.where(
+        bulk.among(tx, ticket_state.c.ticket_id, {name[1] for name in names}),
+        # The || keeps the planner from probing the index for every pair of a ticket and a part id.
+        bulk.among(tx, part_state.c.part_id.concat(""), {name[2] for name in names}),
+    )
+    found = {(row.source, row.ticket_id, row.part_id): row.id for row in tx.execute(query)}
+    return {name: found[name] for name in names if name in found}
 
 
 def load(tx: Connection, part_refs: Collection[int]) -> list[StoredPart]:
     """Those that have text."""
     return _load(tx, bulk.among(tx, part_state.c.id, part_refs))
+
+
+def lock(tx: Connection, source: str, ticket_id: str, part_id: str) -> StoredPart | None:
+    """Locks its ticket, as every change of a part does first. None unless the part has text."""
+    ticket = select(ticket_state.c.id).filter_by(source=source, ticket_id=ticket_id)
+    ticket_ref = tx.scalar(ticket.with_for_update())
+    return next(iter(_load(tx, (part_state.c.ticket_ref == ticket_ref) & (part_state.c.part_id == part_id))), None)
 
 
 def of_tickets(tx: Connection, ticket_refs: Collection[int]) -> list[StoredPart]:
@@ -45,7 +71,7 @@ def _load(tx: Connection, which: ColumnElement[bool]) -> list[StoredPart]:
     query = select(
         *part_state.c["id", "ticket_ref"],
         *ticket_state.c["source", "ticket_id"],
-        *part_state.c["part_id", "text", "markup"],
+        *part_state.c["part_id", "text_digest", "text", "markup"],
     ).select_from(WITH_TICKET)
     rows = tx.execute(query.where(which, part_state.c.text.is_not(None)).order_by(part_state.c.id))
     return [StoredPart._make((*row[:-2], part_text(row.text, row.markup))) for row in rows]

@@ -1,10 +1,11 @@
 """The spans of parts."""
 
 from collections.abc import Collection, Mapping, Sequence
+from typing import Any
 
 from sqlalchemy import Connection, select
 
-from ...schemas.spans import Label, StoredSpan
+from ...schemas.spans import Label, Span, StoredSpan
 from ..db import bulk
 from .tables import part_spans
 
@@ -14,14 +15,12 @@ def load(tx: Connection, part_refs: Collection[int]) -> dict[int, list[StoredSpa
     spans: dict[int, list[StoredSpan]] = {part_ref: [] for part_ref in part_refs}
     query = select(part_spans).where(bulk.among(tx, part_spans.c.part_ref, part_refs))
     for row in tx.execute(query.order_by(part_spans.c.part_ref, part_spans.c.start_offset)):
-        place = row.start_offset, row.end_offset
-        spans[row.part_ref].append(
-            StoredSpan(*place, Label(row.label), row.confidence, row.is_log, row.text, row.quoted)
-        )
+        found = row.start_offset, row.end_offset, Label(row.label), row.confidence, row.is_log, row.text
+        spans[row.part_ref].append(StoredSpan(*found, row.quoted, row.corrected))
     return spans
 
 
-def add(tx: Connection, spans: Mapping[int, Sequence[StoredSpan]]) -> None:
+def replace(tx: Connection, spans: Mapping[int, Sequence[StoredSpan]]) -> None:
     rows = [
         {
             "part_ref": part_ref,
@@ -32,12 +31,23 @@ def add(tx: Connection, spans: Mapping[int, Sequence[StoredSpan]]) -> None:
             "is_log": span.is_log,
             "quoted": span.quoted,
             "text": span.text,
+            "corrected": span.corrected,
         }
         for part_ref, its_spans in spans.items()
         for span in its_spans
     ]
+    drop(tx, spans)
     bulk.insert(tx, part_spans, rows)
 
 
 def drop(tx: Connection, part_refs: Collection[int]) -> None:
     bulk.delete(tx, part_spans.c.part_ref, part_refs)
+
+
+def pack(spans: Sequence[Span]) -> list[list[Any]]:
+    """For a JSON column, without their text."""
+    return [[span.start, span.end, span.label.value, span.confidence, span.is_log] for span in spans]
+
+
+def unpack(text: str, rows: Sequence[Sequence[Any]]) -> list[Span]:
+    return [Span(start, end, Label(label), sure, is_log, text[start:end]) for start, end, label, sure, is_log in rows]

@@ -1,6 +1,6 @@
 """Tickets, their parts and spans, the events that were seen, and corrections."""
 
-from sqlalchemy import BigInteger, Boolean, Column, Double, Index, Integer, Table, Text, false
+from sqlalchemy import BigInteger, Boolean, Column, Double, Index, Integer, Table, Text, false, text
 
 from ..db.tables import Id, Json, UtcTime, metadata, partial_index
 
@@ -24,6 +24,8 @@ ticket_state = Table(
     Column("expired", Boolean, nullable=False, server_default=false()),
     Column("expired_through", UtcTime),
     Column("last_file", Json),
+    Index("ticket_state_created", "created_at"),
+    Index("ticket_state_fields", "tags", "attributes", postgresql_using="gin", sqlite_where=false()),
     Index("ticket_state_name", "ticket_id", "source", unique=True),
     partial_index("ticket_state_key", "ticket_key", where="ticket_key IS NOT NULL"),
 )
@@ -64,6 +66,9 @@ part_spans = Table(
     Column("is_log", Boolean, nullable=False),
     Column("quoted", Boolean, nullable=False),
     Column("text", Text, nullable=False),
+    Column("corrected", Boolean, nullable=False, server_default=false()),
+    Index("part_spans_label", "label", "confidence"),
+    Index("part_spans_words", text("span_words(text)"), postgresql_using="gin"),
 )
 
 seen_events = Table(
@@ -83,4 +88,5 @@ corrections = Table(
     Column("part_ref", BigInteger, primary_key=True, autoincrement=False),
     Column("spans", Json, nullable=False),  # [{"start", "end", "label"}]
     Column("corrected_at", UtcTime, nullable=False),
+    Column("model_spans", Json),  # what they stand in for, as `spans.pack` gives it
 )

@@ -10,9 +10,10 @@ from sqlalchemy import Connection, case, func, select
 
 from ...intake.parts.text_fields import ENVIRONMENT_PART, FIELD_PREFIX
 from ...schemas.events import DESCRIPTION_PART, SUBJECT_PART
-from ...schemas.spans import Label, Span
+from ...schemas.spans import Span
 from ...schemas.suggestions import Section
 from ..db import bulk
+from .spans import unpack
 from .tables import part_spans, part_state, ticket_state
 
 _part = part_state.c
@@ -72,7 +73,7 @@ def load(tx: Connection, ticket_refs: Collection[int]) -> list[Thread]:
             parts.append((row.written_at, row.part_ref, thread, row.section, row.text))
     spans = _spans(tx, [part[1] for part in parts])
     for _, part_ref, thread, section, text in sorted(parts, key=lambda part: part[:2]):
-        thread.sections.setdefault(section, []).append((text, spans_in(text, spans[part_ref])))
+        thread.sections.setdefault(section, []).append((text, unpack(text, spans[part_ref])))
     return list(threads.values())
 
 
@@ -85,11 +86,6 @@ def refs_after(tx: Connection, ticket_ref: int, limit: int) -> Sequence[int]:
     """The next tickets in the order in which they were stored, deleted ones too."""
     ids = ticket_state.c.id
     return tx.scalars(select(ids).where(ids > ticket_ref).order_by(ids).limit(limit)).all()
-
-
-def spans_in(text: str, rows: Sequence[Sequence[Any]]) -> list[Span]:
-    """Each row has a span's start, end, label, confidence and `is_log`."""
-    return [Span(start, end, Label(label), sure, is_log, text[start:end]) for start, end, label, sure, is_log in rows]
 
 
 def _spans(tx: Connection, part_refs: Collection[int]) -> dict[int, list[Sequence[Any]]]:

@@ -47,6 +47,7 @@ def test_what_it_held_in_the_open_is_taken_back(upgraded):
         ("gone/1/a.log", True, False),
         ("note/1/b.log", False, True),
         ("exported-20260305T0915Z", False, True),
+        ("description", False, False),  # the two that were corrected
     }
     assert {(one["source"], one["cause"]) for one in upgraded.routed("suggestions")} == {("b", "retraction")}
 

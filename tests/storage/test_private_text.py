@@ -4,8 +4,8 @@ from itertools import permutations
 
 import pytest
 
+from support.corrections import correct
 from support.helpdesks import CREATED, HTML, TEXT, jira, jira_comment, table, zendesk
-from ticketseg.storage.tickets import corrections
 
 LATER, LATEST = "2026-03-06T00:00:00Z", "2026-03-07T00:00:00Z"
 INTERNAL_MARK = [{"key": "sd.public.comment", "value": {"internal": True}}]
@@ -101,8 +101,7 @@ def test_a_plain_repeat_of_a_description_is_no_edit(stages, order):
     assert stages.model.code_blocks.count(()) == len(stages.model.code_blocks) - 1
     with stages.database.write() as tx:
         tx.exec_driver_sql("DELETE FROM purges")
-        part = corrections.lock_part(tx, "default", "7", "description")
-        corrections.save(tx, part["id"], [{"start": 0, "end": 3, "label": "code"}])
+    correct(stages, (0, 3, "code"), ticket_id="7")
 
     stages.receive(later("status_changed", {"current": "SOLVED"}, LATEST, status="SOLVED"))
     assert stages.column("SELECT status FROM tickets") == ["resolved"]

@@ -2,15 +2,16 @@
 
 from typing import Annotated, Any
 
-from fastapi import APIRouter, Query
+from fastapi import APIRouter, Query, Request
+from fastapi.responses import JSONResponse
 from pydantic import Field
 
-from ....schemas.spans import Label
+from ....schemas.spans import Label, Mark
 from ....services.exports.formats import json_lines
 from ....services.queries.tickets import stream_corrections
 from ....services.tickets import corrections
-from ..dependencies import CallerAccess, ExportAccess
-from ..shapes import Name, RequestModel
+from ..dependencies import CallerAccess, ExportAccess, State
+from ..shapes import ApiModel, Name, RequestModel
 from .downloads import Download
 
 router = APIRouter(tags=["Corrections"])
@@ -24,31 +25,56 @@ class Labelled(RequestModel):
     label: Label
 
 
-class PartName(RequestModel):
+class PartRequest(RequestModel):
     source: Name
     ticket_id: Name
     part_id: Name
+    correction_version: Name | None = None
+    """As the ticket's part gave it. With it, the request is refused if the correction has changed since."""
+
+    def name(self) -> tuple[str, str, str]:
+        return self.source, self.ticket_id, self.part_id
 
 
-class Correction(PartName):
+class Correction(PartRequest):
     text_version: str
     """As the ticket's part gave it, so that offsets are never applied to a text that has changed since."""
     spans: list[Labelled]
     """All the spans of the part. An empty list says that it is all prose."""
 
 
-@router.put("/corrections", response_model=list[Labelled])
-def correct(correction: Correction, access: CallerAccess) -> Any:
-    """Replaces a part's correction, and returns its spans in order, without white space at their edges."""
-    name = (correction.source, correction.ticket_id, correction.part_id)
-    spans = [corrections.CorrectedSpan(one.start, one.end, one.label) for one in correction.spans]
-    return corrections.correct(access, name, correction.text_version, spans)
+class Conflict(ApiModel):
+    """The text has changed, and there is only a `detail`. Or the correction has, and this is how it stands."""
+
+    detail: str
+    correction: list[Labelled] | None = None
+    correction_version: str | None = None
 
 
-@router.delete("/corrections", status_code=204)
-def drop_correction(name: Annotated[PartName, Query()], access: CallerAccess) -> None:
-    """Forgets a part's correction."""
-    corrections.drop(access, (name.source, name.ticket_id, name.part_id))
+_CONFLICT: dict[int | str, dict[str, Any]] = {409: {"model": Conflict}}
+
+
+@router.put("/corrections", response_model=list[Labelled], responses=_CONFLICT)
+def correct(correction: Correction, access: CallerAccess, state: State) -> Any:
+    """Makes these the part's spans everywhere, and returns them in order, without white space at their edges."""
+    marks = [Mark(one.start, one.end, one.label) for one in correction.spans]
+    saved = corrections.correct(
+        access, correction.name(), correction.text_version, marks, correction.correction_version
+    )
+    state.arrivals.set()
+    return [mark._asdict() for mark in saved]
+
+
+@router.delete("/corrections", status_code=204, responses=_CONFLICT)
+def drop_correction(part: Annotated[PartRequest, Query()], access: CallerAccess, state: State) -> None:
+    """Gives the part the model's spans back."""
+    corrections.drop(access, part.name(), part.correction_version)
+    state.arrivals.set()
+
+
+async def explain_conflict(_request: Request, conflict: Any) -> JSONResponse:
+    marks = conflict.marks and [mark._asdict() for mark in conflict.marks]
+    return JSONResponse({"detail": str(conflict), "correction": marks, "correction_version": conflict.version}, 409)
 
 
 @router.get("/corrections", response_class=Download, status_code=200)

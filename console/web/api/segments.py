@@ -30,6 +30,8 @@ class Span(ApiModel):
     is_log: bool
     quoted: bool = False
     """It only repeats an earlier message."""
+    corrected: bool = False
+    """It is of a person's correction, not of the model."""
     text: str
 
 

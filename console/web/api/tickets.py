@@ -51,7 +51,9 @@ class Part(ApiModel):
     """Null until the part is segmented."""
     spans: list[Span]
     correction: list[Labelled] | None
-    """An analyst's spans, if there are any."""
+    """A person's correction, if there is one. `spans` are then its spans."""
+    correction_version: str
+    """Changes with the correction. Send it along with a new one, so that no other person's is overwritten."""
 
 
 class TicketDetails(Ticket):

@@ -4,14 +4,15 @@ import { remove, send } from "./api.js";
 import { fill, h, toast } from "./dom.js";
 import { LABELS, marked } from "./spans.js";
 
+const QUOTED_CHARS = 80;
 const PROSE = "prose";
 const CHOICES = [[PROSE, "Prose"], ...Object.entries(LABELS)];
 
-/** `done` is called with the part's correction, which is null if it has none. */
-export function editor(ticket, part, done) {
+/** `reread` gives a part as it is now, and `done` is called with that. */
+export function editor(ticket, part, reread, done) {
   const name = { source: ticket.source, ticket_id: ticket.ticket_id, part_id: part.part_id };
   const characters = [...part.text];
-  let spans = (part.correction ?? part.spans).map(({ start, end, label }) => ({ start, end, label }));
+  let spans = marksOf(part);
   let selected = null;
 
   // Editable only so that it has a caret: every change to the text is refused.
@@ -45,30 +46,70 @@ export function editor(ticket, part, done) {
   }
 
   async function save() {
-    const saved = await send("PUT", "corrections", { ...name, text_version: part.text_version, spans });
-    toast("Saved as training data.");
-    done(saved);
+    await write((version) => send("PUT", "corrections", { ...name, ...version, text_version: part.text_version, spans }));
   }
 
-  async function forget() {
-    await remove("corrections", name);
-    done(null);
+  async function drop() {
+    await write((version) => remove("corrections", { ...name, ...version }));
+  }
+
+  async function write(request) {
+    try {
+      await request({ correction_version: part.correction_version });
+    } catch (error) {
+      const now = error.status === 409 && (await reread(part));
+      if (now?.text_version !== part.text_version) throw error;
+      return combineWith(now);
+    }
+    done(await reread(part));
+  }
+
+  /** Someone else was quicker: their changes are listed, and ours are put on top of them for another look. */
+  function combineWith(now) {
+    const [theirs, ours] = [marksOf(now), spans].map((marks) => changes(marksOf(part), marks));
+    spans = ours.reduce((marks, change) => relabelled(marks, change, characters), marksOf(now));
+    part = now;
+    const item = (change) => {
+      const words = characters.slice(change.start, change.end);
+      const quote = words.slice(0, QUOTED_CHARS).join("") + (words.length > QUOTED_CHARS ? "…" : "");
+      const overlaps = ours.filter(({ start, end }) => start < change.end && change.start < end);
+      const isOverruled = overlaps.length > 0 && !overlaps.some((own) => isSame(own, change));
+      return h("li", h("q", quote), ` is now ${LABELS[change.label] ?? "Prose"}`, isOverruled && h("b", " (your change takes its place)"));
+    };
+    fill(
+      conflict,
+      h("b", `Not saved: someone else ${now.correction ? "corrected this part" : "dropped this correction"} meanwhile.`),
+      h("ul", theirs.map(item)),
+      h("p", "The text below now has their changes and yours. Save to keep both, or cancel to keep only theirs."),
+    ).hidden = false;
+    dropButton.hidden = !now.correction;
+    fill(text, marked(part.text, spans));
+    conflict.scrollIntoView({ block: "center" });
   }
 
   const choice = ([label, title], key) =>
     h("button", { "data-label": label, onmousedown: (event) => event.preventDefault(), onclick: () => apply(label) }, h("kbd", key), title);
+  const conflict = h(".conflict", { role: "alert", hidden: true });
+  const dropButton = h("button", { onclick: drop, hidden: !part.correction }, "Drop correction");
   const tools = h(
     ".row.tools",
     CHOICES.map(choice),
-    h(
-      ".row.end",
-      part.correction && h("button", { onclick: forget }, "Drop correction"),
-      h("button", { onclick: () => done(part.correction) }, "Cancel"),
-      h("button.primary", { onclick: save }, "Save"),
-    ),
-    h("p.soft.small", "Select text, or put the cursor in a span, and choose its label. The whole part becomes training data."),
+    h(".row.end", dropButton, h("button", { onclick: () => done(part) }, "Cancel"), h("button.primary", { onclick: save }, "Save")),
+    h("p.soft.small", "Select text, or put the cursor in a span, and choose its label. These spans replace the model's everywhere."),
   );
-  return [tools, text];
+  return [tools, conflict, text];
+}
+
+const marksOf = (part) => part.spans.map(({ start, end, label }) => ({ start, end, label }));
+const isSame = (one, other) => one.start === other.start && one.end === other.end && one.label === other.label;
+
+/** The stretches that `relabelled` needs to make `after` of `before`. */
+function changes(before, after) {
+  const onlyIn = (marks, others) => marks.filter((mark) => !others.some((other) => isSame(mark, other)));
+  const added = onlyIn(after, before);
+  const isCovered = (mark) => added.some(({ start, end }) => start <= mark.start && mark.end <= end);
+  const removed = onlyIn(before, after).filter((mark) => !isCovered(mark));
+  return [...removed.map((mark) => ({ ...mark, label: PROSE })), ...added];
 }
 
 /** The spans after `range` has taken its stretch from the others. */

@@ -19,8 +19,8 @@ export const labelBadges = (counts) =>
     .filter((label) => counts[label])
     .map((label) => h("span.badge", { "data-label": label }, `${LABELS[label]}${counts[label] > 1 ? ` ${counts[label]}` : ""}`));
 
-function caption({ label, is_log, quoted, confidence }) {
-  const sure = confidence !== undefined && `${Math.round(100 * confidence)}%`;
+function caption({ label, is_log, quoted, confidence, corrected }) {
+  const sure = corrected ? "corrected" : confidence !== undefined && `${Math.round(100 * confidence)}%`;
   return [LABELS[label], is_log && "log", quoted && "quoted", sure].filter(Boolean).join(" · ");
 }
 

@@ -54,6 +54,19 @@ export async function ticket(name) {
   const tags = one.tags?.map((tag) => h("a.badge", { href: link("tickets", { tag }) }, tag));
   const attributes = Object.entries(one.attributes ?? {}).map(([key, value]) => [key, typeof value === "string" ? value : JSON.stringify(value)]);
   const parts = one.parts.filter((part) => part.text.trim() && (part.part_id !== "subject" || part.spans.length || part.correction));
+  const errors = h(".stack");
+  const showErrors = (groups) => {
+    fill(errors, card("Errors", list(groups.map((group) => briefGroupItem(group))))).hidden = !groups.length;
+  };
+  showErrors(one.errors);
+
+  /** The part as it is now. Only it and the errors are shown anew, as another part may be in the editor. */
+  async function reread({ part_id }) {
+    const now = await get("ticket", name);
+    showErrors(now.errors);
+    return now.parts.find((part) => part.part_id === part_id);
+  }
+
   return [
     heading(
       one.subject || ticketName(one),
@@ -62,10 +75,10 @@ export async function ticket(name) {
     ),
     h(
       ".columns",
-      h(".stack", parts.length ? parts.map((part) => partCard(one, part)) : h(".card", empty("This ticket has no further text."))),
+      h(".stack", parts.length ? parts.map((part) => partCard(one, part, reread)) : h(".card", empty("This ticket has no further text."))),
       h(
         "aside.stack",
-        one.errors.length > 0 && card("Errors", list(one.errors.map((group) => briefGroupItem(group)))),
+        errors,
         card("Suggestions", await suggestions(one)),
         attributes.length > 0 && card("Attributes", facts(attributes)),
       ),
@@ -83,25 +96,25 @@ async function suggestions({ source, ticket_id, suggestions: stored }) {
   }
 }
 
-function partCard(ticket, part) {
+function partCard(ticket, part, reread) {
   const body = h("div");
   const state = h("span.row");
   const correct = h("button.quiet.end", { onclick: edit }, "Correct spans");
 
   function show() {
     fill(state, part.correction ? badge("corrected", "green") : !part.model_version && badge("not segmented yet", "amber"));
-    fill(body, h(".text", marked(part.text, part.correction ?? part.spans)));
+    fill(body, h(".text", marked(part.text, part.spans)));
     correct.hidden = false;
   }
 
   function edit() {
     correct.hidden = true;
-    const done = (correction) => {
-      part.correction = correction;
+    const done = (now) => {
+      part = now ?? { ...part, text: "", spans: [], correction: null };
       show();
       correct.focus();
     };
-    fill(body, editor(ticket, part, done)).querySelector(".text").focus({ preventScroll: true });
+    fill(body, editor(ticket, part, reread, done)).querySelector(".text").focus({ preventScroll: true });
   }
 
   show();

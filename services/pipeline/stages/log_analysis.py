@@ -15,10 +15,11 @@ from ....analysis.errors.fingerprints import VERSION, Sighting, find_faults
 from ....analysis.errors.trends import is_new
 from ....analysis.templates import drain, excerpts
 from ....schemas.routed import Cause, ticket_name
-from ....schemas.spans import StoredSpan
+from ....schemas.spans import Label, StoredSpan
 from ....storage.errors import log_parts, sightings, template_uses
 from ....storage.errors.log_parts import Part
 from ....storage.tickets import spans
+from ....storage.tickets.parts import find as find_parts
 from ...context import Context
 from ...errors import alerts
 from ...telemetry.log import log, log_tickets
@@ -46,7 +47,7 @@ class LogAnalysis(ConsumerStage):
         if not events:
             return
         with self._database.read() as tx:
-            refs = log_parts.find(tx, {name for name, _ in events})
+            refs = find_parts(tx, {name for name, _ in events})
         parts = self._follow(refs.values())
         # Apart from the analysis, which another event of the part or a rebuild may have done already.
         now = self._clock()
@@ -111,15 +112,17 @@ class LogAnalysis(ConsumerStage):
 
 
 def _stamp(part: Part) -> str:
-    return f"{VERSION} {part.text_digest} {part.model_version} {part.created_at.timestamp()}"
+    spans_by = part.corrected_at.timestamp() if part.corrected_at else part.model_version
+    return f"{VERSION} {part.text_digest} {spans_by} {part.created_at.timestamp()}"
 
 
 def _find(part: Part, stored: Sequence[StoredSpan]) -> _Findings:
-    own = [span for span in stored if not span.quoted]
+    own = [span for span in stored if not span.quoted or (span.corrected and span.label is Label.ERROR)]
     # Only such a part is routed here, and a rebuild must find what the stream did.
     if any(map(concerns_logs, own)):
         try:
-            return _Findings([_row(sighting) for sighting in find_faults(own)], excerpts.read_logs(own))
+            faults = find_faults(own, confirmed=part.corrected_at is not None)
+            return _Findings([_row(sighting) for sighting in faults], excerpts.read_logs(own))
         except Exception:  # noqa: BLE001 - one text must not hold up the deletions behind it
             log.exception("a part could not be analysed", part_ref=part.part_ref)
     return _Findings([], Counter())

@@ -15,6 +15,7 @@ from ....schemas.routed import ticket_name
 from ....storage.search import articles, index_state, suggestion_sets
 from ....storage.search.index_state import IndexState
 from ....storage.tickets import names, threads
+from ....storage.tickets.spans import unpack
 from ...context import Context
 from ...queries.searching import citable, document_of, open_index, search_for
 from ...telemetry import metrics
@@ -172,7 +173,7 @@ def _article_document(row: Mapping[Any, Any]) -> Document | Deletion:
     key = Key(row["source"], row["article_id"], "article")
     if row["text"] is None:
         return Deletion(key, row["version"])
-    body = Passage(row["text"], threads.spans_in(row["text"], row["spans"]))
+    body = Passage(row["text"], unpack(row["text"], row["spans"]))
     if row["internal"]:
         return Document(key=key, version=row["version"], notes=[Passage(row["title"]), body])
     return Document(key=key, version=row["version"], subject=row["title"], text=[body])

@@ -18,11 +18,11 @@ def concerns_logs(span: Span) -> bool:
     return span.is_log or span.label is Label.ERROR
 
 
-def in_part(span: Span, quotes: Sequence[Range]) -> StoredSpan:
+def in_part(span: Span, quotes: Sequence[Range], *, corrected: bool = False) -> StoredSpan:
     """A span is quoted when most of it lies in its part's `quotes`."""
     quoted_chars = sum(max(0, min(end, span.end) - max(start, span.start)) for start, end in quotes)
     quoted = 2 * quoted_chars > span.end - span.start
-    return StoredSpan(span.start, span.end, span.label, span.confidence, span.is_log, span.text, quoted)
+    return StoredSpan(span.start, span.end, span.label, span.confidence, span.is_log, span.text, quoted, corrected)
 
 
 def span_json(span: StoredSpan) -> dict[str, Any]:
@@ -37,6 +37,8 @@ def span_json(span: StoredSpan) -> dict[str, Any]:
     }
     if span.quoted:
         fields["quoted"] = True
+    if span.corrected:
+        fields["corrected"] = True
     return fields
 
 

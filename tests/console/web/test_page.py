@@ -144,7 +144,7 @@ def test_search_and_paste(desk, page):
     expect(page.locator("mark b")).to_have_text(["ibis", "land"])
     with page.expect_download() as download:
         page.get_by_role("button", name="Export CSV").click()
-    assert download.value.path().read_text(encoding="utf-8-sig").splitlines()[1].endswith("E: The ibis cannot land")
+    assert download.value.path().read_text(encoding="utf-8-sig").splitlines()[1].endswith("ibis cannot land,false")
 
     page.get_by_role("link", name="Paste").click()
     page.get_by_label("Text", exact=True).fill("😀 Look:\nE: The ibis cannot land\npassword = hunter2secret")

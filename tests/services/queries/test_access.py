@@ -8,6 +8,7 @@ import pytest
 from support.web import new_desk
 from ticketseg.console.web.dependencies import caller_of_request
 from ticketseg.schemas.errors import NotAllowedError, NotFoundError
+from ticketseg.schemas.spans import Label, Mark
 from ticketseg.schemas.updates import PartText, Update
 from ticketseg.services.articles import ArticleImport
 from ticketseg.services.context import Context
@@ -52,7 +53,8 @@ def desk(request, tmp_path_factory):
         desk.operator = Access(desk.database, desk.state.settings, OPERATOR)
         for name in [("quokka", "9"), ("acme", "1"), ("acme", "2")]:
             for part in tickets.get_ticket(desk.operator, *name)["parts"]:
-                corrections.correct(desk.operator, (*name, part["part_id"]), part["text_version"], [])
+                marks = [Mark(span["start"], span["end"], Label(span["label"])) for span in part["spans"]]
+                corrections.correct(desk.operator, (*name, part["part_id"]), part["text_version"], marks)
         [desk.crash] = errors.list_groups(desk.operator, errors.GroupSelection(search="KeyError"), None).items
         yield desk
 

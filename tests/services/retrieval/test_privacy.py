@@ -7,6 +7,7 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
+from support.corrections import correct
 from support.pipeline import context_of, rows, update
 from support.retrieval import files_holding, ticket
 from ticketseg.analysis.search import Query, Scope
@@ -14,7 +15,6 @@ from ticketseg.schemas.updates import Refusal
 from ticketseg.services.privacy import erasure
 from ticketseg.services.privacy.masking import MaskCounts, mask_stored
 from ticketseg.storage.queues import purges
-from ticketseg.storage.tickets import corrections
 
 MARKER = "Qzxjvwkpfh"
 NOW = datetime.now(UTC)
@@ -40,9 +40,7 @@ def plant(desk):
     with desk.stage() as stage:
         stage.suggest(desk.refs())
     desk.store(update("1", part_id="waiting", body=MARKER, minute=3))
-    with desk.database.write() as tx:
-        part_ref = tx.exec_driver_sql("SELECT id FROM part_state WHERE part_id = 'reply'").scalar_one()
-        corrections.save(tx, part_ref, [{"start": 6, "end": 16, "label": "code"}])
+    correct(desk, (6, 16, "code"), part_id="reply")
     planted = {"ticket_state", "part_state", "part_spans", "outbox", "dead_letters", "group_state", "template_state"}
     assert desk.tables_holding(MARKER) >= planted
 
