@@ -41,7 +41,8 @@ def _search(text: str, options: ReadOptions) -> tuple[list[Finding], str]:
     """A mask changes how its neighbours read, so the search is repeated until it finds nothing new."""
     findings: list[Finding] = []
     for _ in range(_MOST_ROUNDS):
-        found = merged(sorted(each for each in _candidates(text, options) if _is_to_hide(text, each, options)))
+        if found := _candidates(text, options):  # most texts have none, and are spared the sorting
+            found = merged(sorted(each for each in found if _is_to_hide(text, each, options)))
         if not found:
             break
         findings += found

@@ -1,12 +1,11 @@
 """What is masked, and what is not. «» marks the secret. Tokens are put together here, so that no scanner sees one."""
 
 import json
+import random
 import re
 from pathlib import Path
 
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
 from support.helpdesks import from_message
 from ticketseg.intake.masking import mask
@@ -252,10 +251,12 @@ def test_every_field_is_masked_and_after_its_markup_is_gone():
 PIECES = re.findall(r"\w+|\W", " ".join(SECRETS).replace("«", "").replace("»", ""))
 
 
-@settings(max_examples=1000, derandomize=True, deadline=None)
-@given(st.lists(st.sampled_from([*SECRETS, *ORDINARY, *PIECES]) | st.text(max_size=2), max_size=8))
-def test_masks_keep_the_length_change_only_to_stars_and_are_idempotent(pieces):
-    text = re.sub("[«»]", "", "".join(pieces))
-    masked = mask(text, PERSONAL)
-    assert all(new in (old, "*") for old, new in zip(text, masked, strict=True))
-    assert mask(masked, PERSONAL) == masked
+def test_masks_keep_the_length_change_only_to_stars_and_are_idempotent():
+    generator = random.Random(0)
+    characters = [chr(generator.randrange(limit)) for limit in (0x20, 0x100, 0x3000, 0x110000) for _ in range(200)]
+    pieces = [*SECRETS, *ORDINARY, *PIECES, *characters]
+    for _ in range(1000):
+        text = re.sub("[«»]", "", "".join(generator.choices(pieces, k=generator.randint(1, 8))))
+        masked = mask(text, PERSONAL)
+        assert all(new in (old, "*") for old, new in zip(text, masked, strict=True)), text
+        assert mask(masked, PERSONAL) == masked, text
