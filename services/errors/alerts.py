@@ -9,17 +9,17 @@ from sqlalchemy import Connection
 from ...analysis.errors.trends import find_spike, is_new
 from ...schemas.alerts import Activity, Alert
 from ...schemas.routed import Message, Stream, event_id
-from ...storage.errors import alerts, log_parts
+from ...storage.errors import alerts, analysed_parts
 from ...storage.errors.alerts import Mark, Sighting
 from ...storage.queues import outbox
 
 
-def raise_for(tx: Connection, live: Sequence[log_parts.Part], now: datetime) -> list[Alert]:
+def raise_for(tx: Connection, live: Sequence[analysed_parts.Part], now: datetime) -> list[Alert]:
     """Puts into the outbox what the faults of these live parts give cause for.
 
     An alert takes its words from one part and is tied to it, so that deleting or editing the part withdraws it.
     """
-    log_parts.lock(tx, {part.ticket_ref for part in live})
+    analysed_parts.lock(tx, {part.ticket_ref for part in live})
     earliest = {seen.group_ref: seen for seen in reversed(alerts.recent_sightings(tx, live, now))}
     raised: list[Alert] = []
     messages: list[Message] = []

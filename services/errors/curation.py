@@ -3,13 +3,19 @@
 Each returns the groups that it leaves changed, with their `fingerprint`, `title`, `ticket_count` and `muted`.
 """
 
+import re
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from sqlalchemy import Connection
 
+from ...schemas.errors import BadInputError
 from ...storage.errors import choices
 from ..queries.access import Access
+
+MAX_NAME_CHARS = 200
+
+_UNPRINTABLE = re.compile("[\x00-\x1f\x7f\ud800-\udfff]")
 
 Changed = Sequence[Mapping[Any, Any]]
 
@@ -20,7 +26,7 @@ def change(
     """None leaves the name or the muting as it is."""
 
     def set_both(tx: Connection) -> list[str]:
-        renamed = [choices.rename(tx, one, name) for one in fingerprints] if name is not None else []
+        renamed = [_rename(tx, one, name) for one in fingerprints] if name is not None else []
         return [choices.mute(tx, one, muted) for one in fingerprints] if muted is not None else renamed
 
     return _decide(access, fingerprints, set_both)
@@ -32,6 +38,23 @@ def merge(access: Access, fingerprints: Sequence[str], into: str) -> Changed:
 
 def unmerge(access: Access, fingerprint: str) -> Changed:
     return _decide(access, [fingerprint], lambda tx: choices.unmerge(tx, fingerprint))
+
+
+def drop_copied_names(tx: Connection) -> None:
+    choices.drop_names(tx, [group.id for group in choices.named(tx) if _copies(group.name, group.title)])
+
+
+def _rename(tx: Connection, fingerprint: str, name: str) -> str:
+    """An empty name gives the group its own title back. So does that title: as a name it would outlive its ticket."""
+    name = " ".join(name.split())
+    if len(name) > MAX_NAME_CHARS or _UNPRINTABLE.search(name):
+        raise BadInputError(f"a group's name is at most {MAX_NAME_CHARS} printable characters")
+    is_own = name and not _copies(name, choices.own_title(tx, fingerprint))
+    return choices.rename(tx, fingerprint, name if is_own else None)
+
+
+def _copies(name: str, title: str | None) -> bool:
+    return title is not None and "".join(name.split()) == "".join(title[:MAX_NAME_CHARS].split())
 
 
 def _decide(access: Access, named: Sequence[str], write: Callable[[Connection], Sequence[str]]) -> Changed:

@@ -5,9 +5,9 @@ It runs in the upgrade's transaction, after the migrations, as consumers have to
 
 from sqlalchemy import Connection
 
-from ...storage.errors import choices
 from ...storage.tickets import state
 from ...storage.tickets.records import Ticket
+from ..errors import curation
 from . import changes, suggestions
 from .rules import edits
 from .rules.audiences import Audiences
@@ -27,7 +27,7 @@ def repair_0005(tx: Connection, audiences: Audiences, *, hide_exported_comments:
                 _repair(ticket, hide_exported_comments)
         changes.save(tx, batch)
     suggestions.confine(tx, audiences)
-    choices.drop_copied_names(tx)
+    curation.drop_copied_names(tx)
 
 
 def _repair(ticket: Ticket, hide_exported_comments: bool) -> None:

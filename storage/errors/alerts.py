@@ -9,7 +9,7 @@ from sqlalchemy import Connection, Row, Select, func, select
 from ...schemas.alerts import BASELINE, DAY, HOUR, Activity
 from ..db import bulk
 from ..tickets.tables import part_state, ticket_state
-from . import log_parts
+from . import analysed_parts
 from .tables import fault_sightings, group_state, group_tickets
 
 Sighting = Row[Any]
@@ -39,7 +39,7 @@ def activity(tx: Connection, group_refs: Collection[int], now: datetime) -> dict
     }
 
 
-def recent_sightings(tx: Connection, parts: Sequence[log_parts.Part], now: datetime) -> Sequence[Sighting]:
+def recent_sightings(tx: Connection, parts: Sequence[analysed_parts.Part], now: datetime) -> Sequence[Sighting]:
     """The parts' sightings of the last day whose text is still there, the earliest first."""
     seen = fault_sightings.c
     query: Select[Any] = (
@@ -53,7 +53,7 @@ def recent_sightings(tx: Connection, parts: Sequence[log_parts.Part], now: datet
         .join_from(fault_sightings, group_state, group_state.c.id == seen.group_ref)
         .join(ticket_state, ticket_state.c.id == seen.ticket_ref)
         .join(part_state, (part_state.c.id == seen.part_ref) & (part_state.c.text_digest == seen.text_digest))
-        .where(log_parts.among_parts(tx, fault_sightings, parts), seen.created_at > now - DAY)
+        .where(analysed_parts.among_parts(tx, fault_sightings, parts), seen.created_at > now - DAY)
     )
     return tx.execute(query.order_by(seen.created_at, seen.part_ref)).all()
 

@@ -9,15 +9,12 @@ from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, Row, func, select
 
-from ...schemas.errors import BadInputError, NotFoundError
+from ...schemas.errors import NotFoundError
 from ..db import bulk
-from . import log_parts, sightings
+from . import analysed_parts, sightings
 from .tables import fault_sightings, group_state
 
-MAX_NAME_CHARS = 200
-
 _FINGERPRINT_START = re.compile(r"v[0-9]{1,3}-[0-9a-f]{4,20}")
-_UNPRINTABLE = re.compile("[\x00-\x1f\x7f\ud800-\udfff]")
 
 
 def group_ref(tx: Connection, fingerprint: str) -> int:
@@ -31,27 +28,26 @@ def mute(tx: Connection, fingerprint: str, muted: bool = True) -> str:
     return _set(tx, fingerprint, muted=muted)
 
 
-def rename(tx: Connection, fingerprint: str, name: str) -> str:
-    """An empty name gives the group its own title back. So does that title: as a name it would outlive its ticket."""
-    name = " ".join(name.split())
-    if len(name) > MAX_NAME_CHARS or _UNPRINTABLE.search(name):
-        raise BadInputError(f"a group's name is at most {MAX_NAME_CHARS} printable characters")
-    title = tx.scalar(select(group_state.c.title).where(group_state.c.id == group_ref(tx, fingerprint)))
-    return _set(tx, fingerprint, name=name if name and not _copies(name, title) else None)
+def rename(tx: Connection, fingerprint: str, name: str | None) -> str:
+    return _set(tx, fingerprint, name=name)
 
 
-def drop_copied_names(tx: Connection) -> None:
-    named = tx.execute(select(*group_state.c["id", "name", "title"]).where(group_state.c.name.is_not(None)))
-    bulk.update(tx, group_state, [{"id": row.id, "name": None} for row in named if _copies(row.name, row.title)])
+def own_title(tx: Connection, fingerprint: str) -> str | None:
+    return tx.scalar(select(group_state.c.title).where(group_state.c.id == group_ref(tx, fingerprint)))
 
 
-def _copies(name: str, title: str | None) -> bool:
-    return title is not None and "".join(name.split()) == "".join(title[:MAX_NAME_CHARS].split())
+def named(tx: Connection) -> Sequence[Row[Any]]:
+    """The `id`, `name` and own `title` of each group that has a name."""
+    return tx.execute(select(*group_state.c["id", "name", "title"]).where(group_state.c.name.is_not(None))).all()
+
+
+def drop_names(tx: Connection, group_refs: Sequence[int]) -> None:
+    bulk.update(tx, group_state, [{"id": ref, "name": None} for ref in group_refs])
 
 
 def merge(tx: Connection, fingerprints: Sequence[str], into: str) -> str:
     """The groups' past and future tickets count for `into`, whose name and muting then hold for all."""
-    log_parts.lock(tx)
+    analysed_parts.lock(tx)
     target = group_ref(tx, into)
     others = {group_ref(tx, fingerprint) for fingerprint in fingerprints} - {target}
     members = bulk.among(tx, group_state.c.id, others) | bulk.among(tx, group_state.c.merged_into, others)
@@ -62,7 +58,7 @@ def merge(tx: Connection, fingerprints: Sequence[str], into: str) -> str:
 
 def unmerge(tx: Connection, fingerprint: str) -> list[str]:
     """Takes a fingerprint out of the group that it was merged into or, given that group, all. Returns them."""
-    log_parts.lock(tx)
+    analysed_parts.lock(tx)
     found = _find(tx, fingerprint)
     members = group_state.c.id == found.id if found.merged_into else group_state.c.merged_into == found.id
     freeing = group_state.update().where(members).values(merged_into=None).returning(group_state.c.fingerprint)
@@ -81,7 +77,7 @@ def states(tx: Connection, fingerprints: Sequence[str]) -> Sequence[Mapping[Any,
 
 
 def _set(tx: Connection, fingerprint: str, **values: object) -> str:
-    log_parts.lock(tx)
+    analysed_parts.lock(tx)
     setting = group_state.update().where(group_state.c.id == group_ref(tx, fingerprint)).values(values)
     return tx.execute(setting.returning(group_state.c.fingerprint)).scalar_one()
 

@@ -1,4 +1,4 @@
-"""Writing the faults that parts show, and keeping their groups in step. The caller holds `log_parts.lock`."""
+"""Writing the faults that parts show, and keeping their groups in step. The caller holds `analysed_parts.lock`."""
 
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
@@ -8,7 +8,7 @@ from sqlalchemy import Connection, func, select
 
 from ..db import bulk
 from ..tickets.tables import ticket_state
-from .log_parts import Part, among_parts
+from .analysed_parts import Part, among_parts
 from .tables import fault_sightings, group_state, group_tickets
 
 

@@ -1,4 +1,4 @@
-"""Writing the templates that parts use, and keeping their counts in step. The caller holds `log_parts.lock`."""
+"""Writing the templates that parts use, and keeping their counts in step. The caller holds `analysed_parts.lock`."""
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Mapping, Sequence
@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from sqlalchemy import Connection, func, select
 
 from ..db import bulk
-from .log_parts import Part, among_parts
+from .analysed_parts import Part, among_parts
 from .tables import template_state, template_uses
 
 Template = tuple[str, str, str]

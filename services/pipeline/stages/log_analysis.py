@@ -16,8 +16,8 @@ from ....analysis.errors.trends import is_new
 from ....analysis.templates import drain, excerpts
 from ....schemas.routed import Cause, ticket_name
 from ....schemas.spans import Label, StoredSpan
-from ....storage.errors import log_parts, sightings, template_uses
-from ....storage.errors.log_parts import Part
+from ....storage.errors import analysed_parts, sightings, template_uses
+from ....storage.errors.analysed_parts import Part
 from ....storage.tickets import spans
 from ....storage.tickets.parts import find as find_parts
 from ...context import Context
@@ -63,7 +63,7 @@ class LogAnalysis(ConsumerStage):
     def purge(self, ticket_refs: Collection[int]) -> None:
         """Brings the groups and templates of these tickets in line with what is stored now. Raises no alert."""
         with self._database.read() as tx:
-            part_refs = log_parts.of_tickets(tx, ticket_refs)
+            part_refs = analysed_parts.of_tickets(tx, ticket_refs)
         self._follow(part_refs)
 
     def rebuild(self, on_progress: Callable[[int], object] = lambda parts: None) -> int:
@@ -71,14 +71,14 @@ class LogAnalysis(ConsumerStage):
         done = last = 0
         while True:
             with self._database.read() as tx:
-                part_refs = log_parts.following(tx, last, _BATCH_PARTS)
+                part_refs = analysed_parts.following(tx, last, _BATCH_PARTS)
             if not part_refs:
                 break
             self._follow(part_refs, again=True)
             done, last = done + len(part_refs), part_refs[-1]
             on_progress(done)
         with self._database.write() as tx:
-            log_parts.lock(tx)
+            analysed_parts.lock(tx)
             sightings.recount(tx)
             template_uses.recount(tx)
         return done
@@ -86,7 +86,7 @@ class LogAnalysis(ConsumerStage):
     def _follow(self, part_refs: Collection[int], *, again: bool = False) -> list[Part]:
         """Returns the parts as they were at the start."""
         with self._database.read() as tx:
-            parts = log_parts.load(tx, part_refs)
+            parts = analysed_parts.load(tx, part_refs)
         pending = [part for part in parts if again or part.stamp != _stamp(part)]
         while pending:
             some = batches(pending, lambda part: part.span_chars, max_items=_BATCH_PARTS, max_size=_BATCH_CHARS)
@@ -102,12 +102,12 @@ class LogAnalysis(ConsumerStage):
             stored = spans.load(tx, [part.part_ref for part in parts])
         findings = {part: _find(part, stored[part.part_ref]) for part in parts}
         with self._database.write() as tx:
-            log_parts.lock(tx, {part.ticket_ref for part in parts})
-            present = log_parts.load(tx, stored)
+            analysed_parts.lock(tx, {part.ticket_ref for part in parts})
+            present = analysed_parts.load(tx, stored)
             current = {part: findings[part] for part in present if part in findings}
             sightings.replace(tx, {part: found.faults for part, found in current.items()})
             _mine(tx, {part: found.messages for part, found in current.items()})
-            log_parts.mark(tx, {part.part_ref: _stamp(part) for part in current})
+            analysed_parts.mark(tx, {part.part_ref: _stamp(part) for part in current})
         return [part for part in present if part not in current and part.stamp != _stamp(part)]
 
 

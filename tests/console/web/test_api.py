@@ -90,9 +90,14 @@ class Part:
         self.name = {"source": self.source, "ticket_id": "1", "part_id": "description"}
         self.version = desk.get("ticket", source=self.source, ticket_id="1")["parts"][0]["text_version"]
 
-    def correct(self, *ranges):
+    def read(self):
+        return self.desk.get("ticket", source=self.source, ticket_id="1")["parts"][0]
+
+    def correct(self, *ranges, **fields):
         spans = [{"start": start, "end": end, "label": "code"} for start, end in ranges]
-        return self.desk.client.put("/v1/corrections", json=self.name | {"text_version": self.version, "spans": spans})
+        return self.desk.client.put(
+            "/v1/corrections", json=self.name | {"text_version": self.version, "spans": spans, **fields}
+        )
 
     def exported(self):
         lines = map(json.loads, self.desk.client.get("/v1/corrections").content.splitlines())
@@ -115,6 +120,36 @@ def test_a_correction_is_exported_as_what_training_reads(desk, tmp_path):
 
     desk.client.delete("/v1/corrections", params=part.name).raise_for_status()
     assert part.exported() == []
+
+
+def test_a_correction_replaces_an_unsure_span_in_the_lists_and_exports(desk):
+    source = desk.feed({"ticket_id": "1", "body": "See /etc/motd"})
+    [part] = desk.get("ticket", source=source, ticket_id="1")["parts"]
+    assert desk.items("segments", "corrected", source=source, max_confidence=0.7) == [False]
+    name = {"source": source, "ticket_id": "1", "part_id": "description", "text_version": part["text_version"]}
+    desk.client.put("/v1/corrections", json=name | {"spans": [{"start": 9, "end": 13, "label": "code"}]})
+    assert desk.items("segments", "text", source=source, max_confidence=0.7) == []
+    assert desk.items("segments", "corrected", source=source, search="motd", label="code") == [True]
+    header, row = desk.client.get("/v1/segments/export", params={"source": source, "format": "csv"}).text.splitlines()
+    assert (header.split(",")[-2:], row.split(",")[-2:]) == (["text", "corrected"], ["motd", "true"])
+
+
+def test_a_save_or_a_drop_that_would_undo_another_persons_is_refused_with_what_they_did(desk):
+    part = Part(desk)
+    at_first = part.read()["correction_version"]
+    theirs = part.correct((7, 15), correction_version=at_first).json()
+    now = part.read()["correction_version"]
+
+    def drop(version):
+        return desk.client.delete("/v1/corrections", params=part.name | {"correction_version": version})
+
+    for refused in (part.correct((0, 1), correction_version=at_first), drop(at_first)):
+        assert refused.status_code == 409
+        assert (refused.json()["correction"], refused.json()["correction_version"]) == (theirs, now)
+    assert part.read()["correction"] == theirs
+    assert drop(now).status_code == 204
+    refused = part.correct((0, 1), correction_version=now)
+    assert (refused.status_code, refused.json()["correction"], part.read()["correction"]) == (409, None, None)
 
 
 @pytest.mark.parametrize("ranges", [[(0, 5), (4, 8)], [(5, 7)], [(8, 8)], [(9, 8)], [(-1, 3)], [(20, len(TEXT) + 1)]])

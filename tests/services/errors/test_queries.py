@@ -9,6 +9,7 @@ import pytest
 from support.logs import DISK_FULL, NO_PACKAGE, NO_USER, NOW, ticket
 from support.pipeline import update
 from ticketseg.schemas.errors import BadInputError, NotFoundError
+from ticketseg.services.errors import curation
 from ticketseg.services.queries import errors
 from ticketseg.services.queries.errors import GroupSelection, TemplateSelection
 from ticketseg.services.queries.tickets import TicketSelection, get_ticket
@@ -67,7 +68,7 @@ def test_a_ticket_counts_for_a_period_only_if_it_shows_the_error_in_it(desk):
 
 def test_a_groups_own_title_is_not_kept_as_its_name(desk):
     [group] = desk.groups(search="locate")
-    desk.decide(choices.rename, group.fingerprint, group.title)
+    curation.change(desk.access, [group.fingerprint], name=group.title)
     assert errors.get_group(desk.access, group.fingerprint).name is None
 
 
@@ -121,7 +122,7 @@ def test_templates_are_filtered_too(desk):
 def test_mute_rename_and_merge_survive_a_rebuild_and_hold_for_later_tickets(desk):
     disk, login, package = map(desk.fingerprint, ["disk", "Login", "nginx"])
     desk.decide(choices.merge, [login], into=disk)
-    desk.decide(choices.rename, login, " Checkout\nfails ")
+    curation.change(desk.access, [login], name=" Checkout\nfails ")
     desk.decide(choices.mute, package)
     assert desk.counts() == {"Checkout": 4}
     desk.analysis.rebuild()
@@ -130,10 +131,10 @@ def test_mute_rename_and_merge_survive_a_rebuild_and_hold_for_later_tickets(desk
     assert (desk.counts(), desk.counts(muted=True)) == ({"Checkout": 5}, {"E": 1})
     assert errors.get_group(desk.access, login).group.fingerprint == disk
 
-    desk.decide(choices.rename, disk, "")
+    curation.change(desk.access, [disk], name="")
     assert desk.counts() == {"IOException": 5}  # although the other fault was seen earlier
     with pytest.raises(BadInputError):
-        desk.decide(choices.rename, disk, "x" * 201)
+        curation.change(desk.access, [disk], name="x" * 201)
 
 
 def test_merges_can_be_chained_and_undone(desk):

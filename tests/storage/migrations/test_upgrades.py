@@ -16,7 +16,7 @@ from ticketseg.schemas.errors import SettingError
 from ticketseg.services.pipeline.stages.log_analysis import LogAnalysis
 from ticketseg.storage.db import schema
 
-RUNBOOK = Path(__file__).parents[2] / "docs" / "how-to" / "query-with-sql.md"
+RUNBOOK = Path(__file__).parents[3] / "docs" / "how-to" / "query-with-sql.md"
 DONE = update("done", subject="Ünïcode", body="Fails:\nE: Unable to locate package nginx", tags=["apt"])
 on_postgresql = pytest.mark.parametrize(
     "database", [pytest.param("postgresql", marks=pytest.mark.servers)], indirect=True

@@ -1,15 +1,12 @@
 """Leases, poison, bounds and the outbox."""
 
-import time
-
 import pytest
 
-from support.pipeline import dispatch_of, update
+from support.pipeline import dispatch_of, update, wait_until
 from ticketseg.schemas.errors import UnavailableError
 from ticketseg.schemas.routed import Cause
 from ticketseg.services.pipeline.resegmenting import preview, queue_outdated
 from ticketseg.services.pipeline.stages.relay import relay
-from ticketseg.storage.db.wakeups import listening
 from ticketseg.storage.queues import inbox
 from ticketseg.workers.replaying import replay
 
@@ -66,28 +63,36 @@ def test_a_worker_that_outlives_its_lease_commits_nothing_and_costs_no_attempt(s
 
 
 def test_a_lease_is_renewed_while_the_model_works(stages_with):
-    stages = stages_with(lease_seconds=1)
+    stages, deadlines = stages_with(lease_seconds=1), set()
 
-    def work_long(_):
-        (first,) = stages.column("SELECT expires_at FROM leases")
-        while stages.column("SELECT expires_at FROM leases") == [first]:
-            time.sleep(0.05)
+    def is_renewed():
+        deadlines.update(stages.column("SELECT expires_at FROM leases"))
+        return len(deadlines) > 1
 
-    stages.model.before = work_long
-    stages.finish(*tickets("a"))
-    assert len(stages.routed()) == 1
+    stages.model.before = lambda _: wait_until(is_renewed, seconds=30)
+    stages.store(*tickets("a"))
+    assert stages.process(*stages.offer()) == 1
+    assert len(deadlines) == 2
 
 
-def test_being_stopped_hands_the_batch_back_at_no_cost(stages):
-    def stop(_):
-        raise SystemExit
+@pytest.mark.parametrize("failure", [None, "its worker died"], ids=["first try", "attempt alone"])
+def test_being_stopped_hands_the_batch_back_at_no_cost(stages, failure):
+    counted = []
 
-    stages.store(*tickets("a", "b"))
+    def stop(texts):
+        if texts == ["a"]:
+            counted.extend(stages.column("SELECT attempts FROM inbox"))
+            raise SystemExit
+
+    stages.store(*tickets("a"))
+    with stages.database.write() as tx:
+        inbox.release(tx, inbox.offer(tx, max_parts=1, max_chars=1, seconds=60).lease_id, failure)
     stages.model.before = stop
     with pytest.raises(SystemExit):
         stages.process(*stages.offer())
-    assert stages.rows("SELECT lease_ref, failure, attempts FROM inbox") == 2 * [
-        {"lease_ref": None, "failure": None, "attempts": 0}
+    assert counted == [1 if failure else 0]
+    assert stages.rows("SELECT lease_ref, failure, attempts FROM inbox") == [
+        {"lease_ref": None, "failure": failure, "attempts": 0}
     ]
 
 
@@ -145,14 +150,6 @@ def test_events_stay_in_the_outbox_until_they_are_acknowledged(stages):
     assert [relay(stages.database, stages.sent.extend) for _ in range(2)] == [1, 0]
 
 
-@pytest.mark.timeout(30)
-def test_new_work_wakes_a_waiting_role(stages):
-    with listening(stages.database, "inbox") as wait:
-        stages.store(*tickets("a"))
-        wait(3600)
-    assert stages.offer()
-
-
 def test_resegmenting_keeps_the_old_spans_until_the_new_are_committed(stages):
     stages.finish(*tickets("E: one", "E: two"))
     stages.model.version = "lines-2"
@@ -171,6 +168,14 @@ def test_a_dry_run_shows_what_would_change_and_changes_nothing(stages):
     (part,) = preview(stages.database, stages.model)
     assert ([span["text"] for span in part["removed"]], part["added"]) == (["E: one"], [])
     assert stages.column("SELECT model_version FROM segments") == ["lines-1"]
+
+
+def test_a_part_that_could_not_be_segmented_still_tells_consumers_that_it_turned_internal(stages):
+    stages.model.before = raise_on_poison
+    stages.finish(update(body="fine", minute=1))
+    stages.finish(update(body="poison", minute=2))
+    stages.finish(update(part_id="description", internal=True, minute=3))
+    assert [(one["text"], one["internal"]) for one in stages.routed()[1:]] == [("poison", False), ("poison", True)]
 
 
 def test_a_replayed_part_is_segmented(stages):

@@ -1,9 +1,12 @@
 """`resegment` and `status` on a database that another model has filled."""
 
+from datetime import UTC, datetime, timedelta
+
 import pytest
 
 from support.pipeline import BODY_WITH_ERROR, PLAIN_BODY, ticketseg, update
 from ticketseg.model.catalog import describe
+from ticketseg.storage.queues.tables import inbox
 
 pytestmark = pytest.mark.parametrize("database", ["sqlite"], indirect=True)
 
@@ -27,9 +30,11 @@ def test_resegment_shows_what_would_change_and_then_resumes_what_was_queued(comm
 
     # With Redis set it only queues, which is also what a killed call leaves behind.
     assert [row["queued"] for row in command("resegment", TICKETSEG_REDIS_URL="redis://redis.example")] == [2]
+    with stages.database.write() as tx:
+        tx.execute(inbox.update().values(queued_at=datetime.now(UTC) - timedelta(hours=1)))
     (status,) = command("status")
     assert (status["backlog_by_cause"], status["model_versions"]) == ({"resegment": 2}, {"lines-1": 2})
-    assert status["oldest_waiting_seconds"] >= 0
+    assert status["oldest_waiting_seconds"] // 3600 == 1
     assert stages.rows("SELECT * FROM segments") == []
 
     assert command("resegment") == [{"model_version": describe("open").version, "queued": 0, "segmented": 2}]

@@ -1,6 +1,5 @@
 """Migrations and the check of a database's version."""
 
-import pkgutil
 from importlib import import_module
 
 import pytest
@@ -8,23 +7,20 @@ from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 from sqlalchemy import inspect
 
-import ticketseg.storage
 from ticketseg.schemas.errors import SettingError
 from ticketseg.storage.db import schema, tables
 
 VIEWS = {
     "tickets": "source ticket_id ticket_key subject status url tags attributes created_at updated_at",
-    "parts": "source ticket_id part_id text internal created_at updated_at model_version",
+    "parts": "source ticket_id part_id text internal created_at updated_at model_version corrected",
     "segments": "source ticket_id part_id label start_offset end_offset text confidence is_log internal created_at "
-    "model_version",
+    "model_version corrected",
 }
 
 
 def test_the_migrations_build_the_declared_schema(database):
-    for module in pkgutil.walk_packages(
-        ticketseg.storage.__path__, "ticketseg.storage."
-    ):  # any of them may declare a table
-        import_module(module.name)
+    for family in ("errors", "queues", "search", "tickets"):
+        import_module(f"ticketseg.storage.{family}.tables")
     schema.upgrade(database)  # a second time
     schema.check(database)
     with database.read() as tx:
