@@ -1,7 +1,9 @@
 """Trains a model on a user's own labelled tickets."""
 
+import math
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import torch
@@ -9,18 +11,23 @@ import torch
 from ...schemas.errors import BadInputError, SettingError
 from ..catalog import DESCRIPTION_FILE, describe, locate
 from ..devices import pick_device
-from ..folders import load_tagger, save_tagger
+from ..folders import load_tagger, own_weights, save_tagger
 from ..network.network import Network, NetworkConfig
+from ..segmenter import Segmenter
 from ..tagger import Tagger
 from .calibration import calibrate, hold_out
 from .descent import Progress
-from .examples import Example
+from .examples import Example, Labelled
 from .loop import Schedule, Source, fit
 from .vectors import train_vectors
 
 CHECKPOINT_FILE = "checkpoint.safetensors"
 OWN_TERMS = "those of the tickets it was trained on"
 _MIN_TICKETS_TO_CALIBRATE = 100
+_TUNING_RATE = 7e-4
+_NEW_SHARE = 1 / 3  # of the texts in a step
+_ORIGINAL_SHARE = 0.3  # of the final weights
+_MIN_TEXTS_PER_EPOCH = 32  # or a handful of examples would get too few steps to be learnt
 
 
 def train_model(
@@ -41,15 +48,54 @@ def train_model(
     schedule = Schedule(
         steps=-(-epochs * len(training) // texts_per_step),
         texts_per_step=texts_per_step,
-        learning_rate=7e-4 if base else 3e-3,
+        learning_rate=_TUNING_RATE if base else 3e-3,
         seed=seed,
     )
     sources = [Source(training, augmented=0.3)]
     tagger.train_on(picked)
     fit(tagger, sources, schedule, checkpoint=out / CHECKPOINT_FILE, progress=progress)
     calibrate(tagger, held_out)
-    terms = f"{describe(base).terms}; and {OWN_TERMS}" if base else OWN_TERMS
-    save_tagger(tagger, out, name=name_of(out), terms=terms)
+    _finish(tagger, out, base)
+
+
+def fine_tune(
+    examples: Sequence[Example],
+    rehearsed: Sequence[Example],
+    out: Path,
+    *,
+    base: str,
+    epochs: int,
+    seed: int,
+    device: str,
+    progress: Progress,
+) -> None:
+    """Teaches `base` a few examples, and keeps what else it knows in two ways.
+
+    It goes on practising the texts of `rehearsed`, as it labelled them itself. And the result is averaged with the
+    weights that it came with. The confidences are not calibrated again: corrections are no fair sample of tickets.
+    """
+    picked, tagger = pick_device(device), load_tagger(locate(base))
+    claim_folder(out)
+    found = Segmenter.load(base, device).segment([example.text for example in rehearsed])
+    rehearsed = [
+        replace(example, spans=tuple(Labelled(span.start, span.end, span.label) for span in spans))
+        for example, spans in zip(rehearsed, found, strict=True)
+    ]
+    sources = [Source(examples, _NEW_SHARE, augmented=0.3), Source(rehearsed, 1 - _NEW_SHARE, augmented=0.3)]
+    texts_per_step = 4 if tagger.encoder else 16
+    steps = math.ceil(epochs * max(len(examples), _MIN_TEXTS_PER_EPOCH) / _NEW_SHARE / texts_per_step)
+    schedule = Schedule(steps=steps, texts_per_step=texts_per_step, learning_rate=_TUNING_RATE, seed=seed)
+    tagger.train_on(picked)
+    weights = [(tensor, tensor.clone()) for tensor in own_weights(tagger).values() if tensor.is_floating_point()]
+    fit(tagger, sources, schedule, checkpoint=out / CHECKPOINT_FILE, progress=progress)
+    for tuned, original in weights:
+        tuned.lerp_(original, _ORIGINAL_SHARE)
+    _finish(tagger, out, base)
+
+
+def _finish(tagger: Tagger, out: Path, base: str | None) -> None:
+    terms = describe(base).terms if base else OWN_TERMS
+    save_tagger(tagger, out, name=name_of(out), terms=terms if OWN_TERMS in terms else f"{terms}; and {OWN_TERMS}")
     (out / CHECKPOINT_FILE).unlink()
 
 

@@ -110,6 +110,12 @@ def _bootstrap_interval(comparisons: Sequence[Comparison]) -> list[float]:
     return [round(float(bound), 1) for bound in np.percentile(f1, (2.5, 97.5))]
 
 
+def mean_interval(values: Sequence[float]) -> tuple[float, float]:
+    """The middle 95% of the mean of the values, drawn with replacement."""
+    means = np.random.default_rng(0).choice(np.array(values), (_RESAMPLES, len(values))).mean(1)
+    return float(np.percentile(means, 2.5)), float(np.percentile(means, 97.5))
+
+
 def _confusion(wanted: Sequence[Overlap], found: Sequence[Overlap]) -> dict[str, dict[str, float]]:
     """In spans: by the true label, then by what was found there."""
 

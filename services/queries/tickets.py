@@ -32,10 +32,10 @@ def stream_spans(access: Access, wanted: SpanSelection, limit: int | None = None
         yield from browsing.stream_spans(tx, wanted, limit)
 
 
-def stream_corrections(access: Access) -> Generator[Row]:
+def stream_corrections(access: Access, *, with_ticket: bool = False) -> Generator[Row]:
     """The same for the corrected parts, in the shape that training reads."""
     with access.read() as tx:
-        yield from corrections.examples(tx)
+        yield from corrections.examples(tx, with_ticket=with_ticket)
 
 
 def list_tickets(access: Access, wanted: TicketSelection, limit: int, cursor: str | None = None) -> Page[Any]:

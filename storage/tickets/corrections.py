@@ -51,7 +51,7 @@ def drop(tx: Connection, part_ref: int, text: str) -> list[Span]:
     return spans.unpack(text, tx.scalar(dropping) or [])
 
 
-def examples(tx: Connection) -> Iterator[dict[str, Any]]:
+def examples(tx: Connection, *, with_ticket: bool = False) -> Iterator[dict[str, Any]]:
     """Streams the corrected parts in the shape that training reads."""
     query = (
         select(*ticket_state.c["source", "ticket_id"], *part_state.c["part_id", "text"], corrections.c.spans)
@@ -62,4 +62,6 @@ def examples(tx: Connection) -> Iterator[dict[str, Any]]:
     with tx.execute(query.execution_options(yield_per=100)) as rows:
         for row in rows:
             marks = [{name: span[name] for name in ("start", "end", "label")} for span in row.spans]  # JSONB reorders
-            yield {"id": f"{row.source}:{row.ticket_id}:{row.part_id}", "text": row.text, "spans": marks}
+            ticket = f"{row.source}:{row.ticket_id}"
+            example = {"id": f"{ticket}:{row.part_id}", "text": row.text, "spans": marks}
+            yield example | {"ticket": ticket} if with_ticket else example

@@ -4,12 +4,15 @@ from pathlib import Path
 from typing import Annotated, Any
 
 import typer
+from rich import box
+from rich.console import Console
+from rich.table import Column, Table
 
-from ....schemas.errors import SettingError
 from ....services.settings import load_settings
+from ....services.training.data import read_labelled
+from ....services.training.evaluation import Evaluation
 from ..options import DeviceFlag, FormatFlag, LabelledFiles, ModelFlag
-from ..output import counted, for_people, progress, write_json_lines
-from .training_data import read_labelled
+from ..output import counted, for_people, progress, report_refusal, write_json_lines
 
 
 def evaluate(
@@ -23,31 +26,18 @@ def evaluate(
 ) -> None:
     """Score a model against labelled tickets."""
     settings = load_settings({"model": model, "device": device})
-    examples = read_labelled(files)
-    from ....model import Segmenter
-    from ....model.training.mistakes import mistakes_page
-    from ....model.training.scoring import compare, score
-
+    examples = read_labelled(files, report_refusal)
     with progress(lambda: f"segmenting {counted(len(examples), 'ticket')}"):
-        segmenter = Segmenter.load(settings.model, settings.device)
-        comparisons = list(map(compare, examples, segmenter.segment([example.text for example in examples])))
-    scores = {"model_version": segmenter.version, **score(comparisons)}
+        evaluation = Evaluation(settings.model, settings.device, examples)
     if for_people(output):
-        _show(scores)
+        _show(evaluation.scores())
     else:
-        write_json_lines([scores])
+        write_json_lines([evaluation.scores()])
     if mistakes:
-        try:
-            mistakes.write_text(mistakes_page(comparisons, segmenter.version), encoding="utf-8", errors="replace")
-        except OSError as error:
-            raise SettingError(f"cannot write {mistakes}: {error.strerror}") from error
+        evaluation.write_mistakes(mistakes)
 
 
 def _show(scores: dict[str, Any]) -> None:
-    from rich import box
-    from rich.console import Console
-    from rich.table import Column, Table
-
     def table(title: str, first: str, *headers: str) -> Table:
         columns = (Column(header, justify="right") for header in headers)
         return Table(Column(first, no_wrap=True), *columns, title=title, title_justify="left", box=box.SIMPLE_HEAD)

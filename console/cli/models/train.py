@@ -1,27 +1,25 @@
 """`ticketseg train`: the product's tagger, or a system of one of the papers."""
 
-import json
-from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
 
 from ....schemas.errors import SettingError
-from ....services.settings import Settings, load_settings
-from ..options import DeviceFlag, LabelledFiles, with_read_flags
-from ..output import complain, counted, progress, write_json_lines
-from .training_data import all_or_nothing, label_by_markup, read_labelled, read_parts
-
-if TYPE_CHECKING:
-    from ....research.papers.recipes import AnswerRecipe
-    from ....research.papers.runs import Run
+from ....services.settings import load_settings
+from ....services.telemetry.log import configure_logging
+from ....services.training.jobs import DEFAULT_EPOCHS, Job, train_from_files
+from ..options import DatabaseFlag, DeviceFlag, FormatFlag, with_read_flags
+from ..output import complain, for_people, progress, report_refusal, write_json_lines
 
 _PAPERS = "The papers' systems"
 
 
-class _Report:
+class _Progress:
     """Tells how far the training is: in `status` all the time, and on standard error at each tenth."""
+
+    refusal = staticmethod(report_refusal)
+    note = staticmethod(complain)
 
     def __init__(self) -> None:
         self.status = "preparing"
@@ -43,17 +41,39 @@ class _Report:
 
 @with_read_flags
 def train(
-    files: LabelledFiles,
-    out: Annotated[Path, typer.Option("--out", "--output", "-o", metavar="DIR", help="The folder for the model.")],
+    out: Annotated[Path, typer.Option("--out", "--output", "-o", metavar="DIR", help="The folder for the new model.")],
+    files: Annotated[
+        list[Path] | None,
+        typer.Argument(
+            metavar="[FILE...]",
+            help="Labelled tickets: JSON Lines, the paper's CSV, or a doccano or Label Studio export.",
+        ),
+    ] = None,
     from_markup: Annotated[
         bool, typer.Option("--from-markup", help="The files are tickets without labels: learn from their marked code.")
     ] = False,
+    from_corrections: Annotated[
+        bool,
+        typer.Option(
+            "--from-corrections",
+            help="Read no files: fine-tune the configured model on the stored corrections, and compare old with new.",
+        ),
+    ] = False,
     base: Annotated[
-        str | None, typer.Option(metavar="NAME|DIR|none", help="The model to start from.", show_default="open")
+        str | None,
+        typer.Option(
+            metavar="NAME|DIR|none",
+            help="The model to start from.",
+            show_default="open, or the configured model with --from-corrections",
+        ),
     ] = None,
-    epochs: Annotated[int | None, typer.Option(min=1, help="Passes over the tickets.", show_default="10")] = None,
-    seed: Annotated[int, typer.Option(min=0, max=2**32)] = 0,
+    epochs: Annotated[
+        int | None, typer.Option(min=1, help="Passes over the tickets.", show_default=str(DEFAULT_EPOCHS))
+    ] = None,
+    seed: Annotated[int, typer.Option(min=0, max=2**32, help="The same seed and tickets give the same model.")] = 0,
     device: DeviceFlag = None,
+    db: DatabaseFlag = None,
+    output: FormatFlag = None,
     recipe: Annotated[
         str | None,
         typer.Option(metavar="NAME", help="Train that system, such as cdme or srn-small.", rich_help_panel=_PAPERS),
@@ -70,66 +90,47 @@ def train(
     *,
     read: dict[str, Any],
 ) -> None:
-    """Train a model on labelled or marked-up tickets. After an interruption, the same command goes on from there."""
-    from ....research.papers.recipes import AnswerRecipe, CharacterRecipe, find_recipe
+    """Train a model on labelled tickets, on marked-up ones, or on analysts' corrections.
 
-    settings = load_settings({"device": device, "read": read})
-    system = None if recipe is None else find_recipe(recipe)
-    reads_tickets = from_markup or corpus or isinstance(system, CharacterRecipe)
-    if not reads_tickets and any(value is not None for value in read.values()):
-        raise SettingError("the reading flags need --from-markup: labelled files are read as they are")
-    if corpus and (system is None or isinstance(system, AnswerRecipe)):
+    The model in use stays as it is. After an interruption, the same command goes on from there.
+    """
+    settings = load_settings({"database_url": db, "device": device, "read": read})
+    configure_logging("error", "train")
+    if from_corrections and (files or from_markup or recipe):
+        raise SettingError("--from-corrections reads the database, and takes no FILE, --from-markup or --recipe")
+    if not (files or from_corrections):
+        raise SettingError("give a FILE of labelled tickets, or --from-corrections")
+    if corpus and recipe is None:
         raise SettingError("--corpus needs the --recipe of a tagger")
-    if isinstance(system, AnswerRecipe):
-        _study_answers(system, files, out, base or settings.model, settings)
+    if any(value is not None for value in read.values()) and not (from_markup or corpus or _takes_markup(recipe)):
+        raise SettingError("the reading flags need --from-markup: labelled files are read as they are")
+    listener = _Progress()
+    job = Job(settings, listener, files or (), from_markup, out, base, epochs, seed)
+    if from_corrections:
+        from ....services.training.corrections import train_from_corrections
+        from .comparison import show_comparison
+
+        with progress(lambda: listener.status):
+            outcome = train_from_corrections(job)
+        show_comparison(outcome, out, as_text=for_people(output))
         return
-    if system and base and not from_markup:
-        raise SettingError("a --recipe starts from nothing, so it takes no --base")
+    figures = None
+    with progress(lambda: listener.status):
+        if recipe is None:
+            train_from_files(job)
+        else:
+            from ....research.papers.jobs import run_recipe
 
-    report, base = _Report(), base or "open"
-    unlabelled = read_parts(corpus, settings) if corpus else []
-    if recipe and isinstance(system, CharacterRecipe):
-        parts = read_parts(files, settings)
-        from ....research.papers.training import train_on_markup
-
-        with progress(lambda: report.status):
-            train_on_markup(recipe, system, parts, unlabelled, out, _run(cache, settings, seed, epochs, report))
+            figures = run_recipe(recipe, job, corpus or (), cache)
+    if figures:
+        write_json_lines([figures])
     else:
-        examples = label_by_markup(read_parts(files, settings), base, settings) if from_markup else read_labelled(files)
-        report.status = f"preparing {counted(len(examples), 'ticket')}"
-        with progress(lambda: report.status):
-            if recipe and system and not isinstance(system, CharacterRecipe):
-                from ....research.papers.training import train_on_labels
-
-                train_on_labels(recipe, system, examples, unlabelled, out, _run(cache, settings, seed, epochs, report))
-            else:
-                from ....model.training.custom import train_model
-
-                start, passes = None if base == "none" else base, epochs or 10
-                train_model(
-                    examples, out, base=start, epochs=passes, seed=seed, device=settings.device, progress=report.step
-                )
-    complain(f"wrote the model; use it with --model {out}")
+        complain(f"wrote the model; use it with --model {out}")
 
 
-def _run(cache: Path, settings: Settings, seed: int, epochs: int | None, report: _Report) -> "Run":
-    from ....model.devices import pick_device
-    from ....research.papers.runs import Run
+def _takes_markup(recipe: str | None) -> bool:
+    if recipe is None:
+        return False
+    from ....research.papers.jobs import learns_from_markup
 
-    device = pick_device(settings.device)
-    return Run(cache=cache, device=device, seed=seed, epochs=epochs, announce=report.stage, progress=report.step)
-
-
-def _study_answers(recipe: "AnswerRecipe", files: Sequence[Path], out: Path, model: str, settings: Settings) -> None:
-    from ....research.papers.chauhan_gupta.questions import read_threads
-
-    threads = all_or_nothing((item for path in files for item in read_threads(path)), "threads")
-    from ....model import Segmenter
-    from ....model.training.custom import claim_folder
-    from ....research.papers.chauhan_gupta.answers import study_answers
-
-    claim_folder(out)
-    with progress(lambda: f"searching the answers of {counted(len(threads), 'thread')}"):
-        result = study_answers(recipe, threads, Segmenter.load(model, settings.device))
-    (out / "retrieval.json").write_text(json.dumps(result, indent=2) + "\n", encoding="utf-8")
-    write_json_lines([result])
+    return learns_from_markup(recipe)

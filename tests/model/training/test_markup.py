@@ -62,7 +62,7 @@ def test_of_parts_without_markup_only_a_little_plain_prose_is_taken(segmenter):
 @pytest.fixture(autouse=True)
 def logging_left_alone(monkeypatch):
     """The command runs in this process, which saves starting torch for each case."""
-    monkeypatch.setattr("ticketseg.services.telemetry.log.configure_logging", lambda *_: None)
+    monkeypatch.setattr("ticketseg.console.cli.models.train.configure_logging", lambda *_: None)
 
 
 def train(folder, events, *flags):

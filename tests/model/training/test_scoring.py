@@ -43,9 +43,9 @@ def test_ticket_text_stays_text_on_the_page_of_mistakes():
 def test_evaluate_agrees_with_the_reference_scorer_and_the_model_holds_its_figures(tmp_path):
     gold = SHARED / "data/askubuntu/val.csv.gz"
     events = write_events(tmp_path / "in.jsonl", [{"ticket_id": e.id, "body": e.text} for e in read_examples(gold)])
-    unmasked = ticketseg("segment", events, "--no-mask-secrets")
+    unmasked = ticketseg("segment", events, "--no-mask-secrets", "--model", "fast")
     (tmp_path / "found.jsonl").write_bytes(unmasked.stdout)
     reference = subprocess.check_output([sys.executable, SHARED / "tools/score.py", gold, tmp_path / "found.jsonl"])
-    [ours] = ticketseg("evaluate", gold).rows
+    [ours] = ticketseg("evaluate", gold, "--model", "fast").rows
     assert ours.items() >= json.loads(reference).items()
     assert ours["soft"]["f1"] >= 81.64 - 0.2
