@@ -36,6 +36,7 @@ _CODE = r"(?<![\d/.-])(\d{3,4})(?![\w/]|[.,:-]\d)"
 _NAMED_CODE = re.compile(rf"c(?:vv|vc|sc|vn|cv|v2)(?<![a-z]...)2?(?![a-z])[^\d\n.,]{{0,20}}?{_CODE}", re.ASCII)
 _CODE_AFTER_EXPIRY = re.compile(rf"[^\d]{{1,20}}[01]?\d ?[/|-] ?(?:20)?\d\d[\s,;|/-]{{1,4}}{_CODE}", re.ASCII)
 _CODE_BEFORE_NAME = re.compile(rf"{_CODE} on the back", re.ASCII)
+_PART_OF_LONGER_NUMBER = re.compile(r"\d[.-]\Z|[a-z]-\Z|\b[\da-f]{4} [\da-f]{4} \Z|\b0{4}\w{3,4}:? \Z")
 _SAYS_OTHERWISE = re.compile(r"error|fail|status|ending|order|invalid|wrong|field")
 _REACH_CHARS = 160
 
@@ -69,9 +70,7 @@ def _card(text: str, lowered: str, start: int, end: int) -> Finding | None:
     if text.count("\n", start, end) > 1 or not _ISSUER.fullmatch(number) or not luhn.is_valid(number):
         return None
     before, after = lowered[max(start - 60, 0) : start], lowered[end : end + 60]
-    if re.search(r"\d[.-]\Z|[a-z]-\Z|\b[\da-f]{4} [\da-f]{4} \Z|\b0{4}\w{3,4}:? \Z", before) or re.match(
-        r"[.-]\d", after
-    ):
+    if _PART_OF_LONGER_NUMBER.search(before) or re.match(r"[.-]\d", after):
         return None
     # One in ten of all numbers has a right check digit.
     if (other := _OTHER_NUMBER.search(before)) and not _CARD_WORD.search(before, max(other.start() - 8, 0)):
@@ -99,9 +98,8 @@ def _code_after_name() -> re.Pattern[str]:
 def _iban(text: str, start: int, end: int) -> Iterator[Finding]:
     """Words may follow in the same outline, so each end of a group is tried."""
     before = text[max(start - 4, 0) : start]
-    if (before[-1:].isascii() and before[-1:].isalpha() and before != "IBAN") or sum(
-        map(str.isdigit, text[start:end])
-    ) < 8:
+    is_inside_word = before[-1:].isascii() and before[-1:].isalpha() and before != "IBAN"
+    if is_inside_word or sum(map(str.isdigit, text[start:end])) < 8:
         return
     from stdnum import iban
 

@@ -60,9 +60,8 @@ def find_logins(text: str, lowered: str, cues: set[str]) -> Iterator[Finding]:
         yield from _near_cues(text, lowered, cues_found)
     for cue, pattern, weakest in _RULES:
         for match in _rule(cue, pattern).finditer(lowered) if cue in cues else ():
-            if cue in _SHORT_LABELS and not _SHORT_USER_LABEL.search(
-                lowered, max(match.start() - 70, 0), match.start()
-            ):
+            reach_start = max(match.start() - 70, 0)
+            if cue in _SHORT_LABELS and not _SHORT_USER_LABEL.search(lowered, reach_start, match.start()):
                 continue
             if _is_strong_enough(value := _value(text, match), weakest):
                 yield _finding(match, value)
@@ -164,12 +163,8 @@ def password_column(text: str, lowered: str, mention: Mention) -> tuple[list[Fin
     end = text.find("\n", mention.end, mention.end + _LONGEST_ROW_CHARS)
     before, after = text[start : mention.start], text[mention.end : max(end, 0)]
     separator = next((sign for sign in "|\t;," if before.rstrip(" ").endswith(sign)), None)
-    if (
-        end < 0
-        or not separator
-        or after.strip(" \r")[:1] not in ("", separator)
-        or not _users().search(lowered, start, end)
-    ):
+    fills_cell = after.strip(" \r")[:1] in ("", separator)
+    if end < 0 or not separator or not fills_cell or not _users().search(lowered, start, end):
         return None
     index, width = before.count(separator), before.count(separator) + after.count(separator)
     findings: list[Finding] = []

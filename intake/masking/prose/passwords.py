@@ -63,9 +63,8 @@ def _end_of_password(candidate: Candidate, around: Surroundings, follows_one: bo
     term, link = candidate.term, candidate.link
     if term.text.isalpha() and link not in TIED and link is not Link.APPOSITION and candidate.previous != ":":
         return None
-    if UNSPACED.match(term.text) or (
-        around.name == "pass" and _TICKET.fullmatch(term.text) and not around.follows_user()
-    ):
+    is_pass_number = around.name == "pass" and _TICKET.fullmatch(term.text) and not around.follows_user()
+    if is_pass_number or UNSPACED.match(term.text):
         return None
     shape = shape_of(term.text)
     if shape is not Shape.HIDDEN and _fills_field(candidate, around):

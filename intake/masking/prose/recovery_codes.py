@@ -74,9 +74,8 @@ def _is_recovery_code(code: str) -> bool:
 
 
 def _seed_phrase(text: str, candidate: Candidate) -> Finding | None:
-    if candidate.link in (Link.NEAR, Link.FAR, Link.WITHIN) and not text.endswith(
-        (": ", "\n"), 0, candidate.term.start
-    ):
+    is_announced = text.endswith((": ", "\n"), 0, candidate.term.start)
+    if candidate.link in (Link.NEAR, Link.FAR, Link.WITHIN) and not is_announced:
         return None
     phrase = _SEED_PHRASE.match(text, candidate.term.start)
     if not phrase:
