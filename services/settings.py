@@ -1,12 +1,14 @@
 """Settings: flags win over `TICKETSEG_*` variables, which win over files of secrets and then the TOML file."""
 
 import os
+import re
 import tomllib
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
+    BaseModel,
     BeforeValidator,
     Field,
     FilePath,
@@ -14,10 +16,12 @@ from pydantic import (
     PositiveInt,
     SecretStr,
     ValidationError,
+    field_validator,
     model_validator,
 )
 from pydantic_settings import BaseSettings, EnvSettingsSource, NoDecode, SettingsConfigDict, SettingsError
 
+from ..analysis.errors.codes import ErrorCodes
 from ..intake.helpdesks.webhooks import Webhook
 from ..intake.options import ReadOptions
 from ..model.catalog import DEFAULT_MODEL
@@ -33,6 +37,32 @@ _DEFAULT_FILE = Path("ticketseg.toml")
 
 def _split_commas(value: Any) -> Any:
     return [item.strip() for item in value.split(",")] if isinstance(value, str) else value
+
+
+def _one_or_list(value: Any) -> Any:
+    """A variable holds one pattern, which may have commas and brackets of its own, or a list as in the file."""
+    if not isinstance(value, str):
+        return value
+    if not re.match(r"""\s*\[\s*(["']|\]\s*$)""", value):
+        return [value]
+    try:
+        return tomllib.loads(f"list = {value}")["list"]
+    except ValueError as error:
+        raise ValueError(f"not a list of patterns; put each in single quotes: {error}") from None
+
+
+class ErrorSettings(BaseModel, frozen=True, extra="forbid", use_attribute_docstrings=True):
+    codes: Annotated[tuple[str, ...], NoDecode, BeforeValidator(_one_or_list)] = ()
+    """Regular expressions, in RE2's syntax, for your own error codes. Each match is an error, and has its own group."""
+
+    @field_validator("codes")
+    @classmethod
+    def _usable(cls, patterns: tuple[str, ...]) -> tuple[str, ...]:
+        ErrorCodes(patterns)
+        return patterns
+
+    def compiled(self) -> ErrorCodes:
+        return ErrorCodes(self.codes)
 
 
 Topic = Annotated[str, Field(pattern=r"^[A-Za-z0-9._-]{1,200}$")]
@@ -75,6 +105,8 @@ class Settings(BaseSettings):
     """Where the model runs: `cpu`, `cuda` or `cuda:N`. `auto` takes a GPU if there is one."""
     read: ReadOptions = ReadOptions()
     """How input is read and masked."""
+    errors: ErrorSettings = ErrorSettings()
+    """Your own error codes."""
 
     input_topics: Annotated[tuple[Topic, ...], NoDecode, BeforeValidator(_split_commas), Field(min_length=1)] = (
         "tickets.events",

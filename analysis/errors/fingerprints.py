@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from itertools import accumulate
 
 from ...schemas.spans import Label, Span
+from .codes import NO_CODES, ErrorCodes
 from .languages.registry import parse_traces
 from .messages import is_specific, key_message, reports_failure, split_exception
 from .normalise import comparable, first_words, normalise, readable
@@ -18,6 +19,7 @@ VERSION = 1
 """Part of every fingerprint. Raise it with any change that gives some text another one."""
 
 MAX_FAULTS_PER_PART = 20
+MAX_CODES_PER_PART = 200
 _TITLE_CHARS = 160
 _OPENING_WORDS = 3
 _NAME_WORDS = 4
@@ -64,19 +66,37 @@ def fingerprint(text: str) -> Fault:
     return _trace_fault(traces[0]) if traces else _message_fault(key_message(text))
 
 
-def find_faults(spans: Iterable[Span], *, confirmed: bool = False) -> list[Sighting]:
+def find_faults(spans: Iterable[Span], codes: ErrorCodes = NO_CODES, *, confirmed: bool = False) -> list[Sighting]:
     """The distinct faults among the ordered spans of one part, at most `MAX_FAULTS_PER_PART`.
 
     A trace counts under any label and may run over several spans, and the span that ends directly before it belongs
     to it. Any other span gives one fault if it is an error, or a log with a record at the level of error, and says
     enough to tell it from others. If a person has `confirmed` the spans, every error gives one, without a limit.
+
+    Each of the team's `codes` in an error is a fault, in place of that of the message or trace around it. These come
+    first, and have a limit of their own.
     """
+    spans = list(spans)
+    coded = (
+        Sighting(_code_fault(span.text[start:end]), span.start, span.end)
+        for span in spans
+        if span.label == Label.ERROR
+        for start, end in codes.find(span.text)
+    )
+    others = (
+        sighting
+        for block in _blocks(spans)
+        for sighting in sorted(_sightings(block, codes, confirmed), key=lambda sighting: sighting.start)
+    )
+    return _distinct(coded, MAX_CODES_PER_PART) + _distinct(others, None if confirmed else MAX_FAULTS_PER_PART)
+
+
+def _distinct(sightings: Iterable[Sighting], limit: int | None) -> list[Sighting]:
     first: dict[str, Sighting] = {}
-    for block in _blocks(spans):
-        for sighting in sorted(_sightings(block, confirmed), key=lambda sighting: sighting.start):
-            first.setdefault(sighting.fault.fingerprint, sighting)
-            if len(first) == MAX_FAULTS_PER_PART and not confirmed:
-                return list(first.values())
+    for sighting in sightings:
+        first.setdefault(sighting.fault.fingerprint, sighting)
+        if len(first) == limit:
+            break
     return list(first.values())
 
 
@@ -91,18 +111,20 @@ def _blocks(spans: Iterable[Span]) -> Iterator[list[Span]]:
         yield block
 
 
-def _sightings(block: list[Span], confirmed: bool) -> Iterator[Sighting]:
+def _sightings(block: list[Span], codes: ErrorCodes, confirmed: bool) -> Iterator[Sighting]:
     texts = [undo_pasting(span.text) for span in block]
     starts = list(accumulate((len(text) + 1 for text in texts), initial=0))
     joined = "\n".join(texts)
-    claimed: set[int] = set()
+    coded = {index for index, span in enumerate(block) if span.label == Label.ERROR and codes.find(span.text)}
+    claimed = set(coded)
     for trace in parse_traces(joined):
         first, last = bisect_right(starts, trace.start) - 1, bisect_right(starts, trace.end - 1) - 1
         opens_span = joined.find("\n", starts[first], trace.start) < 0
         if first and opens_span and _introduces_trace(block[first - 1], texts[first - 1]):
             first -= 1
         claimed.update(range(first, last + 1))
-        yield Sighting(_trace_fault(trace), block[first].start, block[last].end)
+        if coded.isdisjoint(range(first, last + 1)) or not codes.find(joined[trace.start : trace.end]):
+            yield Sighting(_trace_fault(trace), block[first].start, block[last].end)
     for index, (span, text) in enumerate(zip(block, texts, strict=True)):
         if index not in claimed and (span.label == Label.ERROR or (span.is_log and reports_failure(text))):
             message = key_message(text)
@@ -175,6 +197,11 @@ def _message_fault(line: str) -> Fault:
         exception=exception,
         message=message,
     )
+
+
+def _code_fault(code: str) -> Fault:
+    title = _shorten(" ".join(code.split()), _TITLE_CHARS)
+    return Fault(_digest("code", "".join(code.split()).casefold()), title, "Same error code", "", title)
 
 
 def _literal_fault(text: str) -> Fault:

@@ -5,10 +5,10 @@ from typing import Annotated, Any
 
 import typer
 
-from ....model.catalog import describe
 from ....services.context import Context
 from ....services.pipeline import resegmenting
 from ....services.pipeline.local import LocalPipeline
+from ....services.pipeline.models import model_version
 from ....services.pipeline.stages import segment
 from ....services.queries.access import operator_access
 from ....services.settings import load_settings
@@ -26,14 +26,14 @@ def resegment(
     device: DeviceFlag = None,
     output: FormatFlag = None,
 ) -> None:
-    """Segment again the stored tickets whose spans come from another model than this one. It is safe to repeat.
+    """Segment again the stored tickets whose spans came from another model or other error codes. It is safe to repeat.
 
     If Redis is set, the workers do it after the live tickets, so switch them to the new model first. Otherwise this
     command does it.
     """
     settings = load_settings({"database_url": db, "model": model, "device": device})
     configure_logging("error", "resegment")
-    version = describe(settings.model).version
+    version = model_version(settings)
     with operator_access(settings) as access:
         if dry_run:
             _preview(resegmenting.preview(access.database, segment.load_model(settings)), output)

@@ -4,6 +4,7 @@ from dataclasses import asdict
 from typing import Any
 
 from ....model.catalog import describe
+from ....services.pipeline.models import model_version
 from ....services.queries import operation, tickets
 from ....services.queries.access import operator_access
 from ....services.settings import load_settings
@@ -21,7 +22,7 @@ def status(db: DatabaseFlag = None, model: ModelFlag = None, output: FormatFlag 
             **tickets.totals(access),
             **dict.fromkeys(("lag", "lag_by_role", "unread_by_topic")),
             **operation.unfinished_work(access),
-            "model": asdict(describe(settings.model)),
+            "model": asdict(describe(settings.model)) | {"version": model_version(settings)},
         }
     try:
         if settings.kafka_bootstrap_servers:

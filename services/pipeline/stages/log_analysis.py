@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from sqlalchemy import Connection
 
+from ....analysis.errors.codes import ErrorCodes
 from ....analysis.errors.fingerprints import VERSION, Sighting, find_faults
 from ....analysis.errors.trends import is_new
 from ....analysis.templates import drain, excerpts
@@ -40,6 +41,7 @@ class LogAnalysis(ConsumerStage):
     def __init__(self, context: Context, clock: Callable[[], datetime] = lambda: datetime.now(UTC)) -> None:
         super().__init__(context)
         self._clock = clock
+        self._codes = context.settings.errors.compiled()
 
     def submit(self, payloads: Sequence[bytes]) -> None:
         """Follows routed events, and raises the alerts that the live ones give cause for."""
@@ -87,7 +89,7 @@ class LogAnalysis(ConsumerStage):
         """Returns the parts as they were at the start."""
         with self._database.read() as tx:
             parts = analysed_parts.load(tx, part_refs)
-        pending = [part for part in parts if again or part.stamp != _stamp(part)]
+        pending = [part for part in parts if again or part.stamp != _stamp(part, self._codes)]
         while pending:
             some = batches(pending, lambda part: part.span_chars, max_items=_BATCH_PARTS, max_size=_BATCH_CHARS)
             pending = [overtaken for batch in some for overtaken in self._analyse(batch)]
@@ -100,28 +102,28 @@ class LogAnalysis(ConsumerStage):
         """
         with self._database.read() as tx:
             stored = spans.load(tx, [part.part_ref for part in parts])
-        findings = {part: _find(part, stored[part.part_ref]) for part in parts}
+        findings = {part: _find(part, stored[part.part_ref], self._codes) for part in parts}
         with self._database.write() as tx:
             analysed_parts.lock(tx, {part.ticket_ref for part in parts})
             present = analysed_parts.load(tx, stored)
             current = {part: findings[part] for part in present if part in findings}
             sightings.replace(tx, {part: found.faults for part, found in current.items()})
             _mine(tx, {part: found.messages for part, found in current.items()})
-            analysed_parts.mark(tx, {part.part_ref: _stamp(part) for part in current})
-        return [part for part in present if part not in current and part.stamp != _stamp(part)]
+            analysed_parts.mark(tx, {part.part_ref: _stamp(part, self._codes) for part in current})
+        return [part for part in present if part not in current and part.stamp != _stamp(part, self._codes)]
 
 
-def _stamp(part: Part) -> str:
+def _stamp(part: Part, codes: ErrorCodes) -> str:
     spans_by = part.corrected_at.timestamp() if part.corrected_at else part.model_version
-    return f"{VERSION} {part.text_digest} {spans_by} {part.created_at.timestamp()}"
+    return f"{VERSION}{codes.version} {part.text_digest} {spans_by} {part.created_at.timestamp()}"
 
 
-def _find(part: Part, stored: Sequence[StoredSpan]) -> _Findings:
+def _find(part: Part, stored: Sequence[StoredSpan], codes: ErrorCodes) -> _Findings:
     own = [span for span in stored if not span.quoted or (span.corrected and span.label is Label.ERROR)]
     # Only such a part is routed here, and a rebuild must find what the stream did.
     if any(map(concerns_logs, own)):
         try:
-            faults = find_faults(own, confirmed=part.corrected_at is not None)
+            faults = find_faults(own, codes, confirmed=part.corrected_at is not None)
             return _Findings([_row(sighting) for sighting in faults], excerpts.read_logs(own))
         except Exception:  # noqa: BLE001 - one text must not hold up the deletions behind it
             log.exception("a part could not be analysed", part_ref=part.part_ref)

@@ -22,6 +22,7 @@ from ...tickets import results
 from ..batch_limits import BatchLimit, StuckError
 from ..contract import Stage
 from ..inference import DeviceError, DeviceNotice, Inference, Model, failure_of
+from ..models import WithErrorCodes
 
 T = TypeVar("T")
 
@@ -29,7 +30,7 @@ T = TypeVar("T")
 def load_model(settings: Settings) -> Model:
     from ....model import Segmenter
 
-    return Segmenter.load(settings.model, settings.device)
+    return WithErrorCodes(Segmenter.load(settings.model, settings.device), settings.errors.compiled())
 
 
 class _UncheckedError(Exception):
