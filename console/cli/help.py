@@ -79,4 +79,4 @@ def _describe(context: Any) -> Help:
 def _term(context: Any, parameter: Any) -> str:
     if isinstance(parameter, TyperArgument):
         return parameter.metavar or str(parameter.name).upper()
-    return re.sub(r"<(.*)>", r"\1", parameter.get_help_record(context)[0])
+    return re.sub(r"<(.*)>", r"\1", re.sub(r"<int[^>]*>", "N", parameter.get_help_record(context)[0]))

@@ -26,7 +26,7 @@ def similar(
     ] = None,
     ticket: Annotated[
         list[str] | None,
-        typer.Option(metavar="ID", help="Find what is like this stored ticket, and older. An id, key or SOURCE:ID."),
+        typer.Option(metavar="ID", help="A stored ticket's id, key or SOURCE:ID. Only older tickets are found."),
     ] = None,
     limit: Annotated[int, typer.Option(min=1, max=1000, metavar="N", help="At most N results for each search.")] = 10,
     source: Annotated[
