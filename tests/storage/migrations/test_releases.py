@@ -106,6 +106,7 @@ def test_all_that_a_release_stored_is_there_and_work_goes_on(shown, database, tm
     assert "errors.alerts" not in {one["topic"] for one in routed}
     old = [one["value"] for one in routed if one["topic"] == "segments.logs" and "new-" not in one["key"]]
     assert [(one["ticket_id"], one["revision"], one["cause"], len(one["spans"])) for one in old] == [
+        ("erased", 2, "deletion", 0),  # the release had not sent it yet
         ("missed", 2, "resegment", 1),
         ("mistaken", 2, "resegment", 0),
     ]
