@@ -13,7 +13,7 @@ import re2
 from ...intake.logs.detection import is_log
 from ...schemas.spans import Label, Range, Span
 
-MAX_CODE_BYTES = 256
+MAX_CODE_BYTES = 100
 # Between its characters stands every kind of place that an empty pattern such as `\b` or `$` can ask for.
 _PLACES = b"aa  \n\na\n a"
 

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...schemas.spans import Label
+from ..errors.codes import NO_CODES, ErrorCodes
 from ..errors.fingerprints import find_faults
 from .documents import Passage
 from .words import Form, packed_terms_of, split_words, term_of
@@ -38,14 +39,14 @@ class Bag:
     """By term."""
 
 
-def bag_of(subject: str, passages: Sequence[Passage]) -> Bag:
+def bag_of(subject: str, passages: Sequence[Passage], codes: ErrorCodes = NO_CODES) -> Bag:
     pieces = _within_budget([("subject", subject), *chain.from_iterable(map(_pieces, passages))])
     words = [split_words(text) for _, text in pieces]
     packed = [b"".join(map(packed_terms_of, piece_words)) for piece_words in words]
     terms, forms = np.frombuffer(b"".join(packed), "<u4").reshape(-1, 2).T
     zones = np.array([_ZONE_BIT[zone] for zone, _ in pieces]).repeat([len(piece) // 8 for piece in packed])
 
-    fingerprints = _fingerprints(passages)
+    fingerprints = _fingerprints(passages, codes)
     if fingerprints:
         terms = np.append(terms, np.fromiter(fingerprints, np.uint32))
         forms = np.append(forms, np.full(len(fingerprints), Form.ERROR.value, np.uint32))
@@ -87,8 +88,8 @@ def _within_budget(pieces: list[tuple[str, str]]) -> list[tuple[str, str]]:
     return kept
 
 
-def _fingerprints(passages: Sequence[Passage]) -> dict[int, str]:
-    sightings = chain.from_iterable(find_faults(passage.spans) for passage in passages if passage.spans)
+def _fingerprints(passages: Sequence[Passage], codes: ErrorCodes) -> dict[int, str]:
+    sightings = chain.from_iterable(find_faults(passage.spans, codes) for passage in passages if passage.spans)
     found = (sighting.fault.fingerprint for sighting in islice(sightings, MAX_ERRORS))
     return {term_of(f"error {fingerprint}"): fingerprint for fingerprint in found}
 

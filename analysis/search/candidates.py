@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from ..errors.codes import ErrorCodes
 from .bags import Bag, bag_of, in_subject, only_in_spans
 from .documents import Query, Scope
 from .engine import Engine, Lookup
@@ -37,8 +38,8 @@ class Candidates:
     notes: bool
 
 
-def find_candidates(engine: Engine, query: Query, scope: Scope, at_least: int = 0) -> Candidates:
-    bag = bag_of(query.subject, query.text)
+def find_candidates(engine: Engine, query: Query, scope: Scope, codes: ErrorCodes, at_least: int) -> Candidates:
+    bag = bag_of(query.subject, query.text, codes)
     terms = bag.entries["term"].tolist()
     own = [] if query.exclude is None else [own_term(query.exclude)]
     documents, *counted = engine.frequencies("public", [EVERY_DOCUMENT, *terms, *own])

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Self
 
 from ...schemas.errors import SettingError
+from ..errors.codes import NO_CODES, ErrorCodes
 from .candidates import Candidates, find_candidates
 from .documents import Deletion, Document, Hit, Query, Scope
 from .engine import Engine, NoIndexError, Write
@@ -23,8 +24,9 @@ class SearchIndex:
     Any method may block, and raises `UnavailableError` when trying again later can help.
     """
 
-    def __init__(self, engine: Engine) -> None:
+    def __init__(self, engine: Engine, codes: ErrorCodes = NO_CODES) -> None:
         self._engine = engine
+        self._codes = codes
 
     @classmethod
     def open(
@@ -36,6 +38,7 @@ class SearchIndex:
         owner: str = "",
         create: bool = False,
         reset: bool = False,
+        codes: ErrorCodes = NO_CODES,
     ) -> Self:
         """Opens the embedded index in a folder, or the index `name` at the http(s) URL of OpenSearch.
 
@@ -63,7 +66,7 @@ class SearchIndex:
                 f"The search index at {place} belongs to another database. "
                 "Give this one an index of its own, or replace that one with `ticketseg reindex`."
             )
-        return cls(engine)
+        return cls(engine, codes)
 
     def identity(self) -> str:
         """Differs between any two indexes, and changes with a reset."""
@@ -76,7 +79,7 @@ class SearchIndex:
         process finds them. Each call pays for a commit, so write in batches.
         """
         latest: dict[str, Write] = {}
-        for write in map(_write_of, changes):
+        for write in (_write_of(change, self._codes) for change in changes):
             if write.version >= latest.get(write.id, write).version:
                 latest[write.id] = write
         return self._engine.write(list(latest.values())) if latest else 0
@@ -89,7 +92,7 @@ class SearchIndex:
 
     def candidates(self, query: Query, scope: Scope = _EVERYTHING_PUBLIC, at_least: int = 0) -> Candidates:
         """What a search would rank. The ranking's weights are fitted on this."""
-        return find_candidates(self._engine, query, scope, at_least)
+        return find_candidates(self._engine, query, scope, self._codes, at_least)
 
     def count(self) -> int:
         """How many tickets and articles can be found."""
@@ -109,9 +112,9 @@ class SearchIndex:
         self.close()
 
 
-def _write_of(change: Document | Deletion) -> Write:
+def _write_of(change: Document | Deletion, codes: ErrorCodes) -> Write:
     if not 0 <= change.version < 2**62:
         raise ValueError("a version must be from 0 to 2**62 - 1")
     if isinstance(change, Deletion):
         return Write(id_of(change.key), 2 * change.version + 1, None)
-    return Write(id_of(change.key), 2 * change.version, Record.of(change))
+    return Write(id_of(change.key), 2 * change.version, Record.of(change, codes))

@@ -9,6 +9,7 @@ from typing import Self
 
 import numpy as np
 
+from ..errors.codes import NO_CODES, ErrorCodes
 from .bags import ENTRY, Entries, bag_of, in_subject
 from .documents import Document, Key, Section
 from .words import term_of
@@ -60,14 +61,17 @@ class Record:
     names: bytes
 
     @classmethod
-    def of(cls, document: Document) -> Self:
+    def of(cls, document: Document, codes: ErrorCodes = NO_CODES) -> Self:
         key = document.key
         contents = [(document.subject, document.text), ("", document.replies), ("", document.notes)]
         return cls(
             UNDATED_US if document.created_at is None else microseconds(document.created_at),
             key.kind == "article",
             document.resolved,
-            tuple(bag_of(subject, parts).entries.tobytes() if subject or parts else b"" for subject, parts in contents),
+            tuple(
+                bag_of(subject, parts, codes).entries.tobytes() if subject or parts else b""
+                for subject, parts in contents
+            ),
             json.dumps([key.source, key.id, document.subject[:_MAX_SUBJECT_CHARS]]).encode(),
         )
 

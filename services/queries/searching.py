@@ -94,7 +94,14 @@ def open_index(database: Database, settings: Settings, *, create: bool = False, 
         owner = index_state.installation_id(tx)
     location = settings.opensearch_url.get_secret_value() if settings.opensearch_url else settings.index_path
     location = location or _default_folder(database, owner)
-    return SearchIndex.open(location, name=settings.opensearch_index, owner=owner, create=create, reset=reset)
+    return SearchIndex.open(
+        location,
+        name=settings.opensearch_index,
+        owner=owner,
+        create=create,
+        reset=reset,
+        codes=settings.errors.compiled(),
+    )
 
 
 def _default_folder(database: Database, installation_id: str) -> Path:

@@ -59,6 +59,9 @@ def test_resegment_gives_stored_tickets_new_codes_and_takes_them_back(tmp_path):
     (tmp_path / "ticketseg.toml").write_text("[errors]\ncodes = ['PAY-\\d{4}']")
     assert pipeline.command("resegment").rows[0]["segmented"] == 5
     assert groups(pipeline) == GROUPS
+    similar = pipeline.command("similar", "Error: payment failed with PAY-2002")
+    same = {row["ticket_id"]: row["reason"].startswith("same error") for row in similar.rows[0]["results"]}
+    assert (same["other"], same["message"]) == (True, False)
     assert pipeline.command("resegment").rows[0]["queued"] == 0
     (tmp_path / "ticketseg.toml").unlink()
     pipeline.command("resegment")
