@@ -18,8 +18,7 @@ from ticketseg.services.settings import Settings
 from .pages import DOCS, ROOT, read
 
 _MARK = "<!-- The rest of this page is generated from the code by scripts/docs. -->\n"
-# Several commands share the flags under these headings, which are listed once.
-_SHARED_FLAGS = ("Filters", "Reading")
+_READING = "Reading"
 # A section of the settings starts at each of these fields.
 _SETTING_SECTIONS = {
     "database_url": "Servers",
@@ -50,24 +49,19 @@ def _table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
 
 def _commands() -> Iterator[str]:
     pages = list(all_help(app))
-    shared = {name: dict(row for page in pages for row in page.sections.get(name, ())) for name in _SHARED_FLAGS}
+    reading = max((page.sections.get(_READING, []) for page in pages), key=len)
     for page in pages:
         yield f"{'###' if page.command.count(' ') > 1 else '##'} {page.command}"
         yield f"`{page.usage}`"
         yield page.text
-        for heading, rows in page.sections.items():
-            terms = [term for term, _ in rows]
-            if heading in shared and len(terms) == len(shared[heading]):
-                yield f"It also takes the flags under [{heading}](#{heading.lower()})."
-            elif heading in shared:
-                names = ", ".join(f"`{term.split()[0]}`" for term in terms)
-                yield f"It also takes these flags under [{heading}](#{heading.lower()}): {names}."
+        for heading, rows in sorted(page.sections.items(), key=lambda section: section[0] != "Arguments"):
+            if rows == reading:
+                yield f"It also takes the [flags for reading](#{_READING.lower()})."
             elif rows := [(_term(page.command, term, pages), text) for term, text in rows if "--help" not in term]:
                 yield _table((heading, "Meaning"), rows)
-    for heading, flags in shared.items():
-        if flags:
-            yield f"## {heading}"
-            yield _table(("Flag", "Meaning"), ((f"`{term}`", text) for term, text in flags.items()))
+    yield f"## {_READING}"
+    yield "The commands that read tickets from files share these flags."
+    yield _table(("Flag", "Meaning"), ((f"`{term}`", text) for term, text in reading))
 
 
 def _term(command: str, term: str, pages: Iterable[tuple[str, ...]]) -> str:

@@ -31,3 +31,8 @@ def test_the_consumer_logs_its_tickets():
     with capture_logs() as lines:
         stage.submit([json.dumps(event).encode()])
     assert [line["tickets"] for line in lines] == [["acme:7"]]
+
+
+def test_the_filter_makes_its_condition():
+    has_url = load("storage/filters/links.py")["has_url"]
+    assert str(has_url(None, True)) == "(ticket_state.url IS NOT NULL) = true"
