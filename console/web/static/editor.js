@@ -74,7 +74,7 @@ export function editor(ticket, part, reread, done) {
       const quote = words.slice(0, QUOTED_CHARS).join("") + (words.length > QUOTED_CHARS ? "…" : "");
       const overlaps = ours.filter(({ start, end }) => start < change.end && change.start < end);
       const isOverruled = overlaps.length > 0 && !overlaps.some((own) => isSame(own, change));
-      return h("li", h("q", quote), ` is now ${LABELS[change.label] ?? "Prose"}`, isOverruled && h("b", " (your change takes its place)"));
+      return h("li", h("q", quote.trim() || quote), ` is now ${LABELS[change.label] ?? "Prose"}`, isOverruled && h("b", " (your change takes its place)"));
     };
     fill(
       conflict,
@@ -102,22 +102,28 @@ export function editor(ticket, part, reread, done) {
 
 const marksOf = (part) => part.spans.map(({ start, end, label }) => ({ start, end, label }));
 const isSame = (one, other) => one.start === other.start && one.end === other.end && one.label === other.label;
+const holds = (outer, inner) => outer.start <= inner.start && inner.end <= outer.end;
 
 /** The stretches that `relabelled` needs to make `after` of `before`. */
 function changes(before, after) {
   const onlyIn = (marks, others) => marks.filter((mark) => !others.some((other) => isSame(mark, other)));
-  const added = onlyIn(after, before);
-  const isCovered = (mark) => added.some(({ start, end }) => start <= mark.start && mark.end <= end);
-  const removed = onlyIn(before, after).filter((mark) => !isCovered(mark));
-  return [...removed.map((mark) => ({ ...mark, label: PROSE })), ...added];
+  const [gone, added] = [onlyIn(before, after), onlyIn(after, before)];
+  const freed = added.reduce(without, gone);
+  const shortened = gone.filter((mark) => freed.some((stretch) => holds(mark, stretch)));
+  const isRest = (mark) => shortened.some((old) => old.label === mark.label && holds(old, mark));
+  return [...freed.map((stretch) => ({ ...stretch, label: PROSE })), ...added.filter((mark) => !isRest(mark))];
 }
 
-/** The spans after `range` has taken its stretch from the others. */
+/** What is left of the spans outside `range`. */
+const without = (spans, range) =>
+  spans
+    .flatMap((span) => [{ ...span, end: Math.min(span.end, range.start) }, { ...span, start: Math.max(span.start, range.end) }])
+    .filter(({ start, end }) => start < end);
+
+/** The spans after `range` has taken its stretch from the others. A full stop or a quote that is left over is no span. */
 function relabelled(spans, range, characters) {
-  const rests = spans.flatMap((span) => [
-    { ...span, end: Math.min(span.end, range.start) },
-    { ...span, start: Math.max(span.start, range.end) },
-  ]);
+  const hasWords = ({ start, end }) => /[\p{L}\p{N}]/u.test(characters.slice(start, end).join(""));
+  const rests = without(spans, range).filter((rest) => hasWords(rest) || spans.some((span) => isSame(span, rest)));
   const trimmed = ({ start, end, label }) => {
     while (start < end && !characters[start].trim()) start++;
     while (start < end && !characters[end - 1].trim()) end--;

@@ -184,6 +184,18 @@ def test_a_second_save_shows_the_first_and_keeps_the_work_of_both(desk, page):
     expect(page.get_by_text("corrected", exact=True)).to_be_hidden()
 
 
+def test_shortening_a_span_leaves_no_stray_full_stop_and_combines_with_anothers_shortening(desk, page):
+    name, colleague = open_editor(desk, page, "E: so the till is stuck ok.")
+    for key in ["Control+End", "ArrowLeft", *["Shift+ArrowLeft"] * 3, "0"]:
+        page.keyboard.press(key)
+    colleague(("the till is stuck ok.", "error"))
+    page.get_by_role("button", name="Save").click()
+    expect(page.get_by_role("alert").get_by_role("listitem")).to_have_text(["E: so is now Prose"])
+    page.get_by_role("button", name="Save").click()
+    expect(page.get_by_text("corrected", exact=True)).to_be_visible()
+    assert stored_spans(desk, name) == [("the till is stuck", "error")]
+
+
 def test_search_and_paste(desk, page):
     desk.feed({"ticket_id": "7", "ticket_key": "OPS-7", "subject": "Ibis trouble", "body": "E: The ibis cannot land"})
     page.keyboard.press("/")
