@@ -7,7 +7,6 @@ import typer
 
 from ....services.context import Context
 from ....services.pipeline import resegmenting
-from ....services.pipeline.local import LocalPipeline
 from ....services.pipeline.models import model_version
 from ....services.pipeline.stages import segment
 from ....services.queries.access import operator_access
@@ -31,6 +30,9 @@ def resegment(
     If Redis is set, the workers do it after the live tickets, so switch them to the new model first. Otherwise this
     command does it.
     """
+    # Late, so that --help need not wait for the pipeline.
+    from ....services.pipeline.local import LocalPipeline
+
     settings = load_settings({"database_url": db, "model": model, "device": device})
     configure_logging("error", "resegment")
     version = model_version(settings)

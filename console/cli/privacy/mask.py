@@ -8,8 +8,6 @@ import typer
 
 from ....schemas.routed import ticket_name
 from ....services.context import Context
-from ....services.pipeline.local import LocalPipeline
-from ....services.privacy.masking import MaskCounts, mask_stored
 from ....services.queries.access import operator_access
 from ....services.settings import load_settings
 from ....services.telemetry.log import configure_logging
@@ -33,6 +31,9 @@ def mask(
     Use it after an upgrade or after turning on more masking. The changed parts are segmented again: by the workers if
     Redis is set, and otherwise by this command.
     """
+    # Late, so that --help need not wait for the pipeline.
+    from ....services.pipeline.local import LocalPipeline
+    from ....services.privacy.masking import MaskCounts, mask_stored
 
     def show(name: tuple[str, str]) -> None:
         if dry_run:

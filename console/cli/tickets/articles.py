@@ -9,16 +9,13 @@ import typer
 from ....model.catalog import describe
 from ....schemas.errors import SettingError
 from ....schemas.routed import ticket_name
-from ....services.articles import ArticleImport, remove_articles
 from ....services.context import Context
-from ....services.inputs.reading import read_files
 from ....services.queries import names, tickets
 from ....services.queries.access import operator_access
 from ....services.settings import load_settings
 from ....services.telemetry.log import configure_logging
 from ..options import DatabaseFlag, DeviceFlag, Files, FormatFlag, ModelFlag, with_read_flags
 from ..output import complain, counted, for_people, progress, report, report_refusal
-from ..privacy.erase import purge_files
 
 app = typer.Typer(
     help="Import, list or remove knowledge-base articles. They are suggested beside earlier tickets.",
@@ -43,6 +40,10 @@ def import_articles(
 
     It reads every kind of file that `run` does. An article with a known id is replaced, so it is safe to repeat.
     """
+    # Late, so that `articles list` need not wait for the pipeline.
+    from ....services.articles import ArticleImport
+    from ....services.inputs.reading import read_files
+
     settings = load_settings({"database_url": db, "model": model, "device": device, "read": read})
     configure_logging("error", "articles")
     describe(settings.model)
@@ -81,6 +82,10 @@ def remove(
     output: FormatFlag = None,
 ) -> None:
     """Remove articles from the database, the search index and the suggestions that cite them."""
+    # Late, so that `articles list` need not wait for the pipeline.
+    from ....services.articles import remove_articles
+    from ..privacy.erase import purge_files
+
     if bool(ids) == every:
         raise SettingError("give the ids of articles, or --all")
     configure_logging("error", "articles")

@@ -8,7 +8,6 @@ import typer
 
 from ....schemas.errors import SettingError
 from ....schemas.updates import Refusal, Skip
-from ....services.inputs.files import InputFiles
 from ....services.settings import load_settings
 from ....workers import publishing
 from ....workers.kafka import Producer
@@ -31,6 +30,9 @@ def publish(
 
     With --history they go to a topic of their own, and wait behind live tickets.
     """
+    # Late, so that --help need not wait for the readers.
+    from ....services.inputs.files import InputFiles
+
     if given := [name for name, value in read.items() if name.startswith("mask_") and value is not None]:
         raise SettingError(f"ingest does the masking: set TICKETSEG_READ__{given[0].upper()} for the workers")
     settings = load_settings({"read": read})

@@ -4,7 +4,7 @@ import signal
 from contextlib import ExitStack
 from dataclasses import asdict
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -12,9 +12,6 @@ from ....model.catalog import describe
 from ....schemas.errors import SettingError
 from ....schemas.routed import Cause
 from ....services.context import Context
-from ....services.inputs.files import InputFiles
-from ....services.pipeline.event_file import appending_to
-from ....services.pipeline.local import LocalPipeline, Progress
 from ....services.queries import tickets
 from ....services.queries.access import Access, operator_access
 from ....services.settings import load_settings
@@ -23,6 +20,9 @@ from ..display import console, label_bars, show_facts, show_span, stored_totals
 from ..options import DatabaseFlag, DeviceFlag, Files, FormatFlag, HistoryFlag, ModelFlag, with_read_flags
 from ..output import complain, counted, for_people, progress, report_refusal, write_json_lines
 from ..similar_display import report_results
+
+if TYPE_CHECKING:
+    from ....services.pipeline.local import Progress
 
 _SHOWN_ERRORS = 3
 
@@ -50,6 +50,11 @@ def run(
 
     It needs no server, and creates the database if there is none. Reading the same files again changes nothing.
     """
+    # Late, so that --help need not wait for the pipeline.
+    from ....services.inputs.files import InputFiles
+    from ....services.pipeline.event_file import appending_to
+    from ....services.pipeline.local import LocalPipeline
+
     if suggest and history:
         raise SettingError("history gets no suggestions: leave out --suggest or --history")
     settings = load_settings({"database_url": db, "model": model, "device": device, "read": read})
@@ -74,7 +79,7 @@ def run(
     raise typer.Exit(1 if done.refused or failed else 0)
 
 
-def _show(access: Access, done: Progress, *, with_errors: bool) -> None:
+def _show(access: Access, done: "Progress", *, with_errors: bool) -> None:
     errors = tickets.SpanSelection.model_validate({"label": ["error"]})
     for span in tickets.stream_spans(access, errors, _SHOWN_ERRORS) if with_errors else ():
         show_span(span)

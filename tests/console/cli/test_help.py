@@ -47,7 +47,7 @@ def test_a_misspelt_command_gets_a_suggestion():
     [
         ([], {"pydantic", "sqlalchemy", "rich"}),
         (["errors"], {"torch", "numpy", "kafka", "celery", "fastapi", "ticketseg.services.pipeline.local"}),
-        (["run"], {"torch", "kafka", "celery", "fastapi"}),
+        (["run"], {"torch", "numpy", "kafka", "celery", "fastapi"}),
     ],
 )
 def test_a_command_imports_only_what_it_needs(arguments, unwanted):
