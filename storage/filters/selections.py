@@ -23,7 +23,7 @@ def _with_fields(name: str, filters: Sequence[Filter]) -> type[BaseModel]:
     for one in filters:
         _, value = inspect.signature(one).parameters.values()
         fields[one.__name__] = (value.annotation, Field(None, description=inspect.getdoc(one)))
-    return create_model(name, __config__=ConfigDict(defer_build=True), **fields)
+    return create_model(name, **fields)
 
 
 if TYPE_CHECKING:
