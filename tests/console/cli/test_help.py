@@ -33,9 +33,12 @@ def test_every_command_and_flag_is_explained_without_pythons_types():
 
 
 def test_every_command_module_is_listed():
-    modules = {(path.parent.name, path.stem) for path in Path(main.__file__).parent.glob("*/[a-z]*.py")}
-    listed = {(section, name.replace("-", "_")) for section, names in main.COMMANDS.items() for name in names}
-    assert modules - listed <= {("models", "training_data")}
+    modules = {
+        (path.parent.name, path.stem)
+        for path in Path(main.__file__).parent.glob("*/*.py")
+        if re.search(rf"^(def {path.stem}\(|app = )", path.read_text(), re.MULTILINE)
+    }
+    assert modules == {(section, name.replace("-", "_")) for section, names in main.COMMANDS.items() for name in names}
 
 
 def test_a_misspelt_command_gets_a_suggestion():
