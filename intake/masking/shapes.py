@@ -2,11 +2,10 @@
 
 import re
 from enum import IntEnum, auto
-from functools import cache
 
 from .finding import is_placeholder
-from .lexicon.grammar import any_of, stems
-from .lexicon.languages import ENGLISH, Language, entries
+from .lexicon.grammar import stems
+from .lexicon.languages import ENGLISH, Language, any_of, entries
 from .lexicon.words import Frequency, fold, is_word
 
 
@@ -78,6 +77,7 @@ _CHOSEN = re.compile(
 )
 _WORDS_AND_DIGITS = re.compile(r"([^\W\d_]{4,30}+)([-_.]?)(\d{2,6}+)[a-z]{0,4}!?")
 RANDOM = re.compile(r"(?=.*[a-z])(?=.*\d[-_]?[a-zA-Z].*\d)(?:[A-Za-z\d]{8,16}|(?=.*[A-Z].*[A-Z])[A-Za-z\d_-]{10,16})")
+_PASSWORD_NAME = re.compile(any_of(entries("passwords")))
 _LONGEST_ENDING = 5
 
 
@@ -186,13 +186,8 @@ def is_descriptive(word: str, language: Language) -> bool:
 def is_form_label(value: str) -> bool:
     """Whether it is a form's text, in any language: `Mot de passe`, `Confirm your password`."""
     lowered = value.lower()
-    name = _password_names().search(lowered)
+    name = _PASSWORD_NAME.search(lowered)
     if not name:
         return False
     is_name = name.start() == 0 and len(value) - len(name[0]) <= 2 and not any(map(str.isdigit, value))
     return is_name or " " in value or lowered > "\u0530"
-
-
-@cache
-def _password_names() -> re.Pattern[str]:
-    return re.compile(any_of(entries("passwords")))

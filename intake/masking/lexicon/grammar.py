@@ -1,12 +1,11 @@
 """The part that a word plays in a sentence about a secret."""
 
 import re
-from collections.abc import Iterable
 from dataclasses import replace
-from enum import IntEnum, auto
-from functools import cache, lru_cache
+from enum import StrEnum
+from functools import cache, lru_cache, partial
 
-from .languages import ENGLISH, LANGUAGES, Language, entries
+from .languages import ENGLISH, LANGUAGES, Language, any_of, entries
 from .words import fold
 
 UNSPACED = re.compile("[\u0e00-\u0e7f\u3040-\u9fff\uac00-\ud7af\uff66-\uff9f]")
@@ -15,18 +14,29 @@ _ALSO_ENGLISH = frozenset(
     ("to", "on", "a", "e", "er", "var", "van", "son", "war", "era", "volt", "do", "no", "am", "mis")
 )
 _LONGEST_WHOLE_WORD = 3  # a stem this short would begin too many other words
+_SMALL_WORDS = ("copulas", "fillers", "owners", "changes", "targets", "roles", "users", "states", "after_values")
+
+_FOREIGN_USES = [word for word in entries("uses", LANGUAGES[1:]) if len(word) > 3 or UNSPACED.match(word)]
+_WHOLE_USE = any_of(word for word in entries("uses") if word not in _FOREIGN_USES) + "(?:ed|ing)?"
+# Some of these stems also begin English words.
+_USE_STEM = rf"(?!digit(?:s|al|\b)|prob[la][eb]|provid|tast[ey]){any_of(_FOREIGN_USES)}"
+_USE_BEFORE = re.compile(
+    rf"(?:\b{_WHOLE_USE}(?: the| my| in)? |(?<![a-z]){_USE_STEM}[^\W\da-z]{{0,4}}[a-z]{{0,4}} ?)\Z"
+)
+_USE_AFTER = re.compile(rf" ?(?:と|を)?{_USE_STEM}")
 
 
-class Role(IntEnum):
-    COPULA = auto()
-    TARGET = auto()
-    OWNER = auto()
-    FILLER = auto()
-    CHANGE = auto()
-    CONJUNCTION = auto()
-    OTHER_THING = auto()
-    """Something else that has a value, such as a user or an order."""
-    LEADS_TO_NAME = auto()
+class Role(StrEnum):
+    """Each value is the field of `Language` that lists such words."""
+
+    COPULA = "copulas"
+    TARGET = "targets"
+    OWNER = "owners"
+    FILLER = "fillers"
+    CHANGE = "changes"
+    CONJUNCTION = "conjunctions"
+    OTHER_THING = "others"
+    LEADS_TO_NAME = "roles"
 
 
 def _in_all_languages(field: str) -> str:
@@ -34,13 +44,8 @@ def _in_all_languages(field: str) -> str:
     return " ".join(word.replace(" ", "_") for word in (*entries(field, (ENGLISH,)), *foreign))
 
 
-@cache
-def with_foreign_words(language: Language) -> Language:
-    """English with all languages' small words added: each borrows "password" and "PIN", so any may surround them."""
-    if language is not ENGLISH:
-        return language
-    fields = ("copulas", "fillers", "owners", "changes", "targets", "roles", "users", "states", "after_values")
-    return replace(ENGLISH, **{field: _in_all_languages(field) for field in fields})
+ANY_LANGUAGE = replace(ENGLISH, **{field: _in_all_languages(field) for field in _SMALL_WORDS})
+"""English with all languages' small words added: each borrows "password" and "PIN", so any may surround them."""
 
 
 @lru_cache(maxsize=4096)
@@ -52,12 +57,12 @@ def roles_of(word: str, language: Language) -> frozenset[Role]:
     roles = set(_listed(language).get(word, ()))
     if stems("changes", language).match(word) and word.isalpha():
         roles.add(Role.CHANGE)
-    if not roles and word.replace("-", "").isalpha() and names_other_thing(word, language):
+    if not roles and word.replace("-", "").isalpha() and _names_other_thing(word, language):
         roles.add(Role.OTHER_THING)
     return frozenset(roles)
 
 
-def names_other_thing(word: str, language: Language) -> bool:
+def _names_other_thing(word: str, language: Language) -> bool:
     fields = (stems(field, each) for field in ("users", "others") for each in (language, ENGLISH))
     return any((stem := field.match(word)) and len(word) - stem.end() <= 6 for field in fields)
 
@@ -74,47 +79,21 @@ def stems(field: str, language: Language) -> re.Pattern[str]:
 
 def is_said_to_be_entered(lowered: str, start: int, end: int) -> bool:
     """Whether a word such as "tried" or "with" leads to this stretch, or follows where the verb comes last."""
-    before, after = _use_patterns()
-    return bool(before.search(lowered, max(start - 30, 0), start) or after.match(lowered, end))
-
-
-@cache
-def _use_patterns() -> tuple[re.Pattern[str], re.Pattern[str]]:
-    foreign = [word for word in entries("uses", LANGUAGES[1:]) if len(word) > 3 or UNSPACED.match(word)]
-    whole = any_of(word for word in entries("uses") if word not in foreign) + "(?:ed|ing)?"
-    # These stems also begin English words.
-    verb = rf"(?!digit(?:s|al|\b)|prob[la][eb]|provid|tast[ey]){any_of(foreign)}"
-    before = rf"(?:\b{whole}(?: the| my| in)? |(?<![a-z]){verb}[^\W\da-z]{{0,4}}[a-z]{{0,4}} ?)\Z"
-    return re.compile(before), re.compile(rf" ?(?:と|を)?{verb}")
-
-
-def any_of(words: Iterable[str]) -> str:
-    """A pattern that prefers the longest."""
-    return "(?:" + "|".join(map(re.escape, sorted(words, key=lambda word: (-len(word), word)))) + ")"
+    return bool(_USE_BEFORE.search(lowered, max(start - 30, 0), start) or _USE_AFTER.match(lowered, end))
 
 
 @cache
 def _listed(language: Language) -> dict[str, set[Role]]:
-    fields = {
-        "copulas": Role.COPULA,
-        "targets": Role.TARGET,
-        "owners": Role.OWNER,
-        "fillers": Role.FILLER,
-        "conjunctions": Role.CONJUNCTION,
-        "roles": Role.LEADS_TO_NAME,
-    }
     listed: dict[str, set[Role]] = {}
-    for field, role in fields.items():
-        for word in entries(field, (language,)):
+    for role in set(Role) - {Role.CHANGE, Role.OTHER_THING}:  # those are listed as stems
+        for word in entries(role, (language,)):
             # An accent alone tells Italian "is" from "and", so a single letter keeps it.
             listed.setdefault(word if len(word) == 1 else fold(word), set()).add(role)
     return listed
 
 
 def _roles_of_run(run: str, language: Language) -> frozenset[Role]:
-    def words(field: str) -> tuple[str, ...]:
-        return _unspaced_words(field, language)
-
+    words = partial(_unspaced_words, language)
     if any(word in run for word in (*words("others"), *words("users"))):
         return frozenset((Role.OTHER_THING,))
     found = {
@@ -128,5 +107,5 @@ def _roles_of_run(run: str, language: Language) -> frozenset[Role]:
 
 
 @cache
-def _unspaced_words(field: str, language: Language) -> tuple[str, ...]:
+def _unspaced_words(language: Language, field: str) -> tuple[str, ...]:
     return tuple(filter(UNSPACED.match, entries(field, (language,))))

@@ -1,6 +1,8 @@
 """The words with which each language tells a secret, as `languages.toml` lists them."""
 
+import re
 import tomllib
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -67,3 +69,8 @@ def entries(field: str, languages: tuple[Language, ...] = LANGUAGES) -> tuple[st
     """The words of one field in these languages."""
     words = (word.replace("_", " ") for language in languages for word in getattr(language, field).split())
     return tuple(dict.fromkeys(words))
+
+
+def any_of(words: Iterable[str]) -> str:
+    """A pattern that prefers the longest."""
+    return "(?:" + "|".join(map(re.escape, sorted(words, key=lambda word: (-len(word), word)))) + ")"

@@ -5,8 +5,7 @@ from collections.abc import Iterator
 from functools import cache
 
 from ..finding import Finding, is_placeholder, looks_generated
-from ..lexicon.grammar import with_foreign_words
-from ..lexicon.languages import ENGLISH
+from ..lexicon.grammar import ANY_LANGUAGE
 from ..lexicon.words import Frequency, is_word
 from ..prose.mentions import stands_alone
 from ..shapes import CODE, DEFAULT_PASSWORDS, describes_state, is_form_label
@@ -124,7 +123,7 @@ def _is_prose(name: re.Match[str], text: str) -> bool:
 def _is_text_about_password(name: re.Match[str], value: str, text: str, start: int) -> bool:
     """Whether the value is a form's label or a state, as in `forgot_password: Reset it` or `password: expired`."""
     may_be_state = name["sign"] in (":", "：") and is_word(value) and value.lower() not in DEFAULT_PASSWORDS
-    if is_form_label(value) or (may_be_state and describes_state(value, with_foreign_words(ENGLISH))):
+    if is_form_label(value) or (may_be_state and describes_state(value, ANY_LANGUAGE)):
         return True
     if any(map(str.isdigit, value)) and " " not in value:
         return False

@@ -3,11 +3,9 @@
 import re
 import string
 from collections.abc import Iterator
-from functools import cache
 
 from ..finding import Finding
-from ..lexicon.grammar import any_of
-from ..lexicon.languages import entries
+from ..lexicon.languages import any_of, entries
 
 CUES = frozenset(("cvv", "cvc", "csc", "cvn", "ccv", "cv2"))
 
@@ -35,6 +33,8 @@ _CARD_WORD = re.compile(
 _CODE = r"(?<![\d/.-])(\d{3,4})(?![\w/]|[.,:-]\d)"
 _NAMED_CODE = re.compile(rf"c(?:vv|vc|sc|vn|cv|v2)(?<![a-z]...)2?(?![a-z])[^\d\n.,]{{0,20}}?{_CODE}", re.ASCII)
 _CODE_AFTER_EXPIRY = re.compile(rf"[^\d]{{1,20}}[01]?\d ?[/|-] ?(?:20)?\d\d[\s,;|/-]{{1,4}}{_CODE}", re.ASCII)
+_CODE_NAME = any_of((*entries("card"), "code", "cód", "kod", "код"))
+_CODE_AFTER_NAME = re.compile(rf"(?<!error ){_CODE_NAME}[^\d\n.,*]{{0,30}}?{_CODE}", re.ASCII)
 _CODE_BEFORE_NAME = re.compile(rf"{_CODE} on the back", re.ASCII)
 _PART_OF_LONGER_NUMBER = re.compile(r"\d[.-]\Z|[a-z]-\Z|\b[\da-f]{4} [\da-f]{4} \Z|\b0{4}\w{3,4}:? \Z")
 _SAYS_OTHERWISE = re.compile(r"error|fail|status|ending|order|invalid|wrong|field")
@@ -82,17 +82,11 @@ def _card(text: str, lowered: str, start: int, end: int) -> Finding | None:
 
 def _codes_beside(lowered: str, card: Finding) -> Iterator[Finding]:
     end = card.end + _REACH_CHARS
-    match = _CODE_AFTER_EXPIRY.match(lowered, card.end, end) or _code_after_name().search(lowered, card.end, end)
+    match = _CODE_AFTER_EXPIRY.match(lowered, card.end, end) or _CODE_AFTER_NAME.search(lowered, card.end, end)
     if not match or _SAYS_OTHERWISE.search(match[0]):
         match = _CODE_BEFORE_NAME.search(lowered, card.end, end)
     if match:
         yield Finding(*match.span(1), "card")
-
-
-@cache
-def _code_after_name() -> re.Pattern[str]:
-    names = any_of((*entries("card"), "code", "cód", "kod", "код"))
-    return re.compile(rf"(?<!error ){names}[^\d\n.,*]{{0,30}}?{_CODE}", re.ASCII)
 
 
 def _iban(text: str, start: int, end: int) -> Iterator[Finding]:

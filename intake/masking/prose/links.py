@@ -4,13 +4,12 @@ import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from enum import IntEnum, auto
-from functools import cache
 from itertools import takewhile
 from typing import NamedTuple
 
 from ..finding import MASK, Finding
-from ..lexicon.grammar import UNSPACED, Role, any_of, is_said_to_be_entered, roles_of
-from ..lexicon.languages import entries
+from ..lexicon.grammar import UNSPACED, Role, is_said_to_be_entered, roles_of
+from ..lexicon.languages import any_of, entries
 from ..lexicon.words import Frequency, is_word
 from .mentions import Mention
 from .terms import Term, TermType, terms_in
@@ -22,6 +21,9 @@ _SYSTEM_NAMES = frozenset(("wifi", "wi-fi", "wlan", "admin", "root", "vpn", "win
 _CLAUSE_ENDS = (TermType.STOP, TermType.LINE, TermType.COMMA, TermType.SCRIPT)
 _NO_ROLE: frozenset[Role] = frozenset()
 _AMBIGUOUS_NAMES = frozenset(("pass", "clave", "ww", "kw", "mk", "パス", "κωδικός", "κωδικό", "κωδικος", "κωδικο"))
+_AFTER_LABEL = r"[\w ]{0,8}[:：=]\s?[^\s:]++[\s,;/|*-]++(?:\w++ )?"
+_AFTER_BARE_WORD = r"(?:name)? (?:is )?(?P<bare>[^\s:,]++),?\s++(?:and )?"
+_USER_LABEL = re.compile(rf"(?<![a-z]){any_of(entries('users'))}(?:{_AFTER_LABEL}|{_AFTER_BARE_WORD})\Z")
 
 
 class Link(IntEnum):
@@ -138,7 +140,7 @@ class Surroundings:
 
     def follows_user(self) -> bool:
         """Whether a user's name is given just before the mention, as in a block of login details."""
-        match = _user_label().search(self.lowered, max(self.mention.start - 90, 0), self.mention.start)
+        match = _USER_LABEL.search(self.lowered, max(self.mention.start - 90, 0), self.mention.start)
         return match is not None and not (match["bare"] and is_word(match["bare"], Frequency.FUNCTION_WORD))
 
     def candidates_after(self) -> Iterator[Candidate]:
@@ -189,13 +191,6 @@ class Surroundings:
 
 def _is_in_sentence(term: Term) -> bool:
     return term.type not in (TermType.STOP, TermType.LINE)
-
-
-@cache
-def _user_label() -> re.Pattern[str]:
-    labelled = r"[\w ]{0,8}[:：=]\s?[^\s:]++[\s,;/|*-]++(?:\w++ )?"
-    bare = r"(?:name)? (?:is )?(?P<bare>[^\s:,]++),?\s++(?:and )?"
-    return re.compile(rf"(?<![a-z]){any_of(entries('users'))}(?:{labelled}|{bare})\Z")
 
 
 @dataclass

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from functools import cache
 
 from ..finding import Finding
-from ..lexicon.grammar import any_of, is_said_to_be_entered, with_foreign_words
-from ..lexicon.languages import ENGLISH, entries
+from ..lexicon.grammar import ANY_LANGUAGE, is_said_to_be_entered
+from ..lexicon.languages import ENGLISH, any_of, entries
 from ..shapes import (
     DEFAULT_PASSWORDS,
     Shape,
@@ -52,6 +52,24 @@ _AFTER_USER = re.compile(r"(?:credentials|details)(?: are)?:?\s++\S++(?: and |\n
 _NAMES_USER = re.compile(r" (?:and (?:my |the )?(?:\w++ )?pass|as (?:my |the )?user|account|user)")
 _LONGEST_ROW_CHARS = 400
 
+_IS, _AND = any_of(entries("copulas")), any_of(entries("conjunctions"))
+_KEY = any_of(set(entries("codes")) - {"code", "number", "nummer"})
+_KEY_IS = re.compile(
+    rf"\b(?<!licen[cs]e )(?<!product )(?<!serial ){_KEY}(?: (?:on|for) [a-z ]{{1,25}}?)?(?: {_IS}:?| ?[:：]) ?\Z"
+)
+_USER_WORD = re.compile(any_of(entries("users")))
+_HEADING = re.compile(rf"{_USER_WORD.pattern}[\w ]{{0,7}}?(?: ?[/:&+,|／・和と] ?| {_AND} )\Z")
+_HEADED_PAIR = re.compile(
+    rf"(?P<link>(?:\)? ?[:：=-]|(?: for [\w -]{{1,30}}?)? ?{_IS}[:：]?| for [\w -]{{1,30}}:)?)\s{{0,3}}"
+    rf"{_USER}(?P<joint> ?[/:|／，、] ?|, | - | {_AND} ){_VALUE}"
+)
+_LOGIN = re.compile(rf"(?<![a-z]){any_of((*entries('logins'), *entries('users')))}[^.!?\n]*+\n?\Z")
+_LOGIN_NOUN = any_of(set(entries("logins")) - {"access", "auth", "connect"})
+_LOGIN_LINK = any_of((*entries("copulas", (ANY_LANGUAGE,)), "with", "using", "as"))
+_ANNOUNCED_LOGIN = re.compile(
+    rf"{_LOGIN_NOUN}\w{{0,8}}(?: details| for [\w ]{{1,30}}?)?(?: ?[:：]| {_LOGIN_LINK})?\s{{1,3}}\Z"
+)
+
 
 def find_logins(text: str, lowered: str, cues: set[str]) -> Iterator[Finding]:
     if " / " in cues:
@@ -81,7 +99,7 @@ def _near_cues(text: str, lowered: str, cues_found: set[str]) -> Iterator[Findin
                 continue
             if (shape := shape_of(value)) in (Shape.NONE, Shape.HIDDEN):
                 continue
-            if not cues_found.isdisjoint(_WIFI) and _key_is().search(lowered, max(start - 50, 0), start):
+            if not cues_found.isdisjoint(_WIFI) and _KEY_IS.search(lowered, max(start - 50, 0), start):
                 is_password = shape is not Shape.NAME or value.isalnum()
             elif is_said_to_be_entered(lowered, start, end) or _AFTER_USER.search(lowered, max(start - 70, 0), start):
                 is_password = shape is Shape.STRONG or (shape is Shape.MIXED and is_unlike_a_name(value))
@@ -89,13 +107,6 @@ def _near_cues(text: str, lowered: str, cues_found: set[str]) -> Iterator[Findin
                 continue
             if is_password and not _NAMES_USER.match(lowered, end):
                 yield Finding(start, end, "password")
-
-
-@cache
-def _key_is() -> re.Pattern[str]:
-    key = any_of(set(entries("codes")) - {"code", "number", "nummer"})
-    link = rf"(?: {any_of(entries('copulas'))}:?| ?[:：])"
-    return re.compile(rf"\b(?<!licen[cs]e )(?<!product )(?<!serial ){key}(?: (?:on|for) [a-z ]{{1,25}}?)?{link} ?\Z")
 
 
 @cache
@@ -114,10 +125,10 @@ def _is_strong_enough(value: str, weakest: int) -> bool:
 
 def after_heading(text: str, lowered: str, mention: Mention) -> list[Finding] | None:
     """For "user/password: ...". None where the mention is no such heading."""
-    match = _headed_pair().match(lowered, mention.end)
-    if not match or not _heading().search(lowered, max(mention.start - 30, 0), mention.start):
+    match = _HEADED_PAIR.match(lowered, mention.end)
+    if not match or not _HEADING.search(lowered, max(mention.start - 30, 0), mention.start):
         return None
-    if _users().fullmatch(match["user"].removesuffix("name")):  # the first label of a form
+    if _USER_WORD.fullmatch(match["user"].removesuffix("name")):  # the first label of a form
         return None
     value = _value(text, match)
     shape = shape_of(value)
@@ -143,10 +154,10 @@ def _around_slashes(text: str, lowered: str) -> Iterator[Finding]:
         is_account = "@" in name or name in ("admin", "root", "administrator")
         if not _is_strong_enough(value, _NON_WORD) and not (value.isdigit() and len(value) >= 6 and not name.isdigit()):
             continue
-        is_announced = _announced_login().search(lead) and not describes_state(name, ENGLISH)
+        is_announced = _ANNOUNCED_LOGIN.search(lead) and not describes_state(name, ENGLISH)
         if is_announced or (is_account and text[match.end() : match.end() + 1] in "\r\n"):
             is_password = True
-        elif shape_of(value) is Shape.MIXED and (is_account or (_login().search(lead) and value[-2:].isdigit())):
+        elif shape_of(value) is Shape.MIXED and (is_account or (_LOGIN.search(lead) and value[-2:].isdigit())):
             is_password = shape_of(name) is not Shape.NONE or is_account
         else:
             is_password = _is_strong_enough(value, _CHOSEN) and (
@@ -164,7 +175,7 @@ def password_column(text: str, lowered: str, mention: Mention) -> tuple[list[Fin
     before, after = text[start : mention.start], text[mention.end : max(end, 0)]
     separator = next((sign for sign in "|\t;," if before.rstrip(" ").endswith(sign)), None)
     fills_cell = after.strip(" \r")[:1] in ("", separator)
-    if end < 0 or not separator or not fills_cell or not _users().search(lowered, start, end):
+    if end < 0 or not separator or not fills_cell or not _USER_WORD.search(lowered, start, end):
         return None
     index, width = before.count(separator), before.count(separator) + after.count(separator)
     findings: list[Finding] = []
@@ -180,11 +191,7 @@ def password_column(text: str, lowered: str, mention: Mention) -> tuple[list[Fin
 
 
 def _is_non_word(value: str) -> bool:
-    return (
-        shape_of(value) is Shape.NON_WORD
-        and not describes_state(value, with_foreign_words(ENGLISH))
-        and not is_form_label(value)
-    )
+    return shape_of(value) is Shape.NON_WORD and not describes_state(value, ANY_LANGUAGE) and not is_form_label(value)
 
 
 def _value(text: str, match: re.Match[str]) -> str:
@@ -193,33 +200,3 @@ def _value(text: str, match: re.Match[str]) -> str:
 
 def _finding(match: re.Match[str], value: str) -> Finding:
     return Finding(match.start("value"), match.start("value") + len(value), "password")
-
-
-@cache
-def _users() -> re.Pattern[str]:
-    return re.compile(any_of(entries("users")))
-
-
-@cache
-def _heading() -> re.Pattern[str]:
-    joint = rf"(?: ?[/:&+,|／・和と] ?| {any_of(entries('conjunctions'))} )"
-    return re.compile(rf"{_users().pattern}[\w ]{{0,7}}?{joint}\Z")
-
-
-@cache
-def _headed_pair() -> re.Pattern[str]:
-    link = rf"(?:\)? ?[:：=-]|(?: for [\w -]{{1,30}}?)? ?{any_of(entries('copulas'))}[:：]?| for [\w -]{{1,30}}:)?"
-    joint = rf"(?P<joint> ?[/:|／，、] ?|, | - | {any_of(entries('conjunctions'))} )"
-    return re.compile(rf"(?P<link>{link})\s{{0,3}}{_USER}{joint}{_VALUE}")
-
-
-@cache
-def _login() -> re.Pattern[str]:
-    return re.compile(rf"(?<![a-z]){any_of((*entries('logins'), *entries('users')))}[^.!?\n]*+\n?\Z")
-
-
-@cache
-def _announced_login() -> re.Pattern[str]:
-    link = any_of((*entries("copulas", (with_foreign_words(ENGLISH),)), "with", "using", "as"))
-    logins = any_of(word for word in entries("logins") if word not in ("access", "auth", "connect"))
-    return re.compile(rf"{logins}\w{{0,8}}(?: details| for [\w ]{{1,30}}?)?(?: ?[:：]| {link})?\s{{1,3}}\Z")

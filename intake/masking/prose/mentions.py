@@ -7,8 +7,8 @@ from functools import cache
 from typing import NamedTuple
 
 from ..finding import merged
-from ..lexicon.grammar import UNSPACED, any_of, with_foreign_words
-from ..lexicon.languages import ENGLISH, LANGUAGES, Language, entries
+from ..lexicon.grammar import ANY_LANGUAGE, UNSPACED
+from ..lexicon.languages import ENGLISH, LANGUAGES, Language, any_of, entries
 
 
 class Secret(Enum):
@@ -26,14 +26,11 @@ class Mention(NamedTuple):
     language: Language
 
 
-def _by_word(field: str) -> dict[str, Language]:
-    return {word: language for language in reversed(LANGUAGES) for word in entries(field, (language,))}
-
-
 _NAMES = {
     word: (secret, language)
     for field, secret in (("labels", Secret.LABEL), ("pins", Secret.PIN), ("passwords", Secret.PASSWORD))
-    for word, language in _by_word(field).items()
+    for language in reversed(LANGUAGES)
+    for word in entries(field, (language,))
 }
 # In order of precedence.
 _QUALIFIERS = {"recovery": Secret.RECOVERY_CODE, "wifi": Secret.PASSWORD, "one_time": Secret.PIN}
@@ -50,6 +47,16 @@ _OTHER_CODE = re.compile(
     r"(?:error|status|exit|return|response|result|promo|discount|coupon|postal|zip|source|product|licen[cs]e|public"
     r"|primary|foreign|registry|api|ssh|fehler|serial|phone|sample|test|my own)[ -]?\Z"
 )
+_NOUN = any_of(NOUNS)
+_NOUN_AFTER = re.compile(
+    r"(?:[ -](?:security|access|app|login|secret|setup|psk|personal|message|with)){0,2}[ -]?[ー用的]?"
+    rf"({_NOUN})(?:(?<![{_LETTER}])|[{_LETTER}]{{0,4}}+(?![{_LETTER}_(\d]|-\d))"
+)
+_NOUN_LINK = (
+    r"(?:de|di|du|del|da|do|d'|à|a|la|le|el|het|der|per|par|por|via|by|from|for|in|the|my|i|got|received|sent"
+    r"|aus|für|von|van|voor|z|ze|из|для|от|з|із|від|к|usage|uso|un|solo|reçu|recibido|réseau)"
+)
+_NOUN_BEFORE = re.compile(rf"(?<![{_LETTER}_.])({_NOUN})[{_LETTER}]{{0,3}} ?(?:{_NOUN_LINK} ){{0,4}}(?:ال|ה)?\Z")
 _NOT_SECRET_NOUNS = {
     Secret.PASSWORD: ("phrase", "words", "seed", "number", "nummer", "ziffer"),
     Secret.PIN: ("key", "phrase", "words", "seed", "secret", "nummer"),
@@ -80,7 +87,7 @@ def _names(text: str, lowered: str, cues: set[str]) -> Iterator[Mention]:
         secret, language = _NAMES[cue]
         for match in _name_pattern(cue).finditer(lowered):
             if stands_alone(text, *match.span()) and (cue != "tan" or text[match.start()] == "T"):
-                yield Mention(*match.span(), secret, with_foreign_words(language))
+                yield Mention(*match.span(), secret, ANY_LANGUAGE if language is ENGLISH else language)
 
 
 @cache
@@ -112,14 +119,14 @@ def _qualified_codes(lowered: str, cues: set[str]) -> Iterator[Mention]:
             nearby = lowered[reach_start : qualifier.end() + _NOUN_REACH_CHARS]
             if not any(noun in nearby for noun in nouns):  # far quicker than the patterns
                 continue
-            if noun := _noun_after().match(lowered, qualifier.end()):
+            if noun := _NOUN_AFTER.match(lowered, qualifier.end()):
                 start, end = qualifier.start(), noun.end()
-            elif noun := _noun_before().search(lowered, reach_start, qualifier.start()):
+            elif noun := _NOUN_BEFORE.search(lowered, reach_start, qualifier.start()):
                 start, end = noun.start(), qualifier.end()
             else:
                 continue
             if _is_secret_noun(noun, cue, secret):
-                yield Mention(start, end, secret, with_foreign_words(ENGLISH))
+                yield Mention(start, end, secret, ANY_LANGUAGE)
 
 
 def _is_secret_noun(noun: re.Match[str], qualifier: str, secret: Secret) -> bool:
@@ -134,22 +141,4 @@ def _qualifier_pattern(qualifier: str) -> re.Pattern[str]:
     if UNSPACED.match(qualifier):
         return re.compile(literal)
     # It ends where the noun of a compound begins, or with its word.
-    return re.compile(
-        rf"{literal}(?<![{_LETTER}]{literal})\w{{0,12}}?(?:(?![{_LETTER}\d\u05d0-\u064a])|(?={any_of(NOUNS)}))"
-    )
-
-
-@cache
-def _noun_after() -> re.Pattern[str]:
-    between = r"(?:[ -](?:security|access|app|login|secret|setup|psk|personal|message|with)){0,2}[ -]?[ー用的]?"
-    return re.compile(rf"{between}({any_of(NOUNS)})(?:(?<![{_LETTER}])|[{_LETTER}]{{0,4}}+(?![{_LETTER}_(\d]|-\d))")
-
-
-@cache
-def _noun_before() -> re.Pattern[str]:
-    link = (
-        r"(?:de|di|du|del|da|do|d'|à|a|la|le|el|het|der|per|par|por|via|by|from|for|in|the|my|i|got|received|sent"
-        r"|aus|für|von|van|voor|z|ze|из|для|от|з|із|від|к|usage|uso|un|solo|reçu|recibido|réseau)"
-    )
-    ending = rf"[{_LETTER}]{{0,3}}"
-    return re.compile(rf"(?<![{_LETTER}_.])({any_of(NOUNS)}){ending} ?(?:{link} ){{0,4}}(?:ال|ה)?\Z")
+    return re.compile(rf"{literal}(?<![{_LETTER}]{literal})\w{{0,12}}?(?:(?![{_LETTER}\d\u05d0-\u064a])|(?={_NOUN}))")

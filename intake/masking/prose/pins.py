@@ -39,11 +39,7 @@ def find_bare_codes(_text: str, lowered: str, cues: set[str]) -> Iterator[Findin
                 yield Finding(*match.span(1), "pin")
 
 
-def find_pins(around: Surroundings) -> Iterator[Finding]:
-    return around.find("pin", _end_of_pin)
-
-
-def _end_of_pin(candidate: Candidate, around: Surroundings, follows_one: bool) -> int | None:
+def end_of_pin(candidate: Candidate, around: Surroundings, follows_one: bool) -> int | None:
     judge = _accepts_digits if _PIN.fullmatch(candidate.term.text) else _accepts_other
     return candidate.term.end if judge(candidate, around, follows_one) else None
 

@@ -4,8 +4,7 @@ import re
 from collections.abc import Iterator
 
 from ..finding import Finding
-from ..lexicon.grammar import any_of
-from ..lexicon.languages import entries
+from ..lexicon.languages import any_of, entries
 from ..lexicon.words import Frequency, is_word
 from ..shapes import Shape, shape_of
 from .links import Candidate, Link, Surroundings

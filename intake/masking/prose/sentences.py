@@ -6,8 +6,8 @@ from functools import lru_cache
 from itertools import repeat
 
 from ..finding import Finding
-from ..lexicon.grammar import Role, roles_of, with_foreign_words
-from ..lexicon.languages import ENGLISH, Language
+from ..lexicon.grammar import ANY_LANGUAGE, Role, roles_of
+from ..lexicon.languages import Language
 from ..lexicon.words import Frequency, is_word
 from ..shapes import DEFAULT_PASSWORDS, STOCK_PASSWORDS, is_descriptive
 from . import logins, passwords, pins, recovery_codes
@@ -40,7 +40,7 @@ def find_in_prose(text: str, lowered: str, cues: set[str]) -> Iterator[Finding]:
             continue
         around = Surroundings(text, lowered, mention, stretch, latest)
         if mention.secret is Secret.PIN:
-            yield from pins.find_pins(around)
+            yield from around.find("pin", pins.end_of_pin)
         elif mention.secret is Secret.RECOVERY_CODE:
             yield from recovery_codes.find_recovery_codes(around, latest)
         else:
@@ -61,7 +61,7 @@ def _stretch_with_values(lowered: str, mention: Mention, earliest: int, latest: 
     language = mention.language
     before = set(map(_word_class, lowered[start : mention.start].split(), repeat(language)))
     after = lowered[mention.end : end].split()
-    verb = "f" if language is with_foreign_words(ENGLISH) else "i"  # some languages need none
+    verb = "f" if language is ANY_LANGUAGE else "i"  # some languages need none
     last = _UP_TO_LAST_VALUE.match(verb + "".join(map(_word_class, after, repeat(language))))
     if not last and "o" not in before:
         return None

@@ -44,17 +44,9 @@ class Term(NamedTuple):
     type: TermType
 
 
-_TYPES = {
-    "plain": TermType.WORD,
-    "line": TermType.LINE,
-    "sign": TermType.SIGN,
-    "comma": TermType.COMMA,
-    "stop": TermType.STOP,
-    "straight": TermType.QUOTED,
-    "curly": TermType.QUOTED,
-    "digits": TermType.WORD,
-    "script": TermType.SCRIPT,
-}
+# A group of `_TERM` is named after its type, but for these.
+_OTHER_GROUPS = {"plain": TermType.WORD, "digits": TermType.WORD, "straight": TermType.QUOTED, "curly": TermType.QUOTED}
+_TYPES = {kind.name.lower(): kind for kind in TermType} | _OTHER_GROUPS
 
 
 def terms_in(text: str, start: int, end: int, *, overrun_chars: int) -> Iterator[Term]:
