@@ -7,20 +7,8 @@ from ...intake.logs.grammar import COLOUR_CODE
 MAIL_COLUMNS = range(64, 81)
 _TERMINAL_COLUMNS = (80, 100, 120, 132)
 
-_PUNCTUATION = str.maketrans(
-    {
-        "“": '"',
-        "”": '"',
-        "„": '"',
-        "‘": "'",
-        "’": "'",
-        "\u00a0": " ",
-        "\u200b": "",
-        "\ufeff": "",
-        "…": "...",
-        "\r": "\n",
-    }
-)
+_PLAIN_SIGNS = {"“”„": '"', "‘’": "'", "\u00a0": " ", "\u200b\ufeff": "", "…": "...", "\r": "\n"}
+_PUNCTUATION = str.maketrans({sign: plain for signs, plain in _PLAIN_SIGNS.items() for sign in signs})
 _COLOUR = re.compile(rf"(?:\x1b|\\u001b|\\x1b|\^\[|\ufffd){COLOUR_CODE}")
 # Quote marks, then the service name that Compose puts before each line.
 _LINE_PREFIX = re.compile(

@@ -6,7 +6,7 @@ from datetime import datetime
 from typing import Self
 
 from ...schemas.spans import Span
-from ...schemas.suggestions import Kind, Section, reason
+from ...schemas.suggestions import Kind, Section
 
 _LONGEST_SUBJECT_CHARS = 200
 
@@ -66,14 +66,14 @@ class Query:
     exclude: Key | None = None
 
     @classmethod
-    def from_text(cls, text: str, spans: Sequence[Span] = (), *, before: datetime | None = None) -> Self:
+    def from_text(cls, text: str, spans: Sequence[Span] = ()) -> Self:
         """A short first line serves as the subject, as people paste a ticket that way, unless it opens a block."""
         subject = text.lstrip().partition("\n")[0]
         end = len(text) - len(text.lstrip()) + len(subject)
         if len(subject) > _LONGEST_SUBJECT_CHARS or any(span.start < end < span.end for span in spans):
-            return cls(text=[Passage(text, spans)], before=before)
+            return cls(text=[Passage(text, spans)])
         # Blanking the line keeps the spans' offsets, and their own text still gives the fingerprints.
-        return cls(subject=subject, text=[Passage(" " * end + text[end:], spans)], before=before)
+        return cls(subject=subject, text=[Passage(" " * end + text[end:], spans)])
 
     @classmethod
     def from_ticket(cls, ticket: Document) -> Self:
@@ -114,8 +114,3 @@ class Hit:
     """The fingerprints that it has in common with the query."""
     shared_terms: tuple[str, ...]
     """The words that counted most, as the query spells them."""
-
-    @property
-    def reason(self) -> str:
-        """One line for people, such as `same error; shared terms: lease, NameNode`."""
-        return reason(bool(self.same_errors), self.shared_terms, self.section)
