@@ -19,6 +19,7 @@ Item = TicketEvent | Refusal | Skip
 
 EVENT_FIELDS = frozenset(TicketEvent.model_fields)
 _TIME_FIELDS = ("created_at", "updated_at")
+_NAMING_FIELDS = ("source", "ticket_id", "part_id", "updated_at")
 
 
 def to_items(changes: Changes, options: ReadOptions, position: str) -> list[Item]:
@@ -59,13 +60,11 @@ def _unreadable_times(change: Change) -> dict[str, UnreadableTime]:
 
 def _split(change: Change) -> tuple[Change, ...]:
     """A deletion loses its text, and a restored ticket with a body becomes two changes."""
-    if change.get("deleted") is not True and change.get("restored") is not True:
-        return (change,)
-    marker = only(change, "source", "ticket_id", "part_id", "updated_at")
     if change.get("deleted") is True:
-        return ({**marker, "deleted": True},)  # without the text that helpdesks send along
-    if "body" in change and change.get("part_id") is None:  # else it would restore the description alone
-        return {**marker, "restored": True}, without(change, "restored")
+        return (only(change, *_NAMING_FIELDS, "deleted"),)  # without the text that helpdesks send along
+    if change.get("restored") is True and "body" in change and change.get("part_id") is None:
+        # As one change, it would restore the description alone.
+        return only(change, *_NAMING_FIELDS, "restored"), without(change, "restored")
     return (change,)
 
 

@@ -1,18 +1,22 @@
-"""Jira Cloud, Data Center and Service Management: webhooks, and issues from the API."""
+"""Jira Cloud, Data Center and Service Management: webhooks, issues from the API, and the comment cells of an export.
+
+An export has no comment ids, and time and author cannot stand in for them: two comments often share a minute.
+So an exported comment is a part named after its minute, and a comment that arrives with its id replaces that part.
+"""
 
 import re
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from datetime import datetime
 from typing import Any
 
 from ...schemas.errors import BadInputError
-from ..changes import Change, Changes, Ignored, copied, deletion, only, present, required_id, without
+from ..changes import Change, Changes, Ignored, copied, deletion, digest, only, present, required_id, without
 from ..options import ReadOptions
 from ..parts.privacy import is_internal, presumed, strictest
 from ..parts.text_fields import ENVIRONMENT_PART, LONGEST_ATTRIBUTE, custom_fields_part, field_part, is_long_text
 from ..values.json_values import Record, at, items, object_at, objects, text_at
 from ..values.times import read_time
-from .jira_export import exported_id
 from .registry import Helpdesk
 from .signatures import hex_signature
 
@@ -23,6 +27,7 @@ _ISSUE_IN_URL = re.compile(r"/issue/(\d+)/comment/")
 _WITHOUT_CUSTOMERS = ("software", "business", "product_discovery")
 _PRIVACY_PROPERTY = "sd.public.comment"
 _INTERNAL_IN_JSON = re.compile(r'"internal"\s*:\s*"?(\w+)')
+_COMMENT_CELL = re.compile(r"([^;\n]{0,20}\d:\d\d[^;\n]{0,20});[^;\n]{0,200};")
 
 
 def recognises(record: Record) -> bool:
@@ -147,12 +152,39 @@ def _privacy_change(comment: Change, changed_at: datetime | None, options: ReadO
         yield only(comment, "ticket_id", "part_id", "internal") | {"updated_at": changed_at}
 
 
+def _exported_id(created: datetime, text: str | None = None) -> str:
+    """The text tells apart the comments of one minute. A lone comment is named without it, so that an edit finds it."""
+    minute = f"exported-{created:%Y%m%dT%H%MZ}"
+    return minute if text is None else f"{minute}-{digest(''.join(text.split()))}"
+
+
+def is_comment_cell(cell: str) -> bool:
+    return _COMMENT_CELL.match(cell) is not None
+
+
+def read_comment_cells(cells: Sequence[str], options: ReadOptions) -> list[Change]:
+    """Each cell is `date;author;text`."""
+    comments = [(read_time(cell.partition(";")[0], options), cell.split(";", 2)[2]) for cell in cells]
+    in_minute = Counter(_exported_id(created) for created, _ in comments if created)
+    return [
+        {
+            "part_id": _exported_id(created, text if in_minute[_exported_id(created)] > 1 else None),
+            "body": text,
+            "body_format": options.body_format or "jira",
+            "created_at": created,
+            **presumed(options),  # the export holds internal and restricted comments, and marks neither
+        }
+        for created, text in comments
+        if created
+    ]
+
+
 def _exported_copy_deletions(ticket_id: Any, comment: Record, options: ReadOptions) -> Iterator[Change]:
     """Deletes the part that an export makes of this comment."""
     if created := read_time(comment.get("created"), options):
-        yield deletion(ticket_id, created, exported_id(created))
+        yield deletion(ticket_id, created, _exported_id(created))
         if text := text_at(comment, "body"):
-            yield deletion(ticket_id, created, exported_id(created, text))
+            yield deletion(ticket_id, created, _exported_id(created, text))
 
 
 def _is_internal(comment: Record) -> bool | None:

@@ -2,25 +2,41 @@
 
 import base64
 import hmac
+import re
 from collections.abc import Mapping
 from datetime import timedelta
 from typing import Any
 
 from ...schemas.errors import BadInputError
-from ..changes import Change, Changes, Ignored, Unreadable, copied, deletion, present, without
+from ...schemas.events import DESCRIPTION_PART
+from ..changes import (
+    Change,
+    Changes,
+    Ignored,
+    Unreadable,
+    author_role,
+    copied,
+    deletion,
+    only,
+    present,
+    required_id,
+    times_of,
+    without,
+)
 from ..options import ReadOptions
-from ..parts.privacy import presumed
+from ..parts.privacy import is_internal, presumed, read_flag, stated_or_presumed
 from ..parts.text_fields import CUSTOM_FIELDS_PART, FIELD_PREFIX, custom_fields_part, field_part, is_long_text
-from ..values.json_values import Record, at, object_at, objects
+from ..values.json_values import Record, at, items, object_at, objects, text_at
 from ..values.times import read_time
 from .registry import Helpdesk
-from .zendesk_parts import has_description, is_private, read_comment, read_ticket, tags_of, with_first_comment
 
 _EVENT_PREFIX = "zen:event-type:"
 _REMOVALS = frozenset(("soft_deleted", "permanently_deleted", "marked_as_spam", "merged"))
 _ADDITIONS = frozenset(("comment_added", "comment_created", "message_added"))
 _CHANGED_FIELDS = {"description_changed": "body", "subject_changed": "subject", "status_changed": "status"}
 _FIRST_COMMENT_DELAY = timedelta(seconds=10)
+_ATTRIBUTES = ("type", "priority", "organization_id", "brand_id", "group_id")
+_NOT_WORDING = re.compile(r"[\W_]+")
 
 
 def recognises(record: Record) -> bool:
@@ -51,7 +67,7 @@ def read(record: Record, options: ReadOptions) -> Changes:
     elif "body" not in record:
         yield from _exported(record, options)
     elif "ticket_id" in record:
-        yield read_comment(record["ticket_id"], record, record.get("created_at"), record.get("created_at"), options)
+        yield _read_comment(record["ticket_id"], record, record.get("created_at"), record.get("created_at"), options)
     else:
         raise BadInputError(
             "a Zendesk comment names no ticket; use the JSON export, which has comments in their ticket"
@@ -67,7 +83,7 @@ def _event(action: str, detail: Record, event: Record, time: Any, options: ReadO
     if action in _REMOVALS or (_is_removed(detail) and action != "undeleted"):
         yield deletion(detail.get("id"), updated_at)
         return
-    ticket = read_ticket(detail, options, is_new=action == "created")
+    ticket = _read_ticket(detail, options, is_new=action == "created")
     ticket |= present(updated_at=updated_at, restored=True if action == "undeleted" else None)
     if action in _CHANGED_FIELDS:
         ticket |= copied(event, **{_CHANGED_FIELDS[action]: "current"})
@@ -89,9 +105,9 @@ def _event(action: str, detail: Record, event: Record, time: Any, options: ReadO
 
 
 def _added(ticket: Change, comment: Record, detail: Record, options: ReadOptions, *, is_chat: bool) -> Changes:
-    change = read_comment(detail.get("id"), comment, ticket.get("updated_at"), ticket.get("updated_at"), options)
-    if has_description(comment, detail) and _is_just_created(detail, options):
-        yield with_first_comment(ticket, change)  # the description is announced a second time, as a comment
+    change = _read_comment(detail.get("id"), comment, ticket.get("updated_at"), ticket.get("updated_at"), options)
+    if _has_description(comment, detail) and _is_just_created(detail, options):
+        yield _with_first_comment(ticket, change)  # the description is announced a second time, as a comment
     else:
         yield ticket
         yield without(change, "presumed_internal") if is_chat else change  # the customer sees all of a chat
@@ -103,24 +119,24 @@ def _is_just_created(detail: Record, options: ReadOptions) -> bool:
 
 
 def _redacted(ticket: Change, comment: Record, detail: Record, options: ReadOptions) -> Changes:
-    change = without(read_comment(detail.get("id"), comment, None, ticket.get("updated_at"), options), "repeated")
+    change = without(_read_comment(detail.get("id"), comment, None, ticket.get("updated_at"), options), "repeated")
     if "body" not in change:
         # The new text is not sent, so the old one can only go as a whole.
         yield ticket
         yield deletion(detail.get("id"), ticket.get("updated_at"), change["part_id"])
-    elif has_description(comment, detail):
+    elif _has_description(comment, detail):
         # It may be a later comment with the same text: clear that part too, and ignore its privacy flag.
         yield field_part(ticket, change["part_id"], None)
-        yield without(with_first_comment(ticket, without(change, "internal")), "alias")
+        yield without(_with_first_comment(ticket, without(change, "internal")), "alias")
     else:
         yield ticket
         yield change
 
 
 def _made_private(ticket: Change, comment: Record, detail: Record, options: ReadOptions) -> Changes:
-    change = read_comment(detail.get("id"), comment, None, ticket.get("updated_at"), options)
+    change = _read_comment(detail.get("id"), comment, None, ticket.get("updated_at"), options)
     change = without(change, "presumed_internal") | {"internal": True}
-    if has_description(comment, detail):
+    if _has_description(comment, detail):
         yield without(ticket, "presumed_internal") | {"internal": True}
         yield without(change, "body", "body_format", "plain_body", "repeated")  # it may be a later comment
     else:
@@ -146,13 +162,13 @@ def _exported(ticket: Record, options: ReadOptions) -> Changes:
     # A comment has no time of change, so the ticket's lets a later export replace a redacted one.
     created_at, updated_at = ticket.get("created_at"), ticket.get("updated_at")
     comments = [
-        read_comment(ticket.get("id"), comment, comment.get("created_at") or created_at, updated_at, options)
+        _read_comment(ticket.get("id"), comment, comment.get("created_at") or created_at, updated_at, options)
         for comment in listed
     ]
-    description = read_ticket(ticket, options)
+    description = _read_ticket(ticket, options)
     if listed and _is_first_comment(listed[0], ticket):
-        description = with_first_comment(description, comments.pop(0))
-    elif listed and is_private(listed[0]):  # it may be the description all the same, in another wording
+        description = _with_first_comment(description, comments.pop(0))
+    elif listed and _is_private(listed[0]):  # it may be the description all the same, in another wording
         description |= presumed(options)
     yield description
     yield from _custom_fields(description, objects(ticket.get("custom_fields")), options)
@@ -162,7 +178,7 @@ def _exported(ticket: Record, options: ReadOptions) -> Changes:
 
 
 def _is_first_comment(comment: Record, ticket: Record) -> bool:
-    return has_description(comment, ticket) or (ticket.get("description") is None and not comment.get("plain_body"))
+    return _has_description(comment, ticket) or (ticket.get("description") is None and not comment.get("plain_body"))
 
 
 def _custom_fields(ticket: Change, fields: list[Record], options: ReadOptions) -> Changes:
@@ -172,8 +188,85 @@ def _custom_fields(ticket: Change, fields: list[Record], options: ReadOptions) -
             yield field_part(ticket, f"{FIELD_PREFIX}{field.get('id')}", None)
 
 
+def _read_ticket(ticket: Record, options: ReadOptions, *, is_new: bool = False) -> Change:
+    """Its description is the plain rendition of the first comment, whose HTML it must not replace."""
+    attributes = {name: str(ticket[name]).lower() for name in _ATTRIBUTES if ticket.get(name)}
+    for field in objects(ticket.get("custom_fields")):
+        if field.get("value") is not None and not is_long_text(field["value"]):
+            attributes[f"field_{field.get('id')}"] = field["value"]
+    url = text_at(ticket, "url")
+    fields = present(
+        ticket_id=ticket.get("id"),
+        repeated=True if "description" in ticket else None,
+        **times_of(ticket),
+        status=ticket.get("status"),
+        url=url and url.replace("/api/v2/tickets/", "/agent/tickets/").removesuffix(".json"),
+        tags=_tags_of(ticket),
+        attributes=attributes or None,
+    )
+    privacy = _description_privacy(ticket, options, is_new=is_new) if "description" in ticket else {}
+    return copied(ticket, subject="subject", body="description") | fields | privacy
+
+
+def _description_privacy(ticket: Record, options: ReadOptions, *, is_new: bool) -> Change:
+    """`is_public` means that some comment is public. That is sure to be the description only in a new ticket."""
+    internal = is_internal(public=ticket.get("is_public"))
+    if internal or (is_new and internal is not None):
+        return {"internal": internal}
+    submitter, requester = ticket.get("submitter_id"), ticket.get("requester_id")
+    # Only an agent, opening a ticket for someone else, can begin with a private comment.
+    return presumed(options) if submitter and requester and str(submitter) != str(requester) else {}
+
+
+def _tags_of(ticket: Record) -> list[Any] | None:
+    tags = ticket.get("tags")
+    return tags.split() if isinstance(tags, str) else items(tags) if "tags" in ticket else None
+
+
+def _read_comment(ticket_id: Any, comment: Record, created_at: Any, updated_at: Any, options: ReadOptions) -> Change:
+    """A comment cannot be edited, so a plain body only repeats it. A redaction changes its wording."""
+    plain = comment.get("body") or comment.get("plain_body")
+    if html := comment.get("html_body"):
+        text = present(body=html, body_format="html", plain_body=plain if isinstance(plain, str) else None)
+    else:
+        text = present(body=plain, repeated=True if plain else None)
+    fields = present(
+        ticket_id=ticket_id,
+        part_id=required_id(comment, "Zendesk comment"),
+        author_role=author_role(read_flag(at(comment, "author", "is_staff"))),
+        email_reply=True if at(comment, "via", "channel") == "email" else None,
+        created_at=created_at,
+        updated_at=updated_at,
+    )
+    return text | fields | stated_or_presumed(_is_private(comment), options)
+
+
+def _is_private(comment: Record) -> bool | None:
+    return is_internal(public=comment.get("public") if comment.get("is_public") is None else comment["is_public"])
+
+
+def _has_description(comment: Record, ticket: Record) -> bool:
+    """Whether the comment's text is the ticket's description. Their spaces and Markdown may differ."""
+    description = text_at(ticket, "description")
+    bodies = [body for name in ("body", "plain_body") if (body := text_at(comment, name))]
+    if description is None or description in bodies:
+        return description is not None
+    wording = _NOT_WORDING.sub("", description)
+    return bool(wording) and any(_NOT_WORDING.sub("", body) == wording for body in bodies)
+
+
+def _with_first_comment(ticket: Change, comment: Change) -> Change:
+    """The description as its comment has it: with the HTML, which has kept the indentation, and with its own flag."""
+    own = only(comment, "body", "body_format", "plain_body", "repeated", "internal")
+    replaced = ("repeated",) * ("body" in own) + ("presumed_internal",) * ("internal" in own)
+    description = without(ticket, *replaced) | own
+    if own.get("body_format") == "html" and isinstance(ticket.get("body"), str):
+        description["plain_body"] = ticket["body"]
+    return description | {"part_id": DESCRIPTION_PART, "alias": comment["part_id"]}
+
+
 def _is_removed(ticket: Record) -> bool:
-    is_merged = "closed_by_merge" in (tags_of(ticket) or ())
+    is_merged = "closed_by_merge" in (_tags_of(ticket) or ())
     return is_merged or str(ticket.get("status")).lower() in ("deleted", "scrubbed")
 
 

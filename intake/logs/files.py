@@ -8,7 +8,7 @@ from typing import Any
 from ...schemas.errors import BadInputError, SettingError
 from ..options import ReadOptions
 from ..readers.streams import GZIP_DAMAGE, GZIP_MAGIC, STDIN_NAME, open_bytes
-from ..readers.text import codec, decoded_head, for_file, wrong_encoding
+from ..readers.text import codec, sniff, wrong_encoding
 
 _OTHER_ARCHIVES = (b"PK\3\4", b"BZh9", b"\xfd7zXZ", b"\x28\xb5\x2f\xfd")
 
@@ -38,8 +38,7 @@ def _lines(stream: Any, options: ReadOptions, max_chars: int) -> Iterator[str]:
     head: bytes = stream.peek(4096)
     if head.startswith(_OTHER_ARCHIVES):
         raise BadInputError("compressed, but not with gzip; unpack it, or pipe it in")
-    options = for_file(head, options)
-    start = decoded_head(head, options)
+    start, options = sniff(head, options)
     # Between line feeds, a carriage return redraws a progress bar and starts no line.
     newline = "\r" if "\r" in start[:-1] and "\n" not in start else "\n"
     text = io.TextIOWrapper(stream, codec(options), errors="replace", newline=newline)

@@ -44,7 +44,7 @@ def write_html(html: str, writer: TextWriter) -> None:
             parser = cast("Any", etree).HTMLParser(target=layout, encoding="utf-8", huge_tree=True)
         parser.feed(chunk.encode())
         # libxml2 looks through all open elements at each end tag, so endless nesting would take quadratic time.
-        if layout.depth > _MAX_DEPTH:
+        if len(layout.open) > _MAX_DEPTH:
             parser.close()
             parser = None
     if parser is not None:
@@ -80,7 +80,7 @@ class _Layout:
 
     def __init__(self, writer: TextWriter) -> None:
         self._writer = writer
-        self._open: list[_Element] = []
+        self.open: list[_Element] = []
         self._data: list[str] = []
         self._hidden = 0
         self._code: list[str] = []
@@ -93,19 +93,15 @@ class _Layout:
         self._url = ""
         self._label: list[str] = []
 
-    @property
-    def depth(self) -> int:
-        return len(self._open)
-
     def data(self, text: str) -> None:
         if not self._hidden:
             (self._code if self._code_depth else self._data).append(text)
 
     def start(self, tag: str, attributes: Mapping[str, str]) -> None:
         self._flush()
-        inherited = bool(self._open) and self._open[-1].keeps_spaces
+        inherited = bool(self.open) and self.open[-1].keeps_spaces
         element = _Element(tag, _GAPS.get(tag, 0), inherited)
-        self._open.append(element)
+        self.open.append(element)
         if tag in _HIDDEN:
             self._hidden += 1
         elif tag == "pre":
@@ -119,7 +115,7 @@ class _Layout:
 
     def end(self, tag: str) -> None:
         self._flush()
-        element = self._open.pop()
+        element = self.open.pop()
         if tag in _HIDDEN:
             self._hidden -= 1
         elif tag == "pre":
@@ -133,8 +129,8 @@ class _Layout:
             self._end_prose(element)
 
     def close(self) -> None:
-        while self._open:
-            self.end(self._open[-1].tag)
+        while self.open:
+            self.end(self.open[-1].tag)
         self._flush()
 
     def _break_code(self, element: _Element, *, forced: bool) -> None:
@@ -200,7 +196,7 @@ class _Layout:
             return
         text = "".join(self._data)
         self._data.clear()
-        if not (self._open and self._open[-1].keeps_spaces):
+        if not (self.open and self.open[-1].keeps_spaces):
             text = self._collapsed(text)
         own_text = text
         if self._bullet and text.strip():

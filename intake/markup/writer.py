@@ -12,7 +12,8 @@ class TextWriter:
 
     def __init__(self) -> None:
         self._pieces: list[str] = []
-        self._length = 0
+        self.position = 0
+        """The end of the last visible character."""
         self._held: list[str] = []
         self._held_newlines = 0
         self._after_block = False
@@ -21,13 +22,8 @@ class TextWriter:
         self._inline_code: list[Range] = []
 
     @property
-    def position(self) -> int:
-        """The end of the last visible character."""
-        return self._length
-
-    @property
     def at_line_start(self) -> bool:
-        return self._held_newlines > 0 or self._length == 0
+        return self._held_newlines > 0 or self.position == 0
 
     @property
     def after_space(self) -> bool:
@@ -35,7 +31,7 @@ class TextWriter:
 
     def start_of(self, written: str) -> int:
         """Where the text of the latest `write` would start, had none of its leading white space been dropped."""
-        return self._length - len(drop_colours(written).rstrip())
+        return self.position - len(drop_colours(written).rstrip())
 
     def write(self, text: str) -> None:
         text = drop_colours(text).replace("\xa0", " ")
@@ -58,19 +54,19 @@ class TextWriter:
         self.break_line(gap)
         if visible:
             self._append(code[code.rfind("\n", 0, len(code) - len(visible)) + 1 :])
-            self._code_blocks.append((self._length - len(visible), self._length))
+            self._code_blocks.append((self.position - len(visible), self.position))
             self.break_line(gap)
         self._after_block = True
 
     def mark_quote(self, start: int) -> None:
         """Marks what was written since `position` was `start`."""
-        if start < self._length:
-            self._quotes.append((start, self._length))
+        if start < self.position:
+            self._quotes.append((start, self.position))
 
     def mark_inline_code(self, start: int, end: int) -> None:
         """Marks written text, less the white space at its edges and all up to the latest code of either kind."""
         start = max(start, 0, *(ranges[-1][1] for ranges in (self._code_blocks, self._inline_code) if ranges))
-        if start < (end := min(end, self._length)):
+        if start < (end := min(end, self.position)):
             self._inline_code.append((start, end))
 
     def finish(self) -> PartText:
@@ -86,10 +82,10 @@ class TextWriter:
         visible = text.rstrip()
         if visible:
             piece = "".join(self._held) + visible
-            if not self._length:
+            if not self.position:
                 piece = piece[piece.rfind("\n", 0, len(piece) - len(piece.lstrip())) + 1 :]
             self._pieces.append(piece)
-            self._length += len(piece)
+            self.position += len(piece)
             self._held, self._held_newlines = [], 0
         if space := text[len(visible) :]:
             self._held.append(space)

@@ -1,8 +1,10 @@
-"""Files, folders and standard input to events."""
+"""Files, folders and standard input to events, each by the reader for its kind."""
 
 import mimetypes
 import os
-from collections.abc import Iterator, Sequence
+import re
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from pathlib import Path, PurePath
 from typing import IO
 
@@ -11,11 +13,22 @@ from ...schemas.updates import Refusal, Skip
 from ..events import Item
 from ..options import ReadOptions
 from ..values.characters import storable
-from .kinds import find_reader
+from .json.documents import is_document, read_document, read_lines
+from .mail.threads import read_eml, read_mbox
 from .streams import GZIP_DAMAGE, HEAD_BYTES, STDIN_NAME, open_bytes, unpacked
-from .text import decoded_head, for_file
+from .tables.delimited import find_dialect, read_delimited
+from .tables.exports import is_export
+from .text import read_text_file, sniff
+
+_Reader = Callable[[IO[bytes], str, ReadOptions], Iterator[Item]]
 
 _NOT_TEXT = ("image/", "audio/", "video/", "font/", "application/pdf", "application/zip", "application/msword")
+_MARKUP_BY_SUFFIX = {".md": "markdown", ".markdown": "markdown", ".html": "html", ".htm": "html"}
+_JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
+_JSON_START = re.compile(r"""\s*+(?:\[\s*+)?\{\s*+"|\s*+\[\s*+\]\s*+\Z""")
+_EVENT_LINE = re.compile(r"""(?:.*+\n){0,3}?[\[{].*"ticket_id" ?:""")
+_MBOX_START = re.compile(r"From (?:\S+ .{0,40}\d:\d\d[^\r\n]*+|-? ?)(?:\r\n?|\n)[\w-]++:")
+_MAIL_START = re.compile(r"(?:[\w-]++:.*+\n(?:[ \t].*+\n)*+)*?(?:Message-ID|MIME-Version|Received):", re.IGNORECASE)
 
 
 def read_paths(paths: Sequence[str], options: ReadOptions) -> Iterator[Item]:
@@ -31,19 +44,6 @@ def walk(paths: Sequence[str]) -> Iterator[str | Skip | Refusal]:
         if path != "-" and not os.path.exists(path):  # noqa: PTH110 - Path("") would exist
             raise SettingError(f"{path}: no such file or folder")
     return (entry for path in paths for entry in ([path] if path == "-" else _entries(Path(path))))
-
-
-def read_stream(stream: IO[bytes], name: str, options: ReadOptions) -> Iterator[Item]:
-    """Reads one file, and leaves it open. `name` is its path, or `-`: it tells the kind, and is a text file's id."""
-    name = _shown(name)
-    try:
-        yield from _read_stream(stream, name, options)
-    except BadInputError as error:
-        yield Refusal(name, str(error))
-    except GZIP_DAMAGE:
-        yield Refusal(name, "the gzip data is damaged or cut short; the rest of the file is not read")
-    except OSError as error:
-        yield _unreadable(name, error)
 
 
 def _shown(path: str) -> str:
@@ -79,18 +79,47 @@ def _reason_to_skip(path: Path) -> str | None:
 
 
 def _read_file(path: str, options: ReadOptions) -> Iterator[Item]:
+    name = _shown(path)
     try:
-        with open_bytes(path) as stream:
-            yield from read_stream(stream, path, options)
+        with open_bytes(path) as file:
+            stream, head = unpacked(file)
+            text_head, options = sniff(head, options)
+            if not text_head.strip() and len(head) < HEAD_BYTES:
+                yield Skip(name, "an empty file")
+            else:
+                yield from _find_reader(name, text_head, options)(stream, name, options)
+    except BadInputError as error:
+        yield Refusal(name, str(error))
+    except GZIP_DAMAGE:
+        yield Refusal(name, "the gzip data is damaged or cut short; the rest of the file is not read")
     except OSError as error:
         yield _unreadable(path, error)
 
 
-def _read_stream(file: IO[bytes], name: str, options: ReadOptions) -> Iterator[Item]:
-    stream, head = unpacked(file)
-    options = for_file(head, options)
-    text_head = decoded_head(head, options)
-    if not text_head.strip() and len(head) < HEAD_BYTES:
-        yield Skip(name, "an empty file")
-    else:
-        yield from find_reader(name, text_head, options)(stream, name, options)
+def _find_reader(name: str, head: str, options: ReadOptions) -> _Reader:
+    """By the name where that is clear, else by how the file begins."""
+    suffix = PurePath(name.lower().removesuffix(".gz")).suffix
+    if head.startswith("PK\3\4") or suffix in (".xlsx", ".xlsm"):
+        from .tables.workbooks import read_workbook  # openpyxl is slow to import
+
+        return read_workbook
+    read_table = partial(read_delimited, head=head)
+    read_text = partial(read_text_file, markup=_MARKUP_BY_SUFFIX.get(suffix))
+    by_suffix: dict[str, _Reader] = {
+        **dict.fromkeys((".csv", ".tsv", ".tab"), read_table),
+        **dict.fromkeys((*_MARKUP_BY_SUFFIX, ".log"), read_text),
+        ".eml": read_eml,
+        ".mbox": read_mbox,
+    }
+    if suffix in by_suffix:
+        return by_suffix[suffix]
+    # A text file may well begin with a pasted JSON response.
+    if suffix in _JSON_SUFFIXES or _EVENT_LINE.match(head) or (suffix != ".txt" and _JSON_START.match(head)):
+        return read_document if is_document(head) else read_lines
+    if _MBOX_START.match(head):
+        return read_mbox
+    if suffix != ".txt" and _MAIL_START.match(head):
+        return read_eml
+    first_lines = "".join(head.splitlines(keepends=True)[:4])  # further down, it is a table pasted into a ticket
+    delimiter, columns = find_dialect(first_lines, options)
+    return read_table if is_export(columns) and (delimiter != "|" or options.body_column) else read_text

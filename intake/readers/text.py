@@ -26,15 +26,14 @@ _UNREADABLE = {
 _UNMARKED_UTF_16 = re.compile(rb"(?P<le>(?:[^\0]\0){8})|(?P<be>(?:\0[^\0]){8})")
 
 
-def for_file(head: bytes, options: ReadOptions) -> ReadOptions:
-    """The options with the encoding that a byte-order mark in `head` names, or else with the chosen one's codec."""
+def sniff(head: bytes, options: ReadOptions) -> tuple[str, ReadOptions]:
+    """A file's beginning as text, and the options with the codec that its byte-order mark or else the user names.
+
+    Raises BadInputError for what is plainly not text in that encoding.
+    """
     name = decode(head[:4], options.encoding, "replace")[1]
     is_marked = name.startswith("utf-16") and head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    return options.model_copy(update={"encoding": "utf-16" if is_marked else name})  # this codec drops the mark
-
-
-def decoded_head(head: bytes, options: ReadOptions) -> str:
-    """`options` come from `for_file`. Raises BadInputError for what is plainly not text in their encoding."""
+    options = options.model_copy(update={"encoding": "utf-16" if is_marked else name})  # this codec drops the mark
     for magic, reason in _UNREADABLE.items():
         if head.startswith(magic):
             raise BadInputError(reason)
@@ -42,7 +41,7 @@ def decoded_head(head: bytes, options: ReadOptions) -> str:
         raise BadInputError("the file is UTF-32; pass --encoding utf-32")
     if (wide := _UNMARKED_UTF_16.match(head)) and not is_wide(options):
         raise BadInputError(f"the file is UTF-16 without a byte-order mark; pass --encoding utf-16-{wide.lastgroup}")
-    return decode(head, options.encoding, "replace")[0]
+    return decode(head, options.encoding, "replace")[0], options
 
 
 def is_wide(options: ReadOptions) -> bool:

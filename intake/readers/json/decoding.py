@@ -14,17 +14,6 @@ def too_deep() -> BadInputError:
     return BadInputError(f"the JSON is nested deeper than the limit of {MAX_NESTING} levels")
 
 
-def unframed(data: bytes) -> bytes:
-    """Without Confluent's prefix. Avro and Protobuf are refused by name."""
-    if data.startswith(b"Obj\1"):
-        raise BadInputError("an Avro container file, which is not read; have the producer send JSON")
-    if (size := _FRAME_BYTES.get(data[:1])) is None:
-        return data
-    if not data[size:].lstrip().startswith((b"{", b"[", b'"')):
-        raise BadInputError(f"Confluent-framed Avro or Protobuf, {BINARY_ADVICE}")
-    return data[size:]
-
-
 def decode_utf_8(data: bytes) -> str:
     try:
         return data.decode()
@@ -33,16 +22,21 @@ def decode_utf_8(data: bytes) -> str:
 
 
 def parse_json(data: bytes, content_type: str = "") -> Any:
+    """Confluent's prefix is passed over. Avro and Protobuf are refused by name."""
     for name in ("Avro", "Protobuf"):
         if name.lower()[:5] in content_type.lower():
             raise BadInputError(f"{name}, {BINARY_ADVICE}")
-    payload = unframed(data)
+    if data.startswith(b"Obj\1"):
+        raise BadInputError("an Avro container file, which is not read; have the producer send JSON")
+    payload = data[_FRAME_BYTES.get(data[:1], 0) :]
+    if data[:1] in _FRAME_BYTES and not payload.lstrip().startswith((b"{", b"[", b'"')):
+        raise BadInputError(f"Confluent-framed Avro or Protobuf, {BINARY_ADVICE}")
     try:
         return parse_json_text(decode_utf_8(payload).removeprefix("\ufeff"))
     except BadInputError as error:
-        reason = str(error)
-    is_binary = payload is not data or min(data[:16], default=32) < 9
-    raise BadInputError(f"{reason}; if it is Avro or Protobuf, have the producer send JSON" if is_binary else reason)
+        is_binary = min(data[:16], default=32) < 9
+        advice = "; if it is Avro or Protobuf, have the producer send JSON" if is_binary else ""
+        raise BadInputError(f"{error}{advice}") from None
 
 
 def parse_json_text(text: str) -> Any:

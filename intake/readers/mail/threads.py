@@ -18,13 +18,18 @@ from ...options import ReadOptions
 from ...parts.attachments import attachment_part, is_text
 from ..text import is_wide, open_text
 from . import mime
-from .mbox import split_messages
 
 _MESSAGE_ID = re.compile(r"<([^<>\s]+)>")
 _REPLY_PREFIX = re.compile(r"(?:(?:re|aw|sv|antw|回复|答复) ?[:：] *)+", re.IGNORECASE)
 _TICKET_NUMBER = re.compile(r"[\[(](?:ticket|case|request)? ?# ?(\d+)[\])]", re.IGNORECASE)
 _EXPUNGED = re.compile(r"[0-9a-f]{3}[89a-f]", re.IGNORECASE)  # the bit 0x0008 of X-Mozilla-Status
 _MAX_THREAD_TIMES = 10_000
+
+_FROM_LINE = re.compile(rb"(?:\xef\xbb\xbf)?From \S+ (.{0,40}\d:\d\d.{0,40})")
+_BARE_FROM_LINE = re.compile(rb"(?:\xef\xbb\xbf)?From -? ?\n")  # Thunderbird's
+# Not any word with a colon, as a body may go on with "Error: ".
+_HEADER = re.compile(rb"(?:[a-z]++-[\w-]++|received|from|sender|to|cc|date|subject|references):", re.IGNORECASE)
+_ESCAPED_FROM = re.compile(rb">+From ")
 
 _ThreadTimes = OrderedDict[str, datetime]
 
@@ -40,13 +45,32 @@ def read_eml(stream: IO[bytes], name: str, options: ReadOptions) -> Iterator[Ite
 
 
 def read_mbox(stream: IO[bytes], name: str, options: ReadOptions) -> Iterator[Item]:
+    """The standard `mailbox` needs a path, so it reads neither gzip nor a pipe."""
     # Each message names its own charsets, so the bytes are kept as they are, which Latin-1 does.
     as_lines = options if is_wide(options) else options.model_copy(update={"encoding": "latin-1"})
     threads: _ThreadTimes = OrderedDict()
     with open_text(stream, as_lines, newline=None) as lines:
-        messages = split_messages(lines, "utf-8" if is_wide(options) else "latin-1", max_message_bytes(options))
+        messages = _split_mbox(lines, "utf-8" if is_wide(options) else "latin-1", max_message_bytes(options))
         for number, (filed_at, raw) in enumerate(messages, 1):
             yield from to_items(_changes(raw, options, threads, filed_at), options, f"{name} message {number}")
+
+
+def _split_mbox(lines: IO[str], encoding: str, limit: int) -> Iterator[tuple[str, bytes]]:
+    """Each message's bytes, after the date in its separator. A message over the limit is cut off just past it."""
+    date, message = "", bytearray()
+    following = lines.readline(limit).encode(encoding)
+    while line := following:
+        following = lines.readline(limit).encode(encoding)
+        separator = _FROM_LINE.match(line)
+        if separator or (_BARE_FROM_LINE.match(line) and _HEADER.match(following)):
+            if message.strip():
+                yield date, bytes(message)
+            date = separator[1].decode("latin-1") if separator else ""
+            message.clear()
+        elif len(message) <= limit:
+            message += line[1:] if _ESCAPED_FROM.match(line) else line
+    if message.strip():
+        yield date, bytes(message)
 
 
 def _changes(raw: bytes, options: ReadOptions, threads: _ThreadTimes, filed_at: str = "") -> Changes:

@@ -1,17 +1,30 @@
 """Which column of an export, or key of a plain JSON record, holds which field."""
 
 import re
+import tomllib
 from dataclasses import dataclass
 from functools import lru_cache
+from pathlib import Path
 
 from ....schemas.errors import BadInputError
 from ...helpdesks.registry import helpdesks
-from .column_names import ATTRIBUTES, PRIVACY, RANKED_FIELDS, REPEATABLE, RESOLVED_AT, TEXTS
 
 _CUSTOM_FIELD = re.compile(r"custom field \((.+)\)", re.IGNORECASE)
 _CUSTOM_PREFIX = re.compile(r"(?:u|cf)_|custom[ _]?field|benutzerdefinierte", re.IGNORECASE)
 _NOT_IN_NAME = re.compile(r"[\W_]+")
 _JIRA_NAMES = frozenset(("issuekey", "vorgangsschlüssel"))
+_NAMES = tomllib.loads(Path(__file__).with_name("column_names.toml").read_text(encoding="utf-8"))
+_RANKED_FIELDS: dict[str, tuple[str, int]] = {
+    name: (field, rank)
+    for field, names in _NAMES["fields"].items()
+    for rank, equals in enumerate(names.split())
+    for name in equals.split("|")
+}
+_REPEATABLE, _PRIVACY, _TEXTS, _STAFF_TEXTS, _ATTRIBUTES = (
+    {name: meaning for meaning, names in _NAMES[table].items() for name in names.split()}
+    for table in ("repeatable", "privacy", "texts", "staff_texts", "attributes")
+)
+STAFF_FIELDS: frozenset[str] = frozenset(_STAFF_TEXTS.values())
 
 
 @dataclass(frozen=True, slots=True)
@@ -70,18 +83,22 @@ def find_columns(
         if fields := [field for field, column in chosen.items() if column and plain_name(column) == name]:
             for field in fields:
                 claims.setdefault(field, {0: [index]})
-        elif name in RANKED_FIELDS and not chosen.get(RANKED_FIELDS[name][0]):
-            field, rank = RANKED_FIELDS[name]
+        elif name in _RANKED_FIELDS and not chosen.get(_RANKED_FIELDS[name][0]):
+            field, rank = _RANKED_FIELDS[name]
             claims.setdefault(field, {}).setdefault(rank, []).append(index)
-        elif name in REPEATABLE:
-            repeated.setdefault(REPEATABLE[name], []).append(index)
-        elif attribute := _attribute(headers[index], name):
-            attributes.setdefault(attribute, []).append(index)
+        elif name in _REPEATABLE:
+            repeated.setdefault(_REPEATABLE[name], []).append(index)
+        elif (custom := _CUSTOM_FIELD.fullmatch(headers[index].strip())) or name in _ATTRIBUTES:
+            attributes.setdefault(custom[1] if custom else _ATTRIBUTES[name], []).append(index)
     best = {field: by_rank[min(by_rank)] for field, by_rank in claims.items()}
     if "ticket_id" not in best and "ticket_key" in best and not id_column:
         best["ticket_id"] = best["ticket_key"]
     taken = {indexes[0] for indexes in best.values()}
     others = {index: name for index, name in enumerate(names) if index not in taken}
+    texts: dict[str, list[int]] = {}
+    for index, name in others.items():
+        if part_id := _STAFF_TEXTS.get(name) or _TEXTS.get(name):
+            texts.setdefault(part_id, []).append(index)
     is_jira = not _JIRA_NAMES.isdisjoint(names)
     return Columns(
         headers=headers,
@@ -89,24 +106,13 @@ def find_columns(
         repeated=repeated,
         attributes=attributes,
         ambiguous={field: indexes for field, indexes in best.items() if len(indexes) > 1},
-        privacy={index: PRIVACY[name] for index, name in others.items() if name in PRIVACY},
-        texts=_texts(others),
+        privacy={index: _PRIVACY[name] for index, name in others.items() if name in _PRIVACY},
+        texts=texts,
         custom=[index for index in others if _CUSTOM_PREFIX.match(headers[index].strip())],
-        resolved_at=[index for wanted in RESOLVED_AT for index, name in others.items() if name == wanted],
+        resolved_at=[
+            index for wanted in _NAMES["resolved_at"].split() for index, name in others.items() if name == wanted
+        ],
         is_jira=is_jira,
         is_servicenow="servicenow" in exporters,
         has_private_comments=is_jira or bool(exporters),
     )
-
-
-def _texts(names: dict[int, str]) -> dict[str, list[int]]:
-    texts: dict[str, list[int]] = {}
-    for index, name in names.items():
-        if name in TEXTS:
-            texts.setdefault(TEXTS[name], []).append(index)
-    return texts
-
-
-def _attribute(header: str, name: str) -> str | None:
-    custom = _CUSTOM_FIELD.fullmatch(header.strip())
-    return custom[1] if custom else ATTRIBUTES.get(name)

@@ -7,7 +7,7 @@ from ....schemas.errors import BadInputError
 from ....schemas.updates import Skip
 from ...changes import Changes
 from ...events import Item, to_items
-from ...helpdesks.jira_export import is_comment_cell
+from ...helpdesks.jira import is_comment_cell
 from ...options import ReadOptions
 from ...values.times import DateOrder, ambiguous_date, is_ambiguous, order_shown_by
 from .columns import Columns
@@ -62,11 +62,8 @@ def _filled(rows: Iterable[Row]) -> Iterator[Row]:
 
 
 def _check_columns(columns: Columns, options: ReadOptions) -> None:
-    for field, column in (
-        ("ticket_id", options.id_column),
-        ("subject", options.subject_column),
-        ("body", options.body_column),
-    ):
+    named = {"ticket_id": options.id_column, "subject": options.subject_column, "body": options.body_column}
+    for field, column in named.items():
         if column and field not in columns.single:
             raise BadInputError(f'there is no column "{column}", which --{field.removeprefix("ticket_")}-column names')
     columns.check_unambiguous()

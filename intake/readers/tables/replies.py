@@ -7,7 +7,7 @@ from typing import Any
 
 from ....schemas.errors import BadInputError
 from ...changes import Change, digest, only, present, shortened
-from ...helpdesks.jira_export import is_comment_cell, read_comment_cells
+from ...helpdesks.jira import is_comment_cell, read_comment_cells
 from ...helpdesks.servicenow_journal import has_entries, read_journal
 from ...helpdesks.servicenow_times import DisplayClock
 from ...options import ReadOptions

@@ -15,8 +15,7 @@ from ...parts.text_fields import RESOLUTION_PART, custom_fields_part, field_part
 from ...values.json_values import Record, at, items, object_at, objects
 from ...values.times import event_time
 from .cells import read_cells, read_privacy
-from .column_names import STAFF_FIELDS
-from .columns import Columns, find_columns
+from .columns import STAFF_FIELDS, Columns, find_columns
 from .replies import inherited_privacy, read_replies
 
 _TAG_SEPARATOR = re.compile(r"[,;]")

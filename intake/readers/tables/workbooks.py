@@ -28,22 +28,19 @@ _DAMAGE: Any = (zipfile.BadZipFile, zlib.error, ParseError, XMLSyntaxError, Look
 def read_workbook(stream: IO[bytes], name: str, options: ReadOptions) -> Iterator[Item]:
     with seekable(stream) as whole:
         try:
-            yield from _read_sheets(_sheets(whole), name, options)
+            yield from _read_sheets(whole, name, options)
         except _DAMAGE:
             raise BadInputError("not an xlsx workbook, or a damaged one; unpack a zip file first") from None
 
 
-def _sheets(stream: IO[bytes]) -> list[Any]:
+def _read_sheets(stream: IO[bytes], name: str, options: ReadOptions) -> Iterator[Item]:
     entries = zipfile.ZipFile(stream).infolist()
     if sum(entry.file_size for entry in entries if "worksheets/" not in entry.filename) > MAX_SHARED_TEXT_BYTES:
         raise BadInputError(
             f"the workbook's texts are over the limit of {MAX_SHARED_TEXT_BYTES:,} bytes; save it as CSV"
         )
     with warnings.catch_warnings(action="ignore"):  # about styles and extensions
-        return list(load_workbook(stream, read_only=True, data_only=True, keep_links=False).worksheets)
-
-
-def _read_sheets(sheets: list[Any], name: str, options: ReadOptions) -> Iterator[Item]:
+        sheets: list[Any] = load_workbook(stream, read_only=True, data_only=True, keep_links=False).worksheets
     places = [f"{name} sheet {number}" if len(sheets) > 1 else name for number in range(1, len(sheets) + 1)]
     headers = [find_header(_rows(sheet, ""), options)[1] for sheet in sheets]
     has_tickets = ["ticket_id" in columns.single and columns.recognised > 1 for columns in headers]

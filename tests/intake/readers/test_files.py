@@ -1,7 +1,9 @@
 """Files as people save them."""
 
 import gzip
+import io
 import json
+import sys
 import tracemalloc
 from datetime import UTC, datetime
 
@@ -9,7 +11,7 @@ import pytest
 
 from support.helpdesks import CANONICAL, FILES, TEXT, encoded, from_file, mail, mbox, table, workbook
 from ticketseg.intake.options import ReadOptions
-from ticketseg.intake.readers.files import read_paths, read_stream, walk
+from ticketseg.intake.readers.files import read_paths, walk
 from ticketseg.schemas.errors import SettingError
 from ticketseg.schemas.events import TicketEvent
 from ticketseg.schemas.updates import Refusal, Skip, Update
@@ -171,12 +173,11 @@ def test_a_folder(tmp_path):
 
 
 @pytest.mark.parametrize("name", FILES)
-def test_an_open_file_reads_as_its_path_does_and_stays_open(tmp_path, name):
-    path = tmp_path / name
-    path.write_bytes(FILES[name])
-    with path.open("rb") as stream:
-        assert list(read_stream(stream, str(path), ReadOptions())) == list(read_paths([str(path)], ReadOptions()))
-        assert not stream.closed
+def test_standard_input_stays_open(monkeypatch, name):
+    stream = io.BytesIO(FILES[name])
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(stream))
+    assert any(isinstance(item, TicketEvent) for item in list(read_paths(["-"], ReadOptions())))
+    assert not stream.closed
 
 
 def test_a_missing_file_stops_the_call_before_anything_is_read(tmp_path):
