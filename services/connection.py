@@ -21,7 +21,7 @@ def prepare_database(database: Database, settings: Settings, *, create: bool) ->
     def repair(tx: Connection, earlier_format: str) -> None:
         from .tickets import corrections, repairs
 
-        if earlier_format <= "0005":
+        if earlier_format == "0005":
             hide = settings.read.unmarked_comments == "internal"
             repairs.repair_0005(tx, settings.audiences, hide_exported_comments=hide)
         if earlier_format <= "0007":

@@ -1,4 +1,4 @@
-"""What a database of format 0005 or earlier may hold in the open, and should not.
+"""What a database of format 0005 may hold in the open, and should not.
 
 It runs in the upgrade's transaction, after the migrations, as consumers have to hear of each change.
 """

@@ -12,6 +12,7 @@ from .dialects import is_postgresql
 
 # A file there is named for its revision, so that checking a database need not import Alembic.
 _MIGRATIONS = Path(__file__).parents[1] / "migrations"
+_UNRELEASED = {"0001", "0002", "0003", "0004"}
 
 
 def known_revisions() -> list[str]:
@@ -63,6 +64,8 @@ def _revision(tx: Connection, database: Database) -> str | None:
     if not inspect(tx).has_table("alembic_version"):
         return None
     revision = tx.scalar(text("SELECT version_num FROM alembic_version"))
+    if revision in _UNRELEASED:
+        raise SettingError(f"{database} has the schema {revision}, from before the first release: use a new database")
     if revision is not None and revision not in known_revisions():
         raise SettingError(
             f"{database} has the schema {revision}, which this version does not know: upgrade ticketseg "

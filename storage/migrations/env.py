@@ -1,4 +1,4 @@
-"""Alembic runs this inside the transaction that `storage.schema.upgrade` hands it."""
+"""Alembic runs this inside the transaction that `storage.db.schema.upgrade` hands it."""
 
 from alembic import context
 

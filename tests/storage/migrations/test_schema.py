@@ -30,8 +30,9 @@ def test_the_migrations_build_the_declared_schema(database):
 
 
 @pytest.mark.parametrize("action", [schema.check, schema.upgrade])
-def test_an_unknown_schema_is_refused(database, action):
+@pytest.mark.parametrize(("revision", "reason"), [("9999", "does not know"), ("0004", "before the first release")])
+def test_an_unknown_schema_is_refused(database, action, revision, reason):
     with database.write() as tx:
-        tx.exec_driver_sql("UPDATE alembic_version SET version_num = '9999'")
-    with pytest.raises(SettingError, match="9999"):
+        tx.exec_driver_sql(f"UPDATE alembic_version SET version_num = '{revision}'")
+    with pytest.raises(SettingError, match=f"{revision}.*{reason}"):
         action(database)
