@@ -31,7 +31,7 @@ warm() { "$python" -IS "$warm" "$socket" "$@"; }
 ticketseg() {
     [[ $1 == serve ]] || { warm ticketseg "$@"; return; }
     touch serve.log
-    "$python" -m ticketseg.console "$@" --port 0 2>serve.log &
+    "$python" -IS "$warm" "$socket" ticketseg "$@" --port 0 2>serve.log &
     server=$!
     until address=$(grep -o -m1 '127\.0\.0\.1:[0-9]*' serve.log); do
         kill -0 "$server" || { cat serve.log >&2; return 1; }

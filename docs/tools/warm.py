@@ -11,6 +11,7 @@ folder, variables and standard streams of its caller.
 import json
 import os
 import select
+import signal
 import socket
 import sys
 
@@ -20,17 +21,19 @@ def call(address: str, arguments: list[str]) -> int:
         server.connect(address)
         socket.send_fds(server, [b"."], [0, 1, 2])
         server.sendall(json.dumps([arguments, os.getcwd(), dict(os.environ)]).encode() + b"\n")  # noqa: PTH109
-        return int(server.recv(8) or 1)
+        answers = server.makefile()
+        process = int(answers.readline())
+        signal.signal(signal.SIGTERM, lambda *_: os.kill(process, signal.SIGTERM))
+        return int(answers.readline() or 1)
 
 
 def serve(address: str) -> None:
     import gc
     import pkgutil
-    import signal
     from importlib import import_module
 
     with socket.create_server(address, family=socket.AF_UNIX) as listener:
-        for package in map(import_module, ("ticketseg.console.cli", "ticketseg.services")):
+        for package in map(import_module, ("ticketseg.console", "ticketseg.services")):
             for module in pkgutil.walk_packages(package.__path__, f"{package.__name__}."):
                 import_module(module.name)
         import_module("ticketseg.model.segmenter")
@@ -42,7 +45,8 @@ def serve(address: str) -> None:
             with listener.accept()[0] as caller:
                 if os.fork() == 0:
                     signal.signal(signal.SIGCHLD, signal.SIG_DFL)
-                    caller.sendall(b"%d" % _run(caller))
+                    caller.sendall(b"%d\n" % os.getpid())
+                    caller.sendall(b"%d\n" % _run(caller))
                     os._exit(0)
 
 
