@@ -48,7 +48,9 @@ def read_description(folder: Path) -> dict[str, Any]:
     try:
         description = json.loads(path.read_bytes())
         # First, as a later format may have other fields.
-        if (version := description["format"]) > FORMAT_VERSION:
+        if not isinstance(version := description["format"], int):
+            raise TypeError("`format` is not a whole number")
+        if version > FORMAT_VERSION:
             raise SettingError(f"{path} has format {version}, and this ticketseg reads {FORMAT_VERSION}: upgrade it")
         if wrong := [key for key in ("name", "sha256", "terms") if not isinstance(description[key], str)]:
             raise TypeError(f"`{wrong[0]}` is not a string")

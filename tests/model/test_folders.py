@@ -46,7 +46,7 @@ def test_a_folder_from_before_the_list_of_labels_gives_the_same_spans(folder):
     ("changes", "message"),
     [
         ({"format": 2, "sha256": ABSENT}, "has format 2, .* upgrade it"),
-        ({"format": "1"}, "not a model's description"),
+        ({"format": "1"}, "`format` is not a whole number"),
         ({"format": ABSENT}, "not a model's description"),
         ({"terms": 4}, "`terms` is not a string"),
         ({"labels": [*LABELS, "signature"]}, "has the labels .*signature.*train the model again"),
