@@ -46,9 +46,8 @@ class ArticleImport:
     def run(self, items: Iterable[Read], on_refusal: Callable[[Refusal], None]) -> None:
         for batch in batches(items, text_chars, max_items=500, max_size=1_000_000):
             self._store(dict(self._read(batch, on_refusal)))
-        with self._database.read() as tx:
-            if any(worker.role == "retrieval" for worker in heartbeats.living(tx)):
-                return  # it takes them up within seconds, and its index may be on another host
+        if any(worker.role == "retrieval" for worker in self._database.query(heartbeats.living)):
+            return  # it takes them up within seconds, and its index may be on another host
         with Retrieval(self._context) as retrieval:
             retrieval.follow_articles(self._article_ids)
             erasure.purge(self._context, retrieval)
@@ -71,8 +70,7 @@ class ArticleImport:
 
     def _store(self, read: dict[Name, Article | None]) -> None:
         given = [article for article in read.values() if article]
-        with self._database.read() as tx:
-            changed = articles.differing(tx, given)
+        changed = self._database.query(articles.differing, given)
         bodies = [article.body for article in changed]
         spans = (
             self._model().segment([one.text for one in bodies], [one.code_blocks for one in bodies]) if bodies else []
@@ -87,8 +85,7 @@ class ArticleImport:
 
 def remove_articles(database: Database, removed: Collection[Name]) -> int:
     """From the database and from the suggestions that cite them. The index follows with the next purge."""
-    with database.write() as tx:
-        return retracting.remove_articles(tx, removed)
+    return database.transact(retracting.remove_articles, removed)
 
 
 def _article(update: Update, body: PartText) -> Article:

@@ -28,16 +28,14 @@ def replay(database: Database, settings: Settings, letters: Sequence[Mapping[Any
         fetcher = cache(lambda: stack.enter_context(Fetcher(settings)))
         for letter in letters:
             if letter["part_ref"] is not None:
-                with database.write() as tx:
-                    resegment.queue(tx, [letter["part_ref"]])
+                database.transact(resegment.queue, [letter["part_ref"]])
                 yield Replayed(letter["id"], "queued")
             elif letter["kafka_topic"] is None:
                 yield Replayed(letter["id"], "failed", "it is not in Kafka: send it again, and drop this dead letter")
             elif record := fetcher().fetch(KafkaPosition(*(letter[name] for name in dead_letters.KAFKA_COLUMNS))):
                 reasons = [refusal.reason for refusal in ingest.submit(read_records([record], settings)).refusals]
                 if letter["reason"] not in reasons:  # another reason has made a dead letter of its own
-                    with database.write() as tx:
-                        dead_letters.drop(tx, [letter["id"]])
+                    database.transact(dead_letters.drop, [letter["id"]])
                 yield Replayed(letter["id"], "failed", reasons[0]) if reasons else Replayed(letter["id"], "ingested")
             else:
                 yield Replayed(letter["id"], "failed", "Kafka no longer has the record")

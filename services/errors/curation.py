@@ -61,7 +61,5 @@ def _decide(access: Access, named: Sequence[str], write: Callable[[Connection], 
     with access.read() as tx:
         for fingerprint in named:
             choices.group_ref(tx, fingerprint)
-    with access.database.write() as tx:
-        changed = write(tx)
-    with access.read() as tx:
-        return choices.states(tx, changed)
+    changed = access.database.transact(write)
+    return access.query(choices.states, changed)

@@ -75,11 +75,9 @@ class InputFiles:
 
     def for_storing(self, database: Database) -> Iterator[Read]:
         """A file is the same channel for as long as it only grows."""
-        with database.read() as tx:
-            earlier = read_files.load(tx, self._inputs)
+        earlier = database.query(read_files.load, self._inputs)
         found = {path: self._as_found(path, earlier.get(path)) for path in self._inputs}
-        with database.write() as tx:
-            read_files.save(tx, {path: file for path, file in found.items() if file != earlier.get(path)})
+        database.transact(read_files.save, {path: file for path, file in found.items() if file != earlier.get(path)})
         order = {file.channel: number for number, file in enumerate(found.values())}
         for entry in self._entries:
             if not isinstance(entry, _Input):

@@ -1,7 +1,7 @@
 """Cutting a stream into batches that are bounded in number, in size and in how often they come."""
 
 import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import TypeVar
 
 from ...schemas.updates import Refusal, Skip, Update
@@ -23,6 +23,10 @@ def batches(items: Iterable[T], size: Callable[[T], int], *, max_items: int, max
             batch, total = [], 0
     if batch:
         yield batch
+
+
+def sliced(items: Sequence[T], size: int) -> Iterator[Sequence[T]]:
+    return (items[first : first + size] for first in range(0, len(items), size))
 
 
 def let_more_gather(began: float) -> None:

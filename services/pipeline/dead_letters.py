@@ -10,6 +10,5 @@ from ..queries.operation import list_dead_letters
 def drop_dead_letters(access: Access, ids: Sequence[str] | None) -> int:
     """Those with these ids, which must all exist, or all of them."""
     dropped = [letter["id"] for letter in list_dead_letters(access, ids)]
-    with access.database.write() as tx:
-        dead_letters.drop(tx, dropped)
+    access.database.transact(dead_letters.drop, dropped)
     return len(dropped)

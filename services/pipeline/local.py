@@ -75,6 +75,7 @@ class LocalPipeline:
         deadline_ends_process: bool = True,
     ) -> None:
         self._context = context
+        self._database = context.database
         self._load_model = load_model or partial(segment.load_model, context.settings)
         self._receivers = receivers
         self._deadline_ends_process = deadline_ends_process
@@ -109,8 +110,7 @@ class LocalPipeline:
                     break
             self._expire_and_drain()
             # Last, so that a ticket finds every earlier one wherever it stands in the files.
-            with self._context.database.read() as tx:
-                tickets = [ticket for ticket in names.named(tx, read) if not ticket.deleted]
+            tickets = [ticket for ticket in self._database.query(names.named, read) if not ticket.deleted]
             if not (self._failures or self._relays[Stream.RETRIEVAL].failure):
                 with self._apart("suggestions"):
                     self._suggest([ticket.ref for ticket in tickets])
@@ -129,7 +129,7 @@ class LocalPipeline:
         self._refuse_a_fleets_database()
         self._failures.clear()
         self._opened.clear()
-        failed_before = self._count_failed_parts()
+        failed_before = self._database.query(dead_letters.count_parts)
         with ExitStack() as stack:
             for stage in self._consumers.values():
                 stack.enter_context(stage)
@@ -139,7 +139,7 @@ class LocalPipeline:
                     self._open(entry)
             with self._apart("purge"):
                 erasure.purge(self._context, self._retrieval if self._retrieval.is_open else None)
-        self.failed_parts = max(0, self._count_failed_parts() - failed_before)
+        self.failed_parts = max(0, self._database.query(dead_letters.count_parts) - failed_before)
         for failure in self._failures.values():
             raise failure
         for stream, relay in self._relays.items():
@@ -163,18 +163,14 @@ class LocalPipeline:
             with suppress(tolerated):
                 self._open(entry)
 
-    def _count_failed_parts(self) -> int:
-        with self._context.database.read() as tx:
-            return dead_letters.count_parts(tx)
-
     def _suggest(self, ticket_refs: Sequence[int]) -> None:
-        limit = BatchLimit(self._context.database, "suggestions", _SUGGESTIONS_AT_ONCE)
+        limit = BatchLimit(self._database, "suggestions", _SUGGESTIONS_AT_ONCE)
         self._context.retry(partial(limit.each, ticket_refs, self._retrieval.suggest), unless=StuckError)
 
     def _expire_and_drain(self) -> None:
         if days := self._context.settings.retention_days:
             with self._apart("expiry"):
-                self.progress.expired_tickets += erasure.expire(self._context.database, erasure.days_ago(days))
+                self.progress.expired_tickets += erasure.expire(self._database, erasure.days_ago(days))
         self._work_off()
         # The leases of a killed run have yet to expire, or another run holds them.
         while self._may_segment_more():
@@ -182,11 +178,9 @@ class LocalPipeline:
             self._work_off()
 
     def _refuse_a_fleets_database(self) -> None:
-        with self._context.database.read() as tx:
-            workers = heartbeats.living(tx)
-        if workers:
+        if workers := self._database.query(heartbeats.living):
             raise SettingError(
-                f"workers are running on {self._context.database} ({workers[0].role}, {workers[0].place}), and this "
+                f"workers are running on {self._database} ({workers[0].role}, {workers[0].place}), and this "
                 "command would keep their events from Kafka: use `ticketseg publish`, another --db, or stop them"
             )
 
@@ -260,5 +254,4 @@ class LocalPipeline:
     def _may_segment_more(self) -> bool:
         """Not after a failure that may be what keeps the rest waiting."""
         stopped = all(self._relays[stream].failure for stream in (Stream.LOGS, Stream.RETRIEVAL))
-        with self._context.database.read() as tx:
-            return not (stopped or {"model", "segment"} & self._failures.keys() or inbox.is_empty(tx))
+        return not (stopped or {"model", "segment"} & self._failures.keys() or self._database.query(inbox.is_empty))

@@ -1,6 +1,7 @@
 """Segmenting stored parts again with another model, or showing what that would change."""
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 from typing import Any
 
 from ...schemas.spans import StoredSpan
@@ -16,9 +17,7 @@ _PAGE_PARTS = 500
 def queue_outdated(database: Database, model_version: str) -> Iterator[int]:
     """Yields how many parts each step has queued. Parts that are done have the version, so a new call resumes."""
     for part_refs in _pages(database, model_version):
-        with database.write() as tx:
-            queued = resegment.queue(tx, part_refs)
-        yield queued
+        yield database.transact(resegment.queue, part_refs)
 
 
 def preview(database: Database, model: Model) -> Iterator[dict[str, Any]]:
@@ -40,11 +39,4 @@ def _only_in(some: Sequence[StoredSpan], others: Sequence[StoredSpan]) -> list[d
 
 
 def _pages(database: Database, model_version: str) -> Iterator[Sequence[int]]:
-    after = 0
-    while True:
-        with database.read() as tx:
-            part_refs = resegment.outdated(tx, model_version, after=after, limit=_PAGE_PARTS)
-        if not part_refs:
-            return
-        yield part_refs
-        after = part_refs[-1]
+    return database.scan(partial(resegment.outdated, model_version=model_version), _PAGE_PARTS)

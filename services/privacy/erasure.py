@@ -46,8 +46,7 @@ def days_ago(days: float) -> datetime:
 
 def count_inactive(database: Database, since: datetime) -> int:
     """How many tickets `expire` would erase."""
-    with database.read() as tx:
-        return state.count_inactive(tx, since)
+    return database.query(state.count_inactive, since)
 
 
 def expire(database: Database, inactive_since: datetime) -> int:
@@ -110,7 +109,8 @@ def purge(context: Context, retrieval: Retrieval | None) -> bool:
         complete = retrieval.has_the_index_in_use()
     if complete:
         steps.take(due, lambda notes: _write(database, lambda tx: purges.clear(tx, _ids(notes))))
-    steps.raise_any_failure()
+    if steps.failure:
+        raise steps.failure
     return complete
 
 
@@ -120,7 +120,7 @@ class _Steps:
     def __init__(self, database: Database) -> None:
         self._limit = BatchLimit(database, "purge", _NOTES_AT_ONCE)
         self._failed: set[Note] = set()
-        self._failure: UnavailableError | None = None
+        self.failure: UnavailableError | None = None
 
     def take(self, notes: Sequence[Note], step: Callable[[Sequence[Note]], object], also_failed: bool = False) -> None:
         try:
@@ -131,19 +131,13 @@ class _Steps:
 
     def leave_due(self, notes: Sequence[Note], failure: UnavailableError) -> None:
         self._failed.update(notes)
-        self._failure = failure
-
-    def raise_any_failure(self) -> None:
-        if self._failure:
-            raise self._failure
+        self.failure = failure
 
 
 def _follow(database: Database, retrieval: Retrieval, notes: Sequence[Note]) -> None:
     retrieval.follow(_ticket_refs(notes))
     if any(note.ticket_ref is None for note in notes):
-        with database.read() as tx:
-            article_ids = articles.versions(tx)
-        retrieval.follow_articles(article_ids)
+        retrieval.follow_articles(database.query(articles.versions))
 
 
 def _ticket_refs(notes: Sequence[Note]) -> set[int]:

@@ -72,9 +72,8 @@ class Upkeep:
 
     def _purge_index_without_role(self) -> None:
         """Such as one that `reindex` built for a fleet without `retrieval`, if it is within reach."""
-        with self._database.read() as tx:
-            if any(worker.role == "retrieval" for worker in heartbeats.living(tx)):
-                return
+        if any(worker.role == "retrieval" for worker in self._database.query(heartbeats.living)):
+            return
         with Retrieval.with_existing_index(self._context) or nullcontext() as retrieval:
             if retrieval and retrieval.has_the_index_in_use():
                 erasure.purge(self._context, retrieval)

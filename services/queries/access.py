@@ -4,12 +4,13 @@ from collections.abc import Callable, Generator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from typing import Concatenate
 
 from sqlalchemy import Connection
 
 from ...schemas.errors import NotAllowedError
 from ...storage import visibility
-from ...storage.db.database import Database
+from ...storage.db.database import Database, P, T
 from ..connection import open_database, prepare_database
 from ..settings import Settings
 
@@ -47,6 +48,10 @@ class Access:
             if not self.caller.sees_everything:
                 visibility.restrict(tx, self.caller.sources, internal=self.caller.internal)
             yield tx
+
+    def query(self, read: Callable[Concatenate[Connection, P], T], *args: P.args, **kwargs: P.kwargs) -> T:
+        with self.read() as tx:
+            return read(tx, *args, **kwargs)
 
     def require_everything(self, what: str) -> None:
         """For what cannot be told apart by source, such as the queues."""

@@ -128,8 +128,7 @@ def trends(
         seen = [group.last_seen.date() for group in shown]
         shows_some = any(today - period < day <= today for day in seen)
         last_day = today if shows_some else max(max(seen, default=today), date.min + period)
-    with access.read() as tx:
-        counts = groups.trends(tx, [group.fingerprint for group in shown], wanted, last_day, days)
+    counts = access.query(groups.trends, [group.fingerprint for group in shown], wanted, last_day, days)
     return [Trend(last_day, counts[group.fingerprint]) for group in shown]
 
 
@@ -144,8 +143,7 @@ def list_tickets(
 def list_templates(
     access: Access, wanted: TemplateSelection, limit: int | None, cursor: str | None = None
 ) -> Page[LogTemplate]:
-    with access.read() as tx:
-        return templates.listed(tx, wanted, limit, cursor).map(partial(_from_row, LogTemplate))
+    return access.query(templates.listed, wanted, limit, cursor).map(partial(_from_row, LogTemplate))
 
 
 def _spikes(tx: Connection, refs: Collection[int], now: datetime) -> dict[int, str]:

@@ -15,8 +15,7 @@ from .tickets import list_articles
 
 def living_tickets(access: Access, words: Sequence[str], sources: Sequence[str]) -> tuple[list[Named], list[str]]:
     """The ticket of each word that names exactly one, and what is wrong with each other word."""
-    with access.read() as tx:
-        meanings = _meanings(words, sources, names.look_up(tx, words))
+    meanings = _meanings(words, sources, access.query(names.look_up, words))
     tickets: list[Named] = []
     problems: list[str] = []
     for word in words:
@@ -33,8 +32,7 @@ def any_tickets(access: Access, words: Sequence[str], sources: Sequence[str]) ->
 
     An ambiguous word is an error, so that nothing is done to the wrong ticket.
     """
-    with access.read() as tx:
-        meanings = _meanings(words, sources, names.look_up(tx, words))
+    meanings = _meanings(words, sources, access.query(names.look_up, words))
     if unknown := [word for word in words if not meanings[word]]:
         refused = dict.fromkeys((one["source"], one["ticket_id"]) for one in list_dead_letters(access))
         meanings |= _meanings(unknown, sources, (_unstored(name) for name in refused if all(name)))

@@ -10,8 +10,7 @@ from .access import Access
 
 def unfinished_work(access: Access) -> dict[str, Any]:
     access.require_everything("the queues")
-    with access.read() as tx:
-        waiting = backlog.measure(tx)
+    waiting = access.query(backlog.measure)
     return {
         "backlog": sum(waiting.parts.values()),
         "backlog_by_cause": waiting.parts,
@@ -31,8 +30,7 @@ def unfinished_work(access: Access) -> dict[str, Any]:
 def list_dead_letters(access: Access, ids: Sequence[str] | None = None) -> Sequence[Mapping[Any, Any]]:
     """Those with these ids, which must all exist, or all of them. The oldest come first."""
     access.require_everything("dead letters")
-    with access.read() as tx:
-        letters = dead_letters.find(tx, ids)
+    letters = access.query(dead_letters.find, ids)
     if unknown := sorted(set(ids or ()) - {letter["id"] for letter in letters}):
         raise NotFoundError(f"there is no dead letter {', '.join(unknown)}")
     return letters

@@ -13,6 +13,7 @@ from ...storage.db.database import Database
 from ...storage.search import articles, index_state, matches
 from ...storage.search.matches import Match
 from ...storage.tickets import names, threads
+from ..pipeline.batching import sliced
 from ..settings import Settings
 from .access import Access
 
@@ -43,8 +44,7 @@ class Searcher:
     ) -> list[Result]:
         """A short first line serves as the subject. The reasons quote the text, so mask it first."""
         found = matches_of(self._index.search(Query.from_text(text, spans), self._confined(scope), limit=limit))
-        with self._access.read() as tx:
-            return matches.describe(tx, {text: found}, Result)[text]
+        return self._access.query(matches.describe, {text: found}, Result)[text]
 
     def similar_to_tickets(
         self, tickets: Sequence[tuple[str, str]], *, scope: Scope = _PUBLIC, limit: int = 10
@@ -54,8 +54,7 @@ class Searcher:
         Unless the scope names sources, each finds only what it may cite.
         """
         within = citable(self._access.database, self._access.settings, scope)
-        for first in range(0, len(tickets), _TICKETS_AT_ONCE):
-            some = tickets[first : first + _TICKETS_AT_ONCE]
+        for some in sliced(tickets, _TICKETS_AT_ONCE):
             with self._access.read() as tx:
                 stored = threads.load(tx, names.refs(tx, some).values())
             found = {
@@ -64,8 +63,7 @@ class Searcher:
                 )
                 for one in stored
             }
-            with self._access.read() as tx:
-                results = matches.describe(tx, found, Result)
+            results = self._access.query(matches.describe, found, Result)
             yield from (results.get(name, []) for name in some)
 
     def _confined(self, scope: Scope) -> Scope:
@@ -79,8 +77,7 @@ def citable(database: Database, settings: Settings, scope: Scope = _PUBLIC) -> C
     """Narrows the scope to what a source's tickets may cite."""
     audiences, of_articles = settings.audiences, None
     if audiences.of_articles:
-        with database.read() as tx:
-            of_articles = articles.sources(tx)
+        of_articles = database.query(articles.sources)
 
     def for_source(source: str) -> Scope:
         allowed = of_articles and [one for one in of_articles if audiences.may_cite(source, "article", one)]
@@ -90,8 +87,7 @@ def citable(database: Database, settings: Settings, scope: Scope = _PUBLIC) -> C
 
 
 def open_index(database: Database, settings: Settings, *, create: bool = False, reset: bool = False) -> SearchIndex:
-    with database.read() as tx:
-        owner = index_state.installation_id(tx)
+    owner = database.query(index_state.installation_id)
     location = settings.opensearch_url.get_secret_value() if settings.opensearch_url else settings.index_path
     location = location or _default_folder(database, owner)
     return SearchIndex.open(

@@ -11,6 +11,7 @@ from ...storage.filters.selections import TicketSelection as TicketSelection
 from ...storage.search import articles, suggestion_sets
 from ...storage.tickets import browsing, corrections, names
 from ...storage.tickets.names import Name, Named
+from ..pipeline.batching import sliced
 from ..tickets.rules.corrections import version as correction_version
 from .access import Access
 from .errors import groups_of_ticket
@@ -22,8 +23,7 @@ _UNKNOWN = "there is no such ticket, or it was deleted"
 
 
 def list_spans(access: Access, wanted: SpanSelection, limit: int, cursor: str | None = None) -> Page[Any]:
-    with access.read() as tx:
-        return browsing.spans(tx, wanted, limit, cursor)
+    return access.query(browsing.spans, wanted, limit, cursor)
 
 
 def stream_spans(access: Access, wanted: SpanSelection, limit: int | None = None) -> Generator[Row]:
@@ -39,8 +39,7 @@ def stream_corrections(access: Access, *, with_ticket: bool = False) -> Generato
 
 
 def list_tickets(access: Access, wanted: TicketSelection, limit: int, cursor: str | None = None) -> Page[Any]:
-    with access.read() as tx:
-        return browsing.tickets(tx, wanted, limit, cursor)
+    return access.query(browsing.tickets, wanted, limit, cursor)
 
 
 def get_ticket(access: Access, source: str, ticket_id: str) -> Row:
@@ -58,25 +57,20 @@ def get_ticket(access: Access, source: str, ticket_id: str) -> Row:
 
 
 def require_ticket(access: Access, name: Name) -> None:
-    with access.read() as tx:
-        if all(ticket.deleted for ticket in names.named(tx, [name])):
-            raise NotFoundError(_UNKNOWN)
+    if all(ticket.deleted for ticket in access.query(names.named, [name])):
+        raise NotFoundError(_UNKNOWN)
 
 
 def stored_suggestions(access: Access, tickets: Sequence[Named]) -> Iterator[tuple[Named, list[Result]]]:
     """Of those tickets that were given any."""
-    for first in range(0, len(tickets), _TICKETS_AT_ONCE):
-        some = tickets[first : first + _TICKETS_AT_ONCE]
-        with access.read() as tx:
-            stored = suggestion_sets.of_tickets(tx, [ticket.ref for ticket in some])
+    for some in sliced(tickets, _TICKETS_AT_ONCE):
+        stored = access.query(suggestion_sets.of_tickets, [ticket.ref for ticket in some])
         yield from ((ticket, stored[ticket.ref]) for ticket in some if ticket.ref in stored)
 
 
 def list_articles(access: Access, source: str | None = None) -> Sequence[Row]:
-    with access.read() as tx:
-        return articles.listed(tx, source)
+    return access.query(articles.listed, source)
 
 
 def totals(access: Access) -> dict[str, Any]:
-    with access.read() as tx:
-        return browsing.totals(tx)
+    return access.query(browsing.totals)

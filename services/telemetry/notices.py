@@ -40,8 +40,7 @@ class Notice:
         if is_news or now - self._noted_at > _RENEWAL_SECONDS:
             self._noted_at = float("-inf")
             with suppress(UnavailableError):
-                with self._database.write() as tx:
-                    troubles.note(tx, *self._key, reason, stopped=stopped, seconds=seconds)
+                self._database.transact(troubles.note, *self._key, reason, stopped=stopped, seconds=seconds)
                 self._noted_at = now
 
     def clear(self, *, is_over: bool = True) -> None:
@@ -49,11 +48,8 @@ class Notice:
         if not self._may_be_stored:
             return
         with suppress(UnavailableError):
-            with self._database.read() as tx:
-                is_stored = any((one.kind, one.name) == self._key for one in troubles.present(tx))
-            if is_stored:
-                with self._database.write() as tx:
-                    troubles.clear(tx, *self._key)
-            if is_stored and is_over:
-                log.info(self._ended, name=self._key[1])
+            if any((one.kind, one.name) == self._key for one in self._database.query(troubles.present)):
+                self._database.transact(troubles.clear, *self._key)
+                if is_over:
+                    log.info(self._ended, name=self._key[1])
             self._noted, self._may_be_stored = None, False

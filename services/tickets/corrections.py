@@ -12,6 +12,7 @@ from ...storage.tickets import corrections, parts, spans
 from ...storage.tickets.corrections import Correction
 from ...storage.tickets.parts import PartName, StoredPart
 from ..context import Context
+from ..pipeline.batching import sliced
 from ..pipeline.stages.log_analysis import LogAnalysis
 from ..queries.access import Access
 from . import results
@@ -78,9 +79,8 @@ def restore(tx: Connection, kept: Mapping[int, Correction]) -> None:
 
 def apply_stored(tx: Connection) -> set[int]:
     """Up to format 0007, a correction stood beside the model's spans. Returns the corrected tickets."""
-    part_refs, ticket_refs = corrections.corrected_parts(tx), set[int]()
-    for first in range(0, len(part_refs), _PARTS_AT_ONCE):
-        some = part_refs[first : first + _PARTS_AT_ONCE]
+    ticket_refs: set[int] = set()
+    for some in sliced(corrections.corrected_parts(tx), _PARTS_AT_ONCE):
         corrections.keep_model_spans(tx, spans.load(tx, some))
         restore(tx, corrections.load(tx, some))
         ticket_refs.update(part.ticket_ref for part in parts.load(tx, some))
@@ -94,9 +94,8 @@ def regroup(context: Context, ticket_refs: Collection[int]) -> None:
 
 
 def _require_visible(access: Access, name: PartName) -> None:
-    with access.read() as tx:
-        if not parts.find(tx, [name]):
-            raise NotFoundError(_UNKNOWN)
+    if not access.query(parts.find, [name]):
+        raise NotFoundError(_UNKNOWN)
 
 
 def _lock(tx: Connection, name: PartName) -> tuple[StoredPart, Sequence[Mark] | None]:

@@ -8,6 +8,7 @@ from sqlalchemy import Connection
 from ...storage.tickets import state
 from ...storage.tickets.records import Ticket
 from ..errors import curation
+from ..pipeline.batching import sliced
 from . import changes, suggestions
 from .rules import edits
 from .rules.audiences import Audiences
@@ -20,8 +21,8 @@ _TICKETS_AT_ONCE = 200
 def repair_0005(tx: Connection, audiences: Audiences, *, hide_exported_comments: bool) -> None:
     state.mark_restores_unknown(tx)
     concerned = state.having_part(tx, [_ATTACHMENT_PATTERN, f"{_EXPORTED}%"])
-    for first in range(0, len(concerned), _TICKETS_AT_ONCE):
-        batch = list(state.lock(tx, concerned[first : first + _TICKETS_AT_ONCE]).values())
+    for some in sliced(concerned, _TICKETS_AT_ONCE):
+        batch = list(state.lock(tx, some).values())
         for ticket in batch:
             with edits.revising(ticket, ticket.parts):
                 _repair(ticket, hide_exported_comments)

@@ -10,6 +10,7 @@ from ...schemas.spans import Span, StoredSpan
 from ...storage.queues import backlog, dead_letters, inbox, outbox
 from ...storage.queues.inbox import Job
 from ...storage.tickets import corrections, parts, spans
+from ..pipeline.batching import sliced
 from .rules import routing
 from .rules.corrections import spans_of
 
@@ -85,8 +86,7 @@ def _store(
 
 def route(tx: Connection, part_refs: Sequence[int], cause: Cause) -> None:
     """Routes parts as they are stored, without the model. The caller holds their tickets' locks."""
-    for first in range(0, len(part_refs), _PARTS_AT_ONCE):  # a few small events can touch a lot of text
-        some = part_refs[first : first + _PARTS_AT_ONCE]
+    for some in sliced(part_refs, _PARTS_AT_ONCE):  # a few small events can touch a lot of text
         stored, states = spans.load(tx, some), parts.routed_states(tx, some)
         outbox.add(tx, [sent for state in states for sent in routing.messages(state, stored[state["id"]], cause)])
 

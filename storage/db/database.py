@@ -2,16 +2,19 @@
 
 import json
 import sqlite3
-from collections.abc import Generator
+from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Concatenate, ParamSpec, Self, TypeVar
 
 from pydantic_core import PydanticSerializationError, from_json
 from sqlalchemy import URL, Connection, Engine, create_engine, event, exc, make_url
 
 from ...schemas.errors import BadInputError, SettingError, UnavailableError
+
+P = ParamSpec("P")
+T = TypeVar("T")
 
 # Two transactions may well insert the same one of these. Any other duplicate would fail again, however often tried.
 _CONTESTED_KEYS = {"ticket_state_name", "dead_letters_pkey", "troubles_pkey"}
@@ -80,6 +83,23 @@ class Database:
     def read(self) -> Generator[Connection]:
         with self._explained(), self.engine.connect() as tx:
             yield tx
+
+    def query(self, read: Callable[Concatenate[Connection, P], T], *args: P.args, **kwargs: P.kwargs) -> T:
+        """Calls one function of `storage` on a connection of its own."""
+        with self.read() as tx:
+            return read(tx, *args, **kwargs)
+
+    def transact(self, write: Callable[Concatenate[Connection, P], T], *args: P.args, **kwargs: P.kwargs) -> T:
+        """The same for one that writes. It has committed when this returns."""
+        with self.write() as tx:
+            return write(tx, *args, **kwargs)
+
+    def scan(self, ids_after: Callable[[Connection, int, int], Sequence[int]], limit: int) -> Iterator[Sequence[int]]:
+        """Goes through rising ids, so many at a time, and holds no connection in between."""
+        last = 0
+        while ids := self.query(ids_after, last, limit):
+            yield ids
+            last = ids[-1]
 
     def scrub(self) -> None:
         """Rewrites a SQLite file and empties its write-ahead log. PostgreSQL's files are the server's own affair."""

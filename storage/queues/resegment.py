@@ -14,7 +14,7 @@ from .tables import dead_letters
 _NOT_WAITING = ~exists().where(tables.inbox.c.part_ref == part_state.c.id)
 
 
-def outdated(tx: Connection, model_version: str, *, after: int, limit: int) -> Sequence[int]:
+def outdated(tx: Connection, after: int, limit: int, *, model_version: str) -> Sequence[int]:
     """The next parts that another model segmented, and that do not wait already."""
     query = select(part_state.c.id).where(part_state.c.id > after, part_state.c.model_version != model_version)
     return tx.scalars(query.where(_NOT_WAITING).order_by(part_state.c.id).limit(limit)).all()

@@ -54,11 +54,9 @@ def _wake_lanes(context: Context, me: Heartbeat, lanes: "dict[Stream, _Lane]") -
             began = time.monotonic()
             metrics.beat(min(lane.moved_at for lane in lanes.values()) - began)  # one that hangs must show
             if began >= renew_at:
-                with context.database.write() as tx:
-                    heartbeats.renew(tx, me, seconds=heartbeats.SECONDS)
+                context.database.transact(heartbeats.renew, me, seconds=heartbeats.SECONDS)
                 renew_at = time.monotonic() + heartbeats.SECONDS / 3
-            with context.database.read() as tx:
-                waiting = outbox.waiting_streams(tx)
+            waiting = context.database.query(outbox.waiting_streams)
             for stream in waiting:
                 lanes[stream].wakeup.set()
             if waiting:

@@ -38,8 +38,7 @@ def run(context: Context, entry: Entry) -> None:
 
 
 def _leader(context: Context, me: Heartbeat) -> Heartbeat:
-    with context.database.write() as tx:
-        return heartbeats.renew(tx, me, seconds=heartbeats.SECONDS)
+    return context.database.transact(heartbeats.renew, me, seconds=heartbeats.SECONDS)
 
 
 def _stand_by(context: Context, me: Heartbeat) -> None:
@@ -105,8 +104,7 @@ def _keep_up(context: Context, stage: Retrieval) -> None:
                 return
             upkeep.do_what_is_due()
             began = time.monotonic()
-            with context.database.read() as tx:
-                stored = articles.versions(tx)
+            stored = context.database.query(articles.versions)
             stage.follow_articles([ref for ref, version in stored.items() if indexed.get(ref) != version])
             indexed = stored
         except NoIndexError:

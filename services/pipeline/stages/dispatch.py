@@ -98,8 +98,7 @@ class Dispatch(Stage[Never]):
 
     def overdue(self) -> list[int]:
         """The ids of leases that nobody has started for a while, to be sent again. A repeat does no harm."""
-        with self._database.write() as tx:
-            return list(inbox.offer_again(tx, seconds=_RESEND_SECONDS))
+        return list(self._database.transact(inbox.offer_again, seconds=_RESEND_SECONDS))
 
     def reclaim(self) -> None:
         """Lets the parts of expired leases wait again, and forgets old finished ones."""

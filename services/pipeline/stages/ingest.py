@@ -46,8 +46,7 @@ class Ingest(Stage[Incoming]):
     def __init__(self, context: Context) -> None:
         super().__init__(context)
         self._limit = BatchLimit(self._database, "ingest", _EVENTS_AT_ONCE)
-        with self._database.read() as tx:
-            self._digests = changes.load_digests(tx)
+        self._digests = self._database.query(changes.load_digests)
 
     def submit(self, batch: Sequence[Incoming], *, thorough: bool = False) -> Ingested:
         """Each event is applied, or becomes a dead letter. `thorough` is that of `BatchLimit.each`."""

@@ -48,36 +48,27 @@ class LogAnalysis(ConsumerStage):
         events = [((one.source, one.ticket_id, one.part_id), one.cause) for one in changed_parts(payloads)]
         if not events:
             return
-        with self._database.read() as tx:
-            refs = find_parts(tx, {name for name, _ in events})
+        refs = self._database.query(find_parts, {name for name, _ in events})
         parts = self._follow(refs.values())
         # Apart from the analysis, which another event of the part or a rebuild may have done already.
         now = self._clock()
         live = {refs.get(name) for name, cause in events if cause is Cause.LIVE}
         if recent := [part for part in parts if part.part_ref in live and is_new(part.created_at, now)]:
-            with self._database.write() as tx:
-                raised = alerts.raise_for(tx, recent, now)
-            for alert in raised:
+            for alert in self._database.transact(alerts.raise_for, recent, now):
                 tickets = [ticket_name(alert.source, alert.ticket_id)]
                 log.info("alert", kind=alert.kind, fingerprint=alert.fingerprint, tickets=tickets)
         log_tickets("analysed", (ticket_name(*name[:2]) for name, _ in events))
 
     def purge(self, ticket_refs: Collection[int]) -> None:
         """Brings the groups and templates of these tickets in line with what is stored now. Raises no alert."""
-        with self._database.read() as tx:
-            part_refs = analysed_parts.of_tickets(tx, ticket_refs)
-        self._follow(part_refs)
+        self._follow(self._database.query(analysed_parts.of_tickets, ticket_refs))
 
     def rebuild(self, on_progress: Callable[[int], object] = lambda parts: None) -> int:
         """Analyses every part again, in place. Raises no alert."""
-        done = last = 0
-        while True:
-            with self._database.read() as tx:
-                part_refs = analysed_parts.following(tx, last, _BATCH_PARTS)
-            if not part_refs:
-                break
+        done = 0
+        for part_refs in self._database.scan(analysed_parts.following, _BATCH_PARTS):
             self._follow(part_refs, again=True)
-            done, last = done + len(part_refs), part_refs[-1]
+            done += len(part_refs)
             on_progress(done)
         with self._database.write() as tx:
             analysed_parts.lock(tx)
@@ -87,8 +78,7 @@ class LogAnalysis(ConsumerStage):
 
     def _follow(self, part_refs: Collection[int], *, again: bool = False) -> list[Part]:
         """Returns the parts as they were at the start."""
-        with self._database.read() as tx:
-            parts = analysed_parts.load(tx, part_refs)
+        parts = self._database.query(analysed_parts.load, part_refs)
         pending = [part for part in parts if again or part.stamp != _stamp(part, self._codes)]
         while pending:
             some = batches(pending, lambda part: part.span_chars, max_items=_BATCH_PARTS, max_size=_BATCH_CHARS)
@@ -100,8 +90,7 @@ class LogAnalysis(ConsumerStage):
 
         Parsing takes the time and holds no lock. Writing holds off edits and deletions, and checks that none came.
         """
-        with self._database.read() as tx:
-            stored = spans.load(tx, [part.part_ref for part in parts])
+        stored = self._database.query(spans.load, [part.part_ref for part in parts])
         findings = {part: _find(part, stored[part.part_ref], self._codes) for part in parts}
         with self._database.write() as tx:
             analysed_parts.lock(tx, {part.ticket_ref for part in parts})

@@ -22,6 +22,7 @@ from ...telemetry import metrics
 from ...telemetry.log import log, log_tickets
 from ...tickets import suggestions
 from ..batch_limits import BatchLimit
+from ..batching import sliced
 from ..contract import ConsumerStage, changed_parts
 
 T = TypeVar("T")
@@ -56,8 +57,7 @@ class Retrieval(ConsumerStage):
 
     def submit(self, payloads: Sequence[bytes]) -> None:
         began = time.monotonic()
-        with self._database.read() as tx:
-            refs = names.refs(tx, {(part.source, part.ticket_id) for part in changed_parts(payloads)})
+        refs = self._database.query(names.refs, {(part.source, part.ticket_id) for part in changed_parts(payloads)})
         self.follow(refs.values())
         log_tickets("indexed", (ticket_name(*name) for name in refs))
         self.last_write_seconds = time.monotonic() - began
@@ -65,8 +65,7 @@ class Retrieval(ConsumerStage):
             self.suggest(refs.values())
 
     def rebuild(self, on_progress: Callable[[int], object] = int) -> int:
-        with self._database.write() as tx:
-            suggestions.confine(tx, self._settings.audiences)
+        self._database.transact(suggestions.confine, self._settings.audiences)
         self.close()
         self._open(reset=True, on_progress=on_progress)
         return self.index.count()
@@ -88,37 +87,32 @@ class Retrieval(ConsumerStage):
 
     def has_the_index_in_use(self) -> bool:
         """Not after `run`, `reindex` or a role has filled another, such as on another host."""
-        with self._database.read() as tx:
-            in_use = index_state.in_use(tx)
+        in_use = self._database.query(index_state.in_use)
         return in_use is None or in_use.identity == self.index.identity()
 
     def follow(self, ticket_refs: Collection[int]) -> None:
         """Brings these tickets up to date in the index. Safe to repeat."""
-        for refs in _cut(sorted(ticket_refs), _DOCUMENTS_PER_WRITE):
+        for refs in sliced(sorted(ticket_refs), _DOCUMENTS_PER_WRITE):
             self.index.write(map(document_of, self._read(threads.load, refs)))
 
     def follow_articles(self, ids: Collection[int]) -> None:
-        for some in _cut(sorted(ids), _DOCUMENTS_PER_WRITE):
+        for some in sliced(sorted(ids), _DOCUMENTS_PER_WRITE):
             self.index.write(map(_article_document, self._read(articles.load, some)))
 
     def suggest(self, ticket_refs: Collection[int]) -> None:
         """Stores and publishes the suggestions of those tickets that are due for them, which each is only once."""
-        with self._database.read() as tx:
-            due = suggestion_sets.due(tx, ticket_refs)
-        for refs in _cut(due, _DOCUMENTS_PER_READ):
+        for refs in sliced(self._database.query(suggestion_sets.due, ticket_refs), _DOCUMENTS_PER_READ):
             asking = [thread for thread in self._read(threads.load, refs) if not thread.is_empty]
             within, limit = citable(self._database, self._settings), self._settings.max_suggestions
             found = {one.ref: search_for(self.index, one, within(one.source), limit) for one in asking}
-            with self._database.write() as tx:
-                suggested = suggestions.store(tx, found, {one.ref: one.version for one in asking})
+            suggested = self._database.transact(suggestions.store, found, {one.ref: one.version for one in asking})
             log_tickets("suggested", suggested)
 
     def _read(self, load: Callable[[Connection, Sequence[int]], Sequence[T]], ids: Sequence[int]) -> Iterator[T]:
         """Holds little text at a time, and no transaction while the caller works on it."""
 
         def read(size: int) -> tuple[Sequence[T], Sequence[int]]:
-            with self._database.read() as tx:
-                return load(tx, ids[:size]), ids[size:]
+            return self._database.query(load, ids[:size]), ids[size:]
 
         while ids:
             loaded, ids = self._read_limit.attempt(read)
@@ -132,9 +126,7 @@ class Retrieval(ConsumerStage):
                 raise
             self._index = open_index(self._database, self._settings, reset=True)
         try:
-            with self._database.read() as tx:
-                in_use = index_state.in_use(tx)
-            if in_use != IndexState(self._index.identity(), filled=True):
+            if self._database.query(index_state.in_use) != IndexState(self._index.identity(), filled=True):
                 self._fill(on_progress)
         except BaseException:
             self.close()  # or it would pass for a full one
@@ -142,31 +134,22 @@ class Retrieval(ConsumerStage):
 
     def _fill(self, on_progress: Callable[[int], object]) -> None:
         log.info("filling the search index from the database")
-        identity, last_ref, done = self.index.identity(), 0, 0
+        identity, done = self.index.identity(), 0
         with self._database.write() as tx:
             index_state.use(tx, IndexState(identity, filled=False))
             stored_articles = articles.versions(tx)
         self.follow_articles(stored_articles)
-        while True:
-            with self._database.read() as tx:
-                refs = threads.refs_after(tx, last_ref, _DOCUMENTS_PER_WRITE)
-            if not refs:
-                break
+        for refs in self._database.scan(threads.refs_after, _DOCUMENTS_PER_WRITE):
             self.follow(refs)
-            last_ref, done = refs[-1], done + len(refs)
+            done += len(refs)
             on_progress(done)
             metrics.beat()
             self._context.raise_if_stopping()
-        with self._database.write() as tx:
-            index_state.use(tx, IndexState(identity, filled=True))
+        self._database.transact(index_state.use, IndexState(identity, filled=True))
 
 
 def retrieval_among(consumers: Iterable[ConsumerStage]) -> Retrieval:
     return next(stage for stage in consumers if isinstance(stage, Retrieval))
-
-
-def _cut(ids: Sequence[int], size: int) -> Iterator[Sequence[int]]:
-    return (ids[first : first + size] for first in range(0, len(ids), size))
 
 
 def _article_document(row: Mapping[Any, Any]) -> Document | Deletion:

@@ -5,6 +5,7 @@ import threading
 import time
 from collections.abc import Callable, Generator, Sequence
 from contextlib import contextmanager, suppress
+from functools import partial
 from typing import TextIO, TypeVar
 
 from sqlalchemy import Connection
@@ -178,11 +179,7 @@ class Segment(Stage[int]):
             inbox.refund(tx, jobs)
 
     def _write(self, work: Callable[[Connection], T], unless: type[UnavailableError] | None = None) -> T:
-        def attempt() -> T:
-            with self._database.write() as tx:
-                return work(tx)
-
-        return self._context.retry(attempt, unless)
+        return self._context.retry(partial(self._database.transact, work), unless)
 
     @contextmanager
     def _renewing(self, lease_id: int) -> Generator[None]:

@@ -8,11 +8,11 @@ import pytest
 from support.corrections import correct, drop_correction, read_part
 from support.pipeline import context_of, update
 from support.retrieval import Desk
+from ticketseg.intake.options import ReadOptions
 from ticketseg.schemas.updates import PartText
 from ticketseg.services.pipeline.resegmenting import preview, queue_outdated
 from ticketseg.services.pipeline.stages.log_analysis import LogAnalysis
-from ticketseg.services.privacy import erasure
-from ticketseg.services.tickets import masking
+from ticketseg.services.privacy import erasure, masking
 from ticketseg.services.tickets.corrections import CorrectionChangedError
 from ticketseg.services.tickets.rules.corrections import version
 
@@ -131,10 +131,9 @@ def test_it_stays_through_a_change_of_fields_and_an_edit_that_is_undone_at_once(
     assert spans(corrected) == CORRECTED
 
 
-def test_it_is_masked_with_its_text(corrected):
-    masks = masking.Masks(lambda text: text.replace("kaput", "ka***"), lambda value: value)
-    with corrected.database.write() as tx:
-        masking.mask_tickets(tx, [("default", "1")], masks)
+def test_it_is_masked_with_its_text(corrected, monkeypatch):
+    monkeypatch.setattr(masking, "mask", lambda text, _: text.replace("kaput", "ka***"))
+    masking.mask_stored(corrected.database, ReadOptions(), masking.MaskCounts(), print, dry_run=False)
     assert spans(corrected) == [("ka***", "error", 1, True)]
     corrected.finish()
     assert [spans for _, _, spans in routed(corrected)[1:]] == [[("ka***", True)]]
