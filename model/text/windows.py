@@ -8,6 +8,7 @@ from ...intake.logs.detection import is_log
 from ...schemas.spans import Label, Range, Span
 from ..network.tags import LABELS
 from ..tagger import Found
+from .reports import join_reports
 
 CORE_CHARS = 24_000
 MARGIN_CHARS = 1_000
@@ -73,7 +74,7 @@ def join_spans(text: str, windows: Iterable[tuple[Window, list[Found]]], code_bl
                 typed = before if before.end - before.start >= enough else moved
                 moved = typed._replace(start=before.start, end=end, is_block=span.is_block)
             joined.append(moved)
-    return [_as_span(text, span) for span in joined]
+    return [_as_span(text, span) for span in join_reports(text, joined, edges)]
 
 
 def _trimmed(text: str, start: int, end: int) -> Range:
