@@ -27,6 +27,8 @@ class NetworkConfig:
     """Spans inside sentences are found by the CRF of `phrases`, and not token by token."""
     unglues: bool = False
     """Words that a lost line break has glued together are read as two tokens."""
+    clause_distances: tuple[int, ...] = ()
+    """With these, a token also sees its whole clause and those around it, as a long message needs its lead-in."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,6 +39,25 @@ class Encoding:
     line_scores: Tensor  # [lines, labels + prose]
     tag_scores: Tensor  # [lines, tags]
     phrase_scores: Tensor | None  # [tokens, PHRASE_SCORES]
+
+
+class _Clauses(nn.Module):
+    """Gives each token what its line, its clause and the clauses around say: [tokens, width]."""
+
+    def __init__(self, width: int, config: NetworkConfig) -> None:
+        super().__init__()
+        self.from_tokens = nn.Linear(2 * width, width)
+        self.mixes = nn.ModuleList(NeighbourMix(width, d, config.dropout) for d in config.clause_distances)
+        self.out = nn.Linear(width, width)
+
+    def forward(self, tokens: Tensor, lines: Tensor, features: Features) -> Tensor:
+        starts = features.clause_starts
+        clauses = self.from_tokens(torch.cat([pool(tokens, starts, "mean"), take(tokens, starts)], 1))
+        for mix in self.mixes:
+            clauses = mix(clauses, features.token_texts[starts])
+        clauses = self.out(clauses) + take(lines, features.token_lines[starts])
+        sizes = starts.diff(append=starts.new_full((1,), len(tokens)))
+        return take(clauses, torch.repeat_interleave(sizes, output_size=len(tokens)))
 
 
 class Network(nn.Module):
@@ -66,6 +87,7 @@ class Network(nn.Module):
         self.crf = CRF(TAG_COUNT, batch_first=True)
         self.token_hidden = nn.Linear(tokens, tokens // 2)
         self.token_hidden_from_line = nn.Linear(lines, tokens // 2, bias=False)
+        self.clauses = _Clauses(tokens // 2, config) if config.clause_distances else None
         self.token_head = nn.Linear(tokens // 2, classes + PHRASE_SCORES * config.phrases)
         self.span_hidden = nn.Linear(3 * tokens + 5 * lines + 2, lines)
         self.span_head = nn.Linear(lines, len(LABELS))
@@ -90,7 +112,8 @@ class Network(nn.Module):
             embedded = embedded + context.to(embedded.dtype)
         tokens = self.token_norm(self.convolutions(embedded, features.token_texts, len(features.first_lines)))
         lines = self._encode_lines(tokens, features)
-        hidden = take(self.token_hidden_from_line(lines), features.token_lines).add_(self.token_hidden(tokens))
+        own, around = self.token_hidden(tokens), self.token_hidden_from_line(lines)
+        hidden = (self.clauses(own, around, features) if self.clauses else take(around, features.token_lines)).add_(own)
         scores = self.token_head(hidden.relu_().float()), self.line_head(lines.float()), self.tag_head(lines.float())
         by_token, by_line, by_tag = (score.float() for score in scores)
         by_class, by_phrase = by_token.tensor_split([len(LABELS) + 1], 1)

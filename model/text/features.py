@@ -7,7 +7,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from .characters import LOWER, SYMBOL, UPPER
+from .characters import LOWER, SYMBOL, UPPER, read_characters
 from .hashing import buckets, hash_ranges
 from .tokens import Indices, Tokens, changes, run_ends, run_numbers
 from .vocabulary import Vocabulary
@@ -32,6 +32,7 @@ class Features:
     token_columns: Tensor  # [tokens, columns]
     token_texts: Tensor  # [tokens]
     token_lines: Tensor  # [tokens]
+    clause_starts: Tensor  # [clauses]
     first_tokens: Tensor  # [lines]
     last_tokens: Tensor  # [lines]
     line_columns: Tensor  # [lines, columns]
@@ -62,6 +63,7 @@ def extract_features(tokens: Tokens, vocabulary: Vocabulary) -> Features:
         _token_columns(tokens, shapes, breaks),
         tokens.texts,
         tokens.lines,
+        _clause_starts(tokens),
         tokens.first_tokens,
         last_tokens,
         _line_columns(tokens, shapes, breaks, last_tokens),
@@ -78,6 +80,15 @@ def hide_words(features: Features, share: float, unknown_row: int) -> None:
     pieces, words = features.piece_rows, features.token_columns[:, 1]
     pieces.masked_fill_(torch.rand(len(pieces), device=pieces.device) < share, unknown_row)
     words.masked_fill_(torch.rand(len(words), device=words.device) < 3 * share, _TOKEN_COLUMN_SIZES[0])
+
+
+def _clause_starts(tokens: Tokens) -> Indices:
+    """A clause starts with its line, or with the quotation marks, colon or stop that end the one before."""
+    _, marks = read_characters('".:!?“”„«»。「」')
+    is_mark = np.isin(tokens.folded[tokens.starts], marks, kind="table") & (tokens.kinds[tokens.starts] > SYMBOL)
+    opens = is_mark & changes(is_mark)
+    opens[tokens.first_tokens] = True
+    return np.flatnonzero(opens)
 
 
 def _shapes(tokens: Tokens) -> Indices:

@@ -41,7 +41,7 @@ def tokenize(texts: Sequence[str], *, unglue: bool = False) -> Tokens:
     lengths = np.fromiter(map(len, texts), np.int64, len(texts))
     text_starts = np.cumsum(lengths + 1) - lengths
     piece_starts, piece_ends = _find_pieces(kinds, folded)
-    first_pieces = _find_first_pieces(kinds[piece_starts], piece_starts, piece_ends, unglue)
+    first_pieces = _find_first_pieces(kinds[piece_starts], folded[piece_starts], piece_starts, piece_ends, unglue)
     starts = piece_starts[first_pieces]
     ends = piece_ends[run_ends(first_pieces, len(piece_starts)) - 1]
 
@@ -91,7 +91,9 @@ def _find_pieces(kinds: NDArray[np.uint8], folded: NDArray[np.uint8]) -> tuple[I
     return np.flatnonzero(cut & (after > NEWLINE)) + 1, np.flatnonzero(cut & (before > NEWLINE)) + 1
 
 
-def _find_first_pieces(kinds: NDArray[np.uint8], starts: Indices, ends: Indices, unglue: bool) -> Indices:
+def _find_first_pieces(
+    kinds: NDArray[np.uint8], folded: NDArray[np.uint8], starts: Indices, ends: Indices, unglue: bool
+) -> Indices:
     alone = (kinds == UNSPACED) | (kinds == WIDE_SYMBOL)
     first = alone.copy()
     first[:1] = True
@@ -105,9 +107,13 @@ def _find_first_pieces(kinds: NDArray[np.uint8], starts: Indices, ends: Indices,
     run_lasts = run_ends(run_starts, len(edges)) - 1
     outer = opens_word[run_starts] | closes_word[run_lasts]
     if unglue:
-        # Between a plain word and a capital. In `org.apache.Main`, no plain word comes before the second dot.
         before, after = edges[run_starts] - 1, np.minimum(edges[run_lasts] + 1, len(kinds) - 1)
-        outer |= first[before] & np.isin(kinds[before], (LOWER, UPPER)) & (kinds[after] == UPPER)
+        # In `org.apache.Main`, no plain word comes before the second dot.
+        follows_word = first[before] & np.isin(kinds[before], (LOWER, UPPER))
+        last, is_long = folded[after - 1], starts[after] - ends[before] > 1
+        ends_clause = np.isin(last, tuple(b'",:!?')) | (is_long & (last == ord(".")))
+        outer |= (kinds[after] == UPPER) & (follows_word | (is_long & ends_clause))
+        outer |= (kinds[after] == LOWER) & follows_word & ends_clause
     split_off = edges[outer[run_numbers(run_starts, len(edges))]]
     first[split_off] = True
     first[split_off[split_off + 1 < len(first)] + 1] = True

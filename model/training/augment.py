@@ -40,10 +40,9 @@ def augment(
     `whole` is the chance that long blocks keep their middles, and `flattened` that a short text loses its line breaks.
     """
     stretches = _stretches(example)
-    # Drawing no number for a chance of zero keeps the results of the recipes that use neither.
-    if not (whole and len(example.text) <= _MAX_WHOLE_CHARS and random.random() < whole):
+    if not (len(example.text) <= _MAX_WHOLE_CHARS and random.random() < whole):
         stretches = _excerpt([_shortened(stretch, random, max_chars) for stretch in stretches], random, max_chars)
-    if flattened and len(example.text) <= _MAX_FLATTENED_CHARS and random.random() < flattened:
+    if len(example.text) <= _MAX_FLATTENED_CHARS and random.random() < flattened:
         return _example(example.id, _line_breaks_lost(stretches, random))
     if random.random() < strength:
         for chance, change in _CHANGES:
@@ -158,7 +157,14 @@ def _in_another_language(stretches: Stretches, random: Random) -> Stretches:
     vowels, consonants = "aeiou", "bcdfghklmnprstvz"
     swapped = "".join(random.sample(vowels + "äéó", 5) + random.sample(consonants, 16))
     table = str.maketrans(vowels + consonants, swapped)
-    return _in_prose(stretches, lambda text: text.translate(table))
+    # A message of one line is as often in the customer's language as in English.
+    swapped_labels = random.choice(((None,), (None, Label.ERROR)))
+    return [
+        each._replace(text=each.text.translate(table))
+        if each.label in swapped_labels and not (each.label and "\n" in each.text)
+        else each
+        for each in stretches
+    ]
 
 
 def _hard_wrapped(stretches: Stretches, random: Random) -> Stretches:

@@ -1,7 +1,7 @@
 """Trains fastText subword vectors on the pieces of unlabelled text."""
 
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -19,8 +19,18 @@ _MAX_WORDS = 50_000
 _TEXTS_AT_ONCE = 500
 
 
-def train_vectors(texts: Sequence[str], *, width: int, epochs: int) -> tuple[Vocabulary, Tensor]:
-    """The vocabulary, and a vector for each of its rows."""
+def train_vectors(
+    texts: Sequence[str],
+    *,
+    width: int,
+    epochs: int,
+    more_words: Sequence[str] = (),
+    more_columns: Callable[[Sequence[str]], Tensor] | None = None,
+) -> tuple[Vocabulary, Tensor]:
+    """The vocabulary, and a vector for each of its rows.
+
+    `more_words` get a row even if the texts lack them. `more_columns` gives words vectors to stand beside fastText's.
+    """
     with tempfile.TemporaryDirectory() as folder:
         corpus = Path(folder, "pieces.txt")
         with corpus.open("w", encoding="utf-8") as file:
@@ -40,10 +50,12 @@ def train_vectors(texts: Sequence[str], *, width: int, epochs: int) -> tuple[Voc
             thread=1,
             verbose=0,
         )
-    words: list[str] = [word for word in model.get_words() if word != "</s>"]
+    words: list[str] = [word for word in dict.fromkeys([*model.get_words(), *more_words]) if word != "</s>"]
     vectors = np.stack([model.get_word_vector(word) for word in words])
     vectors -= vectors[: len(words) // 4 + 1].mean(axis=0)
     vectors /= np.linalg.norm(vectors, axis=1, keepdims=True).clip(1e-6)
+    if more_columns:
+        vectors = np.concatenate([vectors, more_columns(words).numpy()], axis=1)
 
     data = np.frombuffer("".join(words).encode("latin-1"), np.uint8)
     lengths = np.array([len(word) for word in words])
@@ -52,7 +64,7 @@ def train_vectors(texts: Sequence[str], *, width: int, epochs: int) -> tuple[Voc
     # Of two words with one slot, the more frequent stays.
     kept = np.sort(np.unique(buckets(hashes, SLOT_BITS), return_index=True)[1])[:_MAX_WORDS]
 
-    endings = np.zeros((1 << SUFFIX_BITS, width), np.float32)
+    endings = np.zeros((1 << SUFFIX_BITS, vectors.shape[1]), np.float32)
     word_endings = suffix_buckets(data, ends - lengths, ends)
     np.add.at(endings, word_endings, vectors)
     endings /= np.bincount(word_endings, minlength=len(endings))[:, None] + 1

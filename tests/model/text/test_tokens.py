@@ -35,6 +35,12 @@ def test_words_glued_by_a_lost_line_break_are_split_on_request_and_dotted_names_
     assert words(text, unglue=True) == ["says", ":", '"', "No", "file", ".", "Then", *text.split()[2:]]
 
 
+def test_a_quotation_is_split_from_the_small_word_that_is_glued_to_it():
+    assert words('says"no disk"...and don\'t f(x)', unglue=True) == [
+        *("says", '"', "no", "disk", '"', "...", "and", "don't", "f(x", ")"),
+    ]
+
+
 def test_lines_know_the_blank_lines_and_indentation_before_them():
     tokens = tokenize(["one\r\n \r\n\ttwo words\nthree"])
     assert tokens.lines.tolist() == [0, 1, 1, 2]
