@@ -1,17 +1,22 @@
-"""How each bundled model is made. A stage keeps its result in the work folder, so an interrupted build goes on."""
+"""How each bundled model is made. A stage keeps its result in the work folder, so an interrupted build goes on.
+
+`open` starts from nothing, `fast` from the bundled `open`, and `accurate` from the bundled `fast`.
+"""
 
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from copy import deepcopy
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from random import Random
 
 import numpy as np
 import torch
 from safetensors.torch import load_file, save
+from torch import Tensor
 
-from ticketseg.model.folders import save_tagger
+from ticketseg.model.catalog import locate
+from ticketseg.model.folders import load_tagger, save_tagger
 from ticketseg.model.network.encoder import Encoder, EncoderConfig
 from ticketseg.model.network.network import Network, NetworkConfig
 from ticketseg.model.segmenter import Segmenter
@@ -25,6 +30,7 @@ from ticketseg.model.training.vectors import train_vectors
 from .data import (
     ALL_CORPORA,
     FREE_CORPORA,
+    UNLICENSED_CORPORA,
     corpus,
     invented,
     invented_for_customers,
@@ -32,16 +38,20 @@ from .data import (
     mails,
     model_labelled,
     paper_examples,
+    plain_prose,
+    unlabelled,
     with_forms_as_prose,
 )
-from .lay.tickets import forms, lay_tickets, reports
-from .taught import COUNTS, taught, taught_by
+from .lay.tickets import forms, frames, lay_tickets, reports
+from .pretrained import PretrainedWords
+from .taught import taught_blocks, taught_phrases
 
 NON_COMMERCIAL = "CC BY-NC-SA 4.0 (non-commercial use only)"
 COMMERCIAL = "CC BY-SA 4.0 (commercial use allowed)"
 # Steps of 1, 3 and 9 see nearly twice as far as 1, 2 and 4, at the same cost.
-_OPEN = NetworkConfig(token_dilations=(1, 3, 9), line_distances=(1, 3, 9), phrases=True, unglues=True)
-_OPEN_TAUGHT = {"stackoverflow": 8000, "askubuntu-posts": 1000, "jira-titanium": 3000}
+_OPEN = NetworkConfig(
+    token_dilations=(1, 3, 9), line_distances=(1, 3, 9), clause_distances=(1, 2), phrases=True, unglues=True
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -51,107 +61,132 @@ class Folders:
     out: Path
 
 
-def build_fast(folders: Folders) -> None:
-    """The first network, trained further with what the bundled `accurate` labels."""
-    paper, paper_held_out = hold_out(paper_examples(folders.data), 10)
-    labelled, labelled_held_out = hold_out(model_labelled(folders.data, ALL_CORPORA), 30)
-    first = _first_network(folders)
-    tagger, student = deepcopy(first), Segmenter(deepcopy(first), "student", first.device)
-    by_teacher = [example for name in COUNTS for example in taught(folders.data, folders.work, student, name)]
-    sources = [
-        Source(paper, 0.25, augmented=0.3),
-        Source(with_forms_as_prose(labelled), 0.3),
-        Source(with_forms_as_prose(by_teacher), 0.22, augmented=0.3),
-        Source(invented(), 0.16),
-        Source(mails(), 0.07, augmented=0.2),
-    ]
-    _fit(tagger, sources, Schedule(steps=4000, learning_rate=2e-3, seed=3), folders.work / "fast-taught.safetensors")
-    # Halfway between the two, the weights keep what either has learnt.
-    with torch.no_grad():
-        for after, before in zip(tagger.networks[0].parameters(), first.networks[0].parameters(), strict=True):
-            after.lerp_(before, 0.5)
-    calibrate(tagger, paper_held_out + labelled_held_out[:60])
-    save_tagger(tagger, folders.out, name="fast", terms=NON_COMMERCIAL)
+@dataclass(frozen=True, slots=True)
+class OpenData:
+    """It has neither the paper's data nor a corpus without a stated licence."""
 
-
-def _first_network(folders: Folders) -> Tagger:
-    paper, paper_held_out = hold_out(paper_examples(folders.data), 10)
-    labelled, labelled_held_out = hold_out(model_labelled(folders.data, ALL_CORPORA), 30)
-    tagger = _untrained(folders.work / "all-vectors.safetensors", lambda: _all_texts(folders.data), seed=0)
-    sources = [Source(paper, 0.27, augmented=0.3), Source(labelled, 0.46), Source(invented(), 0.27)]
-    _fit(tagger, sources, Schedule(steps=4000), folders.work / "fast.safetensors")
-    # Last, the prose that looks most like an artifact: signatures, mail headers and issue templates.
-    sources = [
-        Source(paper, 0.27, augmented=0.3),
-        Source(with_forms_as_prose(labelled), 0.42),
-        Source(invented(), 0.17),
-        Source(mails(), 0.14, augmented=0.2),
-    ]
-    _fit(tagger, sources, Schedule(steps=700, learning_rate=1e-3, seed=2), folders.work / "fast-prose.safetensors")
-    calibrate(tagger, paper_held_out + labelled_held_out)
-    return tagger
+    sources: dict[str, Source]
+    frames: list[Example]
+    held_out: list[Example]
 
 
 def build_open(folders: Folders) -> None:
-    """Reads neither the paper's data nor a corpus without a stated licence, and so has a teacher of its own."""
-    labelled, held_out = hold_out(model_labelled(folders.data, FREE_CORPORA), 20)
-    customers, customers_held_out = hold_out(invented_for_customers(), 10)
-    held_out += customers_held_out
-    sources = _open_sources(labelled, invented(), customers)
-    members: list[Tagger] = []
-    for seed in range(3):
-        member = _untrained(folders.work / "open-vectors.safetensors", lambda: _free_texts(folders.data), seed, _OPEN)
-        schedule = Schedule(steps=2400, texts_per_step=24, seed=seed)
-        _fit(member, sources, schedule, folders.work / f"open-{seed}.safetensors")
-        members.append(member)
-    tagger = members[0]
-    together = Tagger(tagger.vocabulary, [member.networks[0] for member in members])
-    calibrate(together, held_out)
-    teacher, student = (Segmenter(deepcopy(each), "", tagger.device) for each in (together, tagger))
-    by_teacher = [
-        e for name, count in _OPEN_TAUGHT.items() for e in taught_by(teacher, folders.data, student, name, count)
-    ]
-    sources.append(Source(by_teacher, 0.5, whole=0.1, flattened=0.04))
-    sources.append(Source(forms(labelled + invented(), customers, 4000), 0.06, augmented=0.3))
-    schedule = Schedule(steps=3000, texts_per_step=24, learning_rate=2e-3, seed=3)
-    _fit(tagger, sources, schedule, folders.work / "open-taught.safetensors")
-    calibrate(tagger, held_out)
+    data = open_data(folders.data)
+    words = _words(folders.work / "open-vectors.safetensors", lambda: _open_vectors(folders.data))
+    tagger = _untrained(words, _OPEN, seed=0)
+    schedule = Schedule(steps=3500, texts_per_step=24)
+    _fit(tagger, data.sources.values(), schedule, folders.work / "open.safetensors", data.frames)
+    calibrate(tagger, data.held_out)
+
+    texts = unlabelled(folders.data, FREE_CORPORA)
+    blocks = taught_blocks(Segmenter(deepcopy(tagger), "", tagger.device), texts, 16_000)
+    phrases = taught_phrases(_phrase_teacher(tagger, data, folders.work), texts, 4000)
+    taught = Source(blocks, 0.13, whole=0.1, flattened=0.04), Source(phrases, 0.08, augmented=0.2)
+    schedule = Schedule(steps=6500, texts_per_step=24, learning_rate=2.5e-3, seed=3)
+    _fit(tagger, [*data.sources.values(), *taught], schedule, folders.work / "open-taught.safetensors", data.frames)
+    calibrate(tagger, data.held_out)
     save_tagger(tagger, folders.out, name="open", terms=COMMERCIAL)
 
 
-def _open_sources(labelled: list[Example], technical: list[Example], customers: list[Example]) -> list[Source]:
-    return [
-        Source(labelled, 0.4, whole=0.15, flattened=0.06),
-        Source(technical, 0.2, flattened=0.1),
-        Source(mails(), 0.03, augmented=0.2),
-        Source(customers, 0.06, flattened=0.2),
-        Source(lay_tickets(labelled + technical, customers, 40_000), 0.3, augmented=0.2, flattened=0.3),
-        Source(reports(labelled + technical, customers, 1500), 0.012, augmented=0.2, whole=1),
+def open_data(data: Path) -> OpenData:
+    labelled, held_out = hold_out(model_labelled(data, FREE_CORPORA), 20)
+    customers, customers_held_out = hold_out(invented_for_customers(), 10)
+    technical, plain = invented(), plain_prose(unlabelled(data, FREE_CORPORA))
+    lenders = labelled + technical + plain, customers
+    sources = {
+        "labelled": Source(labelled, 0.33, whole=0.15, flattened=0.06),
+        "technical": Source(technical, 0.17, flattened=0.1),
+        "mails": Source(mails(), 0.035, augmented=0.2),
+        "customers": Source(customers, 0.08, augmented=0.4, flattened=0.3),
+        "lay": Source(lay_tickets(*lenders, 70_000), 0.36, augmented=0.2, flattened=0.3),
+        "plain": Source(plain, 0.04, augmented=0.2),
+        "reports": Source(reports(*lenders, 1500), 0.012, augmented=0.2, whole=1),
+        "forms": Source(forms(*lenders, 8000), 0.06, augmented=0.3),
+    }
+    return OpenData(sources, mail_frames() * 5 + frames(*lenders, 3000), held_out + customers_held_out)
+
+
+def _phrase_teacher(student: Tagger, data: OpenData, work: Path) -> Segmenter:
+    """The student, averaged with a network that reads a pretrained encoder. That is slow, so it sees short texts."""
+    reader = _untrained((student.vocabulary, student.networks[0].vectors), _OPEN, seed=1)
+    reader.encoder = Encoder(EncoderConfig(layers=7), _OPEN.token_width)
+    reader.train_on(reader.device)
+    lay = [each for each in data.sources["lay"].examples if len(each.text) < 300 and each.id.startswith("lay-en")]
+    sources = [
+        Source(_short(data.sources["labelled"].examples), 0.35, augmented=0.2),
+        Source(data.sources["customers"].examples, 0.3, augmented=0.1, flattened=0.3),
+        Source(lay, 0.35, augmented=0, flattened=0.3),
     ]
+    schedule = Schedule(steps=500, texts_per_step=8, max_chars=500, learning_rate=2e-3, seed=1)
+    _fit(reader, sources, schedule, work / "open-teacher.safetensors", ())
+    both = Tagger(student.vocabulary, deepcopy(student).networks + reader.networks, reader.encoder)
+    calibrate(both, _short(data.held_out))
+    return Segmenter(both, "", both.device)
+
+
+def _short(examples: Iterable[Example]) -> list[Example]:
+    return [example for example in examples if len(example.text) < 450]
+
+
+def build_fast(folders: Folders) -> None:
+    data, tagger = open_data(folders.data), load_tagger(locate("open"))
+    paper, paper_held_out = hold_out(paper_examples(folders.data), 10)
+    others, _ = hold_out(with_forms_as_prose(model_labelled(folders.data, UNLICENSED_CORPORA)), 30)
+    sources = [
+        *data.sources.values(),
+        Source(paper, 0.6, augmented=0.3, whole=0.1),
+        Source(others, 0.2, whole=0.1),
+    ]
+    schedule = Schedule(steps=2400, texts_per_step=24, learning_rate=1.5e-3, seed=4)
+    _fit(tagger, sources, schedule, folders.work / "fast.safetensors", data.frames)
+    calibrate(tagger, paper_held_out + data.held_out)
+    save_tagger(tagger, folders.out, name="fast", terms=NON_COMMERCIAL)
 
 
 def build_accurate(folders: Folders) -> None:
-    """A second network that reads a pretrained encoder, averaged with the first."""
+    """A second network that reads a pretrained encoder, averaged with that of `fast`."""
     paper, paper_held_out = hold_out(paper_examples(folders.data), 10)
     labelled, labelled_held_out = hold_out(model_labelled(folders.data, ALL_CORPORA), 30)
-    reader = _untrained(folders.work / "all-vectors.safetensors", lambda: _all_texts(folders.data), seed=1)
+    words = _words(folders.work / "all-vectors.safetensors", lambda: _all_vectors(folders.data))
+    reader = _untrained(words, NetworkConfig(), seed=1)
     # Cheap steps first, and without the paper's data, so that the encoder has something left to learn from it.
     sources = [Source(labelled, 0.6), Source(invented(), 0.4)]
-    _fit(reader, sources, Schedule(steps=900, seed=1), folders.work / "accurate-network.safetensors")
+    _fit(reader, sources, Schedule(steps=900, seed=1), folders.work / "accurate-network.safetensors", mail_frames())
 
     torch.manual_seed(1)
     reader.encoder = Encoder(EncoderConfig(), NetworkConfig().token_width)
     reader.train_on(reader.device)
     sources = [Source(paper, 0.62, augmented=0.25), Source(labelled, 0.26), Source(invented(), 0.12)]
     schedule = Schedule(steps=1000, texts_per_step=4, max_chars=1500, learning_rate=8e-4, seed=1)
-    _fit(reader, sources, schedule, folders.work / "accurate.safetensors")
+    _fit(reader, sources, schedule, folders.work / "accurate.safetensors", mail_frames())
 
-    both = Tagger(reader.vocabulary, _first_network(folders).networks + reader.networks, reader.encoder)
+    fast = load_tagger(locate("fast"))
+    both = Tagger(fast.vocabulary, [*fast.networks, with_words_of(fast, reader)], reader.encoder)
     calibrate(both, paper_held_out + labelled_held_out[:60])
     save_tagger(both, folders.out, name="accurate", terms=NON_COMMERCIAL)
 
 
-def _all_texts(data: Path) -> list[str]:
+@torch.no_grad()
+def with_words_of(model: Tagger, other: Tagger) -> Network:
+    """The last network of `other`, refitted to read the tokens and word vectors of `model`, as members must."""
+    old, vectors = other.networks[-1], model.networks[0].vectors
+    new = Network(replace(old.config, unglues=model.networks[0].config.unglues), vectors)
+    new.load_state_dict(old.state_dict() | {"from_vectors.weight": new.from_vectors.weight})
+    _, rows, old_rows = map(
+        torch.as_tensor, np.intersect1d(model.vocabulary.hashes, other.vocabulary.hashes, return_indices=True)
+    )
+    # What the vectors cannot give of the old embeddings goes to the tuned pieces. The last is shared by all the rest.
+    count = old.config.tuned_pieces
+    new.pieces.copy_(old.pieces[count])
+    wanted = old.pieces[old_rows.clamp(max=count)] - old.pieces[count]
+    wanted += 4 * old.vectors[old_rows] @ old.from_vectors.weight.T
+    new.from_vectors.weight.copy_((torch.linalg.pinv(4 * vectors[rows], rtol=1e-3) @ wanted).T)
+    missing = wanted - 4 * vectors[rows] @ new.from_vectors.weight.T
+    new.pieces[rows[rows < count]] += missing[rows < count]
+    return new
+
+
+def _all_vectors(data: Path) -> tuple[Vocabulary, Tensor]:
     random = Random(0)
     texts = [example.text[:8000] for example in paper_examples(data)] * 3
     texts += [marked.text[:4000] for marked in corpus(data, "askubuntu-posts")]
@@ -159,38 +194,39 @@ def _all_texts(data: Path) -> list[str]:
     for name, count in (counts | {"redash-forum": 8000}).items():
         texts += [marked.text[:2500] for marked in random.sample(corpus(data, name), count)]
     random.shuffle(texts)
-    return texts
+    return train_vectors(texts, width=96, epochs=4)
 
 
-def _free_texts(data: Path) -> list[str]:
-    random = Random(0)
+def _open_vectors(data: Path) -> tuple[Vocabulary, Tensor]:
+    random, pretrained = Random(0), PretrainedWords()
     texts = [example.text for example in invented() + invented_for_customers()] * 3
     texts += [example.text for example in lay_tickets(invented(), invented_for_customers(), 10_000, seed=1)]
     texts += [marked.text[:6000] for marked in corpus(data, "askubuntu-posts")]
     for name, count in (("stackoverflow", 14_000), ("jira-titanium", 3000)):
         texts += [marked.text[:2500] for marked in random.sample(corpus(data, name), count)]
     random.shuffle(texts)
-    return texts
+    return train_vectors(texts, width=96, epochs=4, more_words=pretrained.words(), more_columns=pretrained.vectors)
 
 
-def _untrained(
-    vectors_path: Path, texts: Callable[[], list[str]], seed: int, config: NetworkConfig | None = None
-) -> Tagger:
-    if not vectors_path.exists():
+def _words(path: Path, train: Callable[[], tuple[Vocabulary, Tensor]]) -> tuple[Vocabulary, Tensor]:
+    if not path.exists():
         print("training fastText vectors", file=sys.stderr)
-        vocabulary, vectors = train_vectors(texts(), width=96, epochs=4)
-        vectors_path.write_bytes(
-            save({"hashes": torch.as_tensor(vocabulary.hashes.view(np.int64)), "vectors": vectors})
-        )
-    stored = load_file(vectors_path)
+        vocabulary, vectors = train()
+        path.write_bytes(save({"hashes": torch.as_tensor(vocabulary.hashes.view(np.int64)), "vectors": vectors}))
+    stored = load_file(path)
+    return Vocabulary(stored["hashes"].numpy().view(np.uint64)), stored["vectors"]
+
+
+def _untrained(words: tuple[Vocabulary, Tensor], config: NetworkConfig, seed: int) -> Tagger:
     torch.manual_seed(seed)
-    network = Network(config or NetworkConfig(), stored["vectors"])
-    return Tagger(Vocabulary(stored["hashes"].numpy().view(np.uint64)), [network])
+    return Tagger(words[0], [Network(config, words[1])])
 
 
-def _fit(tagger: Tagger, sources: Sequence[Source], schedule: Schedule, checkpoint: Path) -> None:
+def _fit(
+    tagger: Tagger, sources: Iterable[Source], schedule: Schedule, checkpoint: Path, mail: Sequence[Example]
+) -> None:
     def report(done: int, steps: int, loss: float) -> None:
         if done % 50 == 0:
             print(f"{checkpoint.stem}: step {done} of {steps}, loss {loss:.2f}", file=sys.stderr)
 
-    fit(tagger, sources, schedule, checkpoint=checkpoint, progress=report, frames=mail_frames())
+    fit(tagger, list(sources), schedule, checkpoint=checkpoint, progress=report, frames=mail)

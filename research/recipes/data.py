@@ -3,7 +3,7 @@
 import json
 import re
 import zlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
@@ -16,11 +16,15 @@ from .corpora import MarkedText, read_corpus
 
 FREE_CORPORA = ("stackoverflow", "askubuntu-posts", "jira-titanium")
 """Those with a stated licence that allows commercial use."""
-ALL_CORPORA = (*FREE_CORPORA, "github-issues", "jira-apache", "redash-forum")
+UNLICENSED_CORPORA = ("github-issues", "jira-apache", "redash-forum")
+ALL_CORPORA = (*FREE_CORPORA, *UNLICENSED_CORPORA)
 
 _HERE = Path(__file__).parent
 _FRAMES = _HERE / "invented" / "mail-frames.txt"
 _FORM_LINE = re.compile(r" *(?:[-*+] |\*\*|#+ |[^:|]{28,}:)")
+_PLAIN_WORDS = re.compile(r"(?:\(?(?:[A-Z]?[a-z'’-]++|[A-Z]++|iOS|iP[a-z]++|[\d.]++)[,.?!)]*+(?: ++|$))++")
+_SPEAKER = re.compile(r"\b(?:I|i|[Mm]y|[Ww]e|[Oo]ur|[Ww]hen|[Aa]fter|but)\b")
+_MAY_RETELL = re.compile(r"(?i)\b(?:error|message|warning|exception|say(?:s|ing)|said|complain)|[\"“]\w+ \w")
 _LABEL_OF_LETTER = {label[0]: label for label in Label}
 
 
@@ -38,15 +42,45 @@ def paper_examples(data: Path) -> list[Example]:
 
 
 def model_labelled(data: Path, names: Iterable[str]) -> list[Example]:
-    """The labels are kept as ids and offsets, with a checksum of the text that they fit."""
+    """The labels are kept as ids and offsets, with a checksum of the text that they fit. Some fit only a `part`."""
     examples: list[Example] = []
     for name in names:
         texts = {(marked.id, zlib.crc32(marked.text.encode())): marked.text for marked in corpus(data, name)}
         for line in (_HERE / "model-labelled" / f"{name}.jsonl").read_text(encoding="utf-8").splitlines():
             record = json.loads(line)
             spans = tuple(Labelled(start, end, Label(label)) for start, end, label in record["spans"])
-            examples.append(Example(record["id"], texts[record["id"], record["crc32"]], spans))
+            start, end = record.get("part", (0, None))
+            examples.append(Example(record["id"], texts[record["id"], record["crc32"]][start:end], spans))
     return examples
+
+
+def unlabelled(data: Path, names: Sequence[str]) -> list[MarkedText]:
+    labelled = {example.id for example in model_labelled(data, names)}
+    return [marked for name in names for marked in corpus(data, name) if marked.id not in labelled]
+
+
+def paragraphs(texts: Iterable[MarkedText]) -> list[Example]:
+    """The lines outside code blocks that are of a paragraph's length, each once, and as yet without spans."""
+    owners = {
+        found[0].strip(): marked.id
+        for marked in texts
+        for found in re.finditer(r"(?m)^[A-Za-z].{50,420}$", marked.text)
+        if not any(start <= found.start() < end for start, end in marked.code_blocks)
+    }
+    return [Example(key, text, ()) for text, key in owners.items()]
+
+
+def plain_prose(texts: Iterable[MarkedText]) -> list[Example]:
+    """Paragraphs that need no labeller: somebody speaks in plain words, and nothing leads into a message."""
+    return [
+        example
+        for example in paragraphs(texts)
+        if _PLAIN_WORDS.fullmatch(example.text) and _SPEAKER.search(example.text) and not may_retell(example.text)
+    ]
+
+
+def may_retell(text: str) -> bool:
+    return bool(_MAY_RETELL.search(text))
 
 
 def with_forms_as_prose(examples: Iterable[Example]) -> list[Example]:
@@ -74,7 +108,6 @@ def invented() -> list[Example]:
 
 
 def invented_for_customers() -> list[Example]:
-    """Kept apart from `invented`, which `fast` and `accurate` were built from."""
     return [example for path in sorted(_FRAMES.parent.glob("customers/*.txt")) for example in read_invented(path)]
 
 
@@ -100,3 +133,10 @@ def from_marks(key: str, marked: str) -> Example:
         spans.append(Labelled(len(text), len(text) + len(inner), _LABEL_OF_LETTER[letter]))
         text += inner + after
     return Example(key, text, tuple(spans))
+
+
+def with_marks(example: Example) -> str:
+    marked = example.text
+    for start, end, label in reversed(example.spans):
+        marked = f"{marked[:start]}⟦{label[0]}|{marked[start:end]}⟧{marked[end:]}"
+    return marked

@@ -6,7 +6,7 @@ import pytest
 from research.benchmarks.lay_text import LayScores, score_lay_text
 from research.recipes.data import from_marks, invented, invented_for_customers
 from research.recipes.lay.grammar import Grammar, read_rules
-from research.recipes.lay.tickets import LANGUAGES, forms, lay_tickets, reports
+from research.recipes.lay.tickets import LANGUAGES, forms, frames, lay_tickets, reports
 from ticketseg.schemas.spans import Label, Span
 
 
@@ -35,7 +35,7 @@ def test_tickets_of_every_language_come_with_and_without_an_error_and_keep_no_ma
 
 def test_a_report_is_one_output_across_its_blank_lines(lenders):
     for report in reports(*lenders, 20):
-        [span] = (span for span in report.spans if span.label != Label.PATH_URL)
+        [span] = (span for span in report.spans if "\n" in report.text[span.start : span.end])
         assert span.label == Label.OUTPUT
         assert report.text[span.start : span.end].count("\n\n") >= 2
 
@@ -65,3 +65,9 @@ def test_the_headings_of_a_form_are_prose(lenders):
     headings = [(e, found.start()) for e in examples for found in re.finditer(r"(?m)^#+ (Summary|Impact)$", e.text)]
     assert headings
     assert not any(start <= at < end for example, at in headings for start, end, _ in example.spans)
+
+
+def test_a_mail_frame_has_one_place_for_a_message_and_its_signature_is_prose(lenders):
+    examples = frames(*lenders, 60)
+    assert {example.text.count("{body}") for example in examples} == {1}
+    assert {span.label for example in examples for span in example.spans} == {Label.PATH_URL, Label.CODE}

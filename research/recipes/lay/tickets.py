@@ -6,17 +6,19 @@ from functools import partial
 from pathlib import Path
 from random import Random
 
+from ticketseg.model.training.augment import BODY_MARK
 from ticketseg.model.training.examples import Example
 from ticketseg.schemas.spans import Label
 
-from ..data import from_marks
-from .grammar import Grammar, read_rules
+from ..data import from_marks, with_marks
+from .grammar import Grammar, Rules, read_rules
 
 LANGUAGES = {"en": 30, "de": 2, "fr": 2, "es": 2, "it": 1, "pt": 1, "nl": 1, "pl": 1, "ru": 1, "ja": 1, "zh": 1}
 """With the weight of each."""
 
 _HERE = Path(__file__).parent
 _SENTENCE = re.compile(r"(?:^|(?<=[.?!] ))[A-Z][^\n]{25,200}?[.?!](?=\s|$)", re.MULTILINE)
+_FILLERS = re.findall(r"\w+", "just always also really then now again still me the a like it this so all even only up")
 _SPAN = re.compile(r"(⟦.*?⟧)", re.DOTALL)
 
 
@@ -42,6 +44,12 @@ def forms(labelled: Sequence[Example], customers: Sequence[Example], count: int,
     return [from_marks(f"form/{number}", grammar.expand("form", random)) for number in range(count)]
 
 
+def frames(labelled: Sequence[Example], customers: Sequence[Example], count: int, seed: int = 0) -> list[Example]:
+    """E-mails around a message: quotations, signatures, headers and footers, which are all prose."""
+    grammar, random = _grammars(labelled, customers)["en"], Random(seed)
+    return [from_marks(f"frame/{number}", grammar.expand("mail", random)) for number in range(count)]
+
+
 def catalogue(language: str, kind: str) -> list[str]:
     """`kind` is `error`, `label` or `sentence`."""
     lines = (_HERE / "catalogues" / f"{language}.tsv").read_text(encoding="utf-8").splitlines()
@@ -49,17 +57,22 @@ def catalogue(language: str, kind: str) -> list[str]:
 
 
 def _grammars(labelled: Sequence[Example], customers: Sequence[Example]) -> dict[str, Grammar]:
-    common = read_rules(_HERE / "grammar" / "common.txt")
+    common: Rules = {}
+    for name in ("common", "messages", "documents"):
+        common |= read_rules(_HERE / "grammar" / f"{name}.txt")
     things = Grammar(common, {})
 
     def draw(texts: Sequence[str], random: Random) -> str:
         return re.sub("§", lambda _: things.expand("thing", random), random.choice(texts))
 
-    shared = _lent_by(labelled) | {
+    shared = _lent_by([*labelled, *customers]) | {
         "english catalogue error": catalogue("en", "error"),
         "customer prose": _prose(customers),
+        "customer trace": _blocks(customers, Label.ERROR),
+        "body": [BODY_MARK],
+        **{tag: [f"<{tag}>"] for tag in ("details", "summary", "snip")},
     }
-    common["customer retelling"] = _retellings(customers)
+    common["customer retelling"] = _retellings([*customers, *labelled])
     grammars: dict[str, Grammar] = {}
     for language in LANGUAGES:
         texts = shared | {f"catalogue {kind}": catalogue(language, kind) for kind in ("error", "label", "sentence")}
@@ -69,15 +82,26 @@ def _grammars(labelled: Sequence[Example], customers: Sequence[Example]) -> dict
 
 
 def _lent_by(labelled: Sequence[Example]) -> dict[str, list[str]]:
-    spans = [(label, e.text[start:end].strip()) for e in labelled for start, end, label in e.spans]
-    data = (Label.OUTPUT, Label.FILE_CONTENT, Label.SEMI_STRUCTURED)
-    return {
-        "labelled error": [t for label, t in spans if label == Label.ERROR and "\n" not in t and 12 < len(t) < 160],
-        "labelled block": [t for label, t in spans if label in data and 1 < t.count("\n") < 16 and len(t) < 700],
-        "labelled trace": [t for label, t in spans if label == Label.ERROR and "\n" in t and len(t) < 700],
-        "labelled code": [t for label, t in spans if label == Label.CODE and "\n" in t and len(t) < 500],
+    code = _blocks(labelled, Label.CODE)
+    data = {"output": Label.OUTPUT, "file": Label.FILE_CONTENT, "table": Label.SEMI_STRUCTURED}
+    return {f"labelled {name}": _blocks(labelled, label) for name, label in data.items()} | {
+        "labelled block": [block for label in data.values() for block in _blocks(labelled, label)],
+        "labelled trace": _blocks(labelled, Label.ERROR),
+        "labelled code": code,
+        "labelled change": ["\n".join("  -++ "[n % 6] + line for n, line in enumerate(t.split("\n"))) for t in code],
+        "labelled error": [t for t in _texts(labelled, Label.ERROR) if "\n" not in t and 12 < len(t) < 160],
+        "labelled command": [t for t in _texts(labelled, Label.CODE) if re.fullmatch(r"[a-z]+ [-/\w .]{3,50}", t)],
+        "labelled ticket": [with_marks(example) for example in labelled if example.spans and len(example.text) < 500],
         "labelled prose": _prose(labelled),
     }
+
+
+def _texts(examples: Sequence[Example], label: Label) -> list[str]:
+    return [e.text[span.start : span.end].strip() for e in examples for span in e.spans if span.label == label]
+
+
+def _blocks(examples: Sequence[Example], label: Label) -> list[str]:
+    return [text for text in _texts(examples, label) if 0 < text.count("\n") < 16 and len(text) < 700]
 
 
 def _prose(examples: Sequence[Example]) -> list[str]:
@@ -89,13 +113,14 @@ def _prose(examples: Sequence[Example]) -> list[str]:
     ]
 
 
-def _retellings(customers: Sequence[Example]) -> list[str]:
-    """As lines of a rule: the tickets whose one span is an error, with any message in its place."""
+def _retellings(examples: Sequence[Example]) -> list[str]:
+    """As lines of a rule: the short tickets whose spans are all errors, with any messages in their places."""
     return [
-        f"{example.text[:start]}⟦e|<{'dialog' if end - start > 100 else 'message'}>⟧{example.text[end:]}"
-        for example in customers
-        for start, end, label in example.spans
-        if len(example.spans) == 1 and label == Label.ERROR
+        _SPAN.sub(lambda span: f"⟦e|<{'dialog' if len(span[0]) > 110 else 'message'}>⟧", with_marks(example))
+        for example in examples
+        if {span.label for span in example.spans} == {Label.ERROR}
+        and len(example.text) < 600
+        and not re.search("[{}<]", example.text)
     ]
 
 
@@ -139,6 +164,15 @@ def _misspelt(marked: str, random: Random) -> str:
     return re.sub(r"[a-z]{4,}", slip, marked)
 
 
+def _loosely_worded(marked: str, random: Random) -> str:
+    """Or the network would learn the grammar's lead-ins by heart, and know no other."""
+
+    def slip(word: re.Match[str]) -> str:
+        return random.choice(("", f"{word[0]}{random.choice(_FILLERS)} ")) if random.random() < 0.1 else word[0]
+
+    return _in_prose(marked, lambda text: re.sub(r"(?<= )[a-z]+ (?=[a-z])", slip, text))
+
+
 def _unpunctuated(marked: str, random: Random) -> str:
     return _in_prose(marked, lambda text: re.sub(r"(?<=\w)[.,](?= |$)", lambda _: random.choice(("", "", ",")), text))
 
@@ -154,7 +188,8 @@ _HABITS: tuple[tuple[float, Callable[[str, Random], str]], ...] = (
     (0.5, _stops_left_out_of_messages),
     (0.3, _stops_moved_into_quotes),
     (0.3, _misspelt),
-    (0.12, _unpunctuated),
+    (0.5, _loosely_worded),
+    (0.16, _unpunctuated),
     (0.2, _spaces_left_out),
     (0.1, lambda marked, _: marked.lower()),
     (0.015, lambda marked, _: re.sub(r"(?<!⟦)\w+", lambda word: word[0].upper(), marked)),
