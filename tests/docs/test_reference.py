@@ -61,3 +61,10 @@ def test_the_tests_that_are_cited_exist():
     cited = {name for page in PAGES for name in re.findall(r"`(test_\w+)`", read(page))}
     assert cited
     assert cited - tests == set()
+
+
+def test_the_readme_repeats_only_figures_of_the_model_card():
+    figures = re.findall(r"\*\*([\d.%]+)\*\*", read(ROOT / "README.md"))
+    default_column = re.findall(r"(?m)^\|[^|]*\|([^|]*)\|", read(DOCS / "reference/model-card.md"))
+    assert figures
+    assert set(figures) <= set(re.findall(r"[\d.%]+", " ".join(default_column)))
