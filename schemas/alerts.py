@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import Literal
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel
 
 HOUR = timedelta(hours=1)
 DAY = timedelta(days=1)
@@ -24,10 +24,8 @@ class Activity:
     """In the `BASELINE` before the last day."""
 
 
-class Alert(BaseModel):
+class Alert(BaseModel, frozen=True, use_attribute_docstrings=True):
     """A live ticket showed an error for the first time, or far more often than its history explains."""
-
-    model_config = ConfigDict(frozen=True, use_attribute_docstrings=True)
 
     event_id: str
     """The same in every delivery of this alert."""

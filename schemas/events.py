@@ -5,7 +5,7 @@ import re
 from datetime import UTC, datetime
 from typing import Annotated, Any, Literal
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, JsonValue, StrictBool
+from pydantic import AfterValidator, BaseModel, BeforeValidator, Field, JsonValue, StrictBool
 
 BodyFormat = Literal["text", "markdown", "html", "jira", "adf"]
 
@@ -51,10 +51,8 @@ Identifier = Annotated[
 Time = Annotated[datetime, AfterValidator(_in_utc)]
 
 
-class TicketEvent(BaseModel):
+class TicketEvent(BaseModel, frozen=True, extra="ignore", use_attribute_docstrings=True):
     """A change to one ticket and at most one of its parts. A field that is left out stays as it was."""
-
-    model_config = ConfigDict(frozen=True, extra="ignore", use_attribute_docstrings=True)
 
     source: Identifier | None = None
     """One helpdesk account. Without it: the webhook's or topic's source, `--source`, or `default`."""

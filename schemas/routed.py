@@ -5,7 +5,7 @@ from datetime import datetime
 from enum import StrEnum
 from typing import Literal, NamedTuple
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel
 from pydantic_core import to_json
 
 from .spans import Label
@@ -48,10 +48,8 @@ class Message(NamedTuple):
     part_ref: int | None = None
 
 
-class RoutedSpan(BaseModel):
+class RoutedSpan(BaseModel, frozen=True, use_attribute_docstrings=True):
     """A stretch of the part's text that is not prose."""
-
-    model_config = ConfigDict(frozen=True, use_attribute_docstrings=True)
 
     start: int
     """In Unicode code points."""
@@ -68,10 +66,8 @@ class RoutedSpan(BaseModel):
     """A person has corrected the part's spans, which then have the confidence 1. Left out when false."""
 
 
-class RoutedEvent(BaseModel):
+class RoutedEvent(BaseModel, frozen=True, use_attribute_docstrings=True):
     """The present state of one part. Of the events for a part, keep the one with the highest revision."""
-
-    model_config = ConfigDict(frozen=True, use_attribute_docstrings=True)
 
     event_id: str
     """The same in every delivery of this event."""

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from datetime import datetime
 from typing import Literal
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel
 
 Kind = Literal["ticket", "article"]
 Section = Literal["text", "replies", "notes"]
@@ -12,10 +12,8 @@ Section = Literal["text", "replies", "notes"]
 _FOUND_IN: dict[Section, list[str]] = {"text": [], "replies": ["in its replies"], "notes": ["in internal text"]}
 
 
-class Suggestion(BaseModel):
+class Suggestion(BaseModel, frozen=True, use_attribute_docstrings=True):
     """An earlier ticket or a knowledge-base article, and why it was found."""
-
-    model_config = ConfigDict(frozen=True, use_attribute_docstrings=True)
 
     kind: Kind
     source: str
@@ -33,17 +31,15 @@ class Suggestion(BaseModel):
     """For people, such as `same error; shared terms: lease, NameNode`."""
 
 
-class Result(Suggestion):
+class Result(Suggestion, frozen=True):
     """A suggestion as it is shown to people."""
 
     answer: str | None = None
     """The first 1,000 characters of an article, or of the last public reply to a resolved ticket."""
 
 
-class SuggestionsEvent(BaseModel):
+class SuggestionsEvent(BaseModel, frozen=True, use_attribute_docstrings=True):
     """A ticket's suggestions. Of the events for a ticket, keep the one with the highest revision."""
-
-    model_config = ConfigDict(frozen=True, use_attribute_docstrings=True)
 
     event_id: str
     """The same in every delivery of this event."""

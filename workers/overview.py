@@ -66,11 +66,6 @@ def lag_report(settings: Settings) -> dict[str, Any]:
     return {"lag": by_role["ingest"], "lag_by_role": by_role, "unread_by_topic": by_topic}
 
 
-def lags(settings: Settings) -> dict[str, int]:
-    """For each role that consumes, the records that it has yet to commit."""
-    return lag_report(settings)["lag_by_role"]
-
-
 def _lag_of(topics: dict[str, Unread]) -> int:
     return sum(one.records for one in topics.values())
 

@@ -6,7 +6,6 @@ import subprocess
 import threading
 import time
 from collections.abc import Sequence
-from types import FrameType
 
 from ..services.telemetry.log import log
 
@@ -23,15 +22,12 @@ def supervise(command: Sequence[str], roles: Sequence[str], grace_seconds: float
     """
     signals: list[int] = []
 
-    def note(number: int, _frame: FrameType | None) -> None:
-        signals.append(number)
-
     def start(role: str) -> subprocess.Popen[bytes]:
         environment = os.environ | {_SUPERVISOR_VARIABLE: str(os.getpid())}
         return subprocess.Popen([*command, role], stdin=subprocess.DEVNULL, env=environment)
 
     for number in (signal.SIGTERM, signal.SIGINT):
-        signal.signal(number, note)
+        signal.signal(number, lambda received, _frame: signals.append(received))
     children = [start(role) for role in roles]
     restart_at: dict[int, float] = {}
     try:

@@ -58,16 +58,8 @@ def _alert(kind: Literal["new", "spiking"], reason: str, seen: Sighting, recent:
         schema_version=1,
         kind=kind,
         raised_at=now,
-        fingerprint=seen.fingerprint,
-        title=seen.title,
         reason=reason,
-        ticket_count=seen.ticket_count,
         tickets_last_hour=recent.last_hour,
         tickets_last_day=recent.last_day,
-        first_seen=seen.first_seen,
-        last_seen=seen.last_seen,
-        source=seen.source,
-        ticket_id=seen.ticket_id,
-        ticket_key=seen.ticket_key,
-        url=seen.url,
+        **seen._asdict(),  # pyright: ignore[reportPrivateUsage]
     )

@@ -73,13 +73,13 @@ class Inference:
         self._model = model
         self._settings = settings
         self._ends_process = ends_process
-        self._last_words = stack_file or sys.__stderr__ or sys.stderr
+        self._stack_file = stack_file or sys.__stderr__ or sys.stderr
 
     def segment(self, texts: Sequence[str], code_blocks: Sequence[Sequence[Range]]) -> list[list[Span]]:
         seconds = deadline_seconds(self._settings, texts)
         metrics.beat(seconds)
         is_check = list(texts) == [KNOWN_GOOD_TEXT]
-        with _exit_after(seconds, self._last_words, is_check) if self._ends_process else nullcontext():
+        with _exit_after(seconds, self._stack_file, is_check) if self._ends_process else nullcontext():
             found = self._model.segment(texts, code_blocks)
         if not math.isfinite(sum(span.confidence for spans in found for span in spans)):
             raise UnavailableError("the model's confidences are not finite")

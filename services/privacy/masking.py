@@ -6,7 +6,7 @@ A mask keeps the length, so markup and analysts' corrections still fit.
 from collections import defaultdict
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 from sqlalchemy import Connection
 
@@ -108,7 +108,7 @@ def _mask_articles(tx: Connection, ids: Sequence[int], options: ReadOptions, *, 
             source=row["source"],
             article_id=row["article_id"],
             title=mask(row["title"], options),
-            url=masked_value("", row["url"], options),
+            url=cast("str | None", masked_value("", row["url"], options)),
             internal=row["internal"],
             body=PartText(mask(row["text"], options)),
         )

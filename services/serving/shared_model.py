@@ -2,8 +2,6 @@
 
 import threading
 from collections.abc import Callable, Sequence
-from contextlib import AbstractContextManager
-from dataclasses import dataclass
 
 from ...schemas.errors import BadInputError, UnavailableError
 from ...schemas.spans import Range, Span
@@ -25,17 +23,21 @@ class SharedModel:
         self._lock = threading.RLock()
 
     def loaded(self) -> Model:
-        """For the pipeline, which waits for its turn however long, and deals with failures itself."""
         with self._lock:
             self._loaded = self._loaded or self._load()
-            return _InTurn(self._loaded, self._lock)
+        return self
 
     @property
     def version(self) -> str:
         return (self._loaded or self.loaded()).version
 
-    def segment(self, texts: Sequence[str], code_blocks: Sequence[Sequence[Range]]) -> list[list[Span]]:
-        """For a request. A text that the model cannot take is bad input, and a broken device an outage."""
+    def segment(self, texts: Sequence[str], code_blocks: Sequence[Sequence[Range]] | None = None) -> list[list[Span]]:
+        """For the pipeline, which waits for its turn however long, and deals with failures itself."""
+        with self._lock:
+            return (self._loaded or self.loaded()).segment(texts, code_blocks)
+
+    def segment_on_request(self, texts: Sequence[str], code_blocks: Sequence[Sequence[Range]]) -> list[list[Span]]:
+        """A text that the model cannot take is bad input, and a broken device an outage."""
         if not self._lock.acquire(timeout=_TURN_SECONDS):
             raise UnavailableError("the model is busy")
         try:
@@ -47,17 +49,3 @@ class SharedModel:
                 raise BadInputError(f"this text cannot be segmented: {failure_of(error)}") from None
         finally:
             self._lock.release()
-
-
-@dataclass(frozen=True)
-class _InTurn:
-    model: Model
-    lock: AbstractContextManager[object]
-
-    @property
-    def version(self) -> str:
-        return self.model.version
-
-    def segment(self, texts: Sequence[str], code_blocks: Sequence[Sequence[Range]] | None = None) -> list[list[Span]]:
-        with self.lock:
-            return self.model.segment(texts, code_blocks)

@@ -13,7 +13,7 @@ from . import analysed_parts
 from .tables import fault_sightings, group_state, group_tickets
 
 Sighting = Row[Any]
-"""With its group and its ticket."""
+"""With its group and its ticket, in columns that are named like the fields of an `Alert`."""
 
 
 class Mark(NamedTuple):

@@ -11,6 +11,8 @@ from ..tickets.parts import lock_tickets
 from ..tickets.tables import corrections, part_spans, part_state
 from .tables import analysed_parts
 
+_SENT_TO_LOGS = select(part_state.c.id).where(part_state.c.sent_to_logs).order_by(part_state.c.id)
+
 
 class Part(NamedTuple):
     """A part as it was at one moment."""
@@ -29,17 +31,12 @@ class Part(NamedTuple):
 
 def of_tickets(tx: Connection, ticket_refs: Collection[int]) -> Sequence[int]:
     """The tickets' parts that have, or ever had, an error or a log."""
-    return _refs(tx, bulk.among(tx, part_state.c.ticket_ref, ticket_refs), None)
+    return tx.scalars(_SENT_TO_LOGS.where(bulk.among(tx, part_state.c.ticket_ref, ticket_refs))).all()
 
 
 def following(tx: Connection, part_ref: int, limit: int) -> Sequence[int]:
     """The next parts that have, or ever had, an error or a log."""
-    return _refs(tx, part_state.c.id > part_ref, limit)
-
-
-def _refs(tx: Connection, condition: ColumnElement[bool], limit: int | None) -> Sequence[int]:
-    query = select(part_state.c.id).where(condition, part_state.c.sent_to_logs)
-    return tx.scalars(query.order_by(part_state.c.id).limit(limit)).all()
+    return tx.scalars(_SENT_TO_LOGS.where(part_state.c.id > part_ref).limit(limit)).all()
 
 
 def load(tx: Connection, part_refs: Collection[int]) -> list[Part]:

@@ -76,9 +76,7 @@ def _groups(tx: Connection, fingerprints: set[str]) -> dict[str, int]:
     if not fingerprints:
         return {}
     known = select(group_state.c.fingerprint, func.coalesce(group_state.c.merged_into, group_state.c.id))
-    groups = {
-        row[0]: row[1] for row in tx.execute(known.where(bulk.among(tx, group_state.c.fingerprint, fingerprints)))
-    }
+    groups = dict(tx.execute(known.where(bulk.among(tx, group_state.c.fingerprint, fingerprints))).all())
     missing = sorted(fingerprints - groups.keys())
     founded = dict(zip(missing, bulk.new_ids(tx, group_state, len(missing)), strict=False))
     blank = {"ticket_count": 0, "muted": False, "announced": False}

@@ -23,13 +23,11 @@ class Use(NamedTuple):
     """What these lines alone would make of the template."""
 
 
-def in_buckets(tx: Connection, buckets: Collection[str]) -> list[Template]:
+def in_buckets(tx: Connection, buckets: Collection[str]) -> Sequence[Template]:
     """Oldest first."""
-    query = select(*template_state.c["template_id", "bucket", "text"]).order_by(template_state.c.id)
-    return [
-        (row.template_id, row.bucket, row.text)
-        for row in tx.execute(query.where(bulk.among(tx, template_state.c.bucket, buckets)))
-    ]
+    state = template_state.c
+    query = select(state.template_id, state.bucket, state.text).where(bulk.among(tx, state.bucket, buckets))
+    return tx.execute(query.order_by(state.id)).all()
 
 
 def replace(tx: Connection, uses: Mapping[Part, Sequence[Use]], changed: Sequence[Template]) -> set[int]:
@@ -55,9 +53,7 @@ def replace(tx: Connection, uses: Mapping[Part, Sequence[Use]], changed: Sequenc
     if not rows and not lines_before:
         return set()
     old = template_uses.delete().where(among_parts(tx, template_uses, list(uses)))
-    texts = {
-        (row.template_ref, row.text) for row in tx.execute(old.returning(*template_uses.c["template_ref", "text"]))
-    }
+    texts = {tuple(row) for row in tx.execute(old.returning(*template_uses.c["template_ref", "text"]))}
     bulk.insert(tx, template_uses, rows)
     tickets, lines = _tally(tx, ticket_refs)
     tickets.subtract(tickets_before)
@@ -93,10 +89,9 @@ def _save(tx: Connection, template_ids: set[str], changed: Sequence[Template]) -
     """Returns the refs of `template_ids`, which include those of `changed`."""
     if not template_ids:
         return {}
-    known = select(*template_state.c["template_id", "id"]).where(
-        bulk.among(tx, template_state.c.template_id, template_ids)
-    )
-    refs: dict[str, int] = {row.template_id: row.id for row in tx.execute(known)}
+    state = template_state.c
+    known = select(state.template_id, state.id).where(bulk.among(tx, state.template_id, template_ids))
+    refs: dict[str, int] = dict(tx.execute(known).all())
     rewrite(tx, {refs[template_id]: text for template_id, _, text in changed if template_id in refs})
     new = [template for template in changed if template[0] not in refs]
     rows: list[bulk.Row] = []

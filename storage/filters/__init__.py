@@ -8,7 +8,7 @@ from typing import Any
 
 from sqlalchemy import ColumnElement, Connection
 
-from . import attributes, spans, tickets
+from . import spans, tickets
 
 Filter = Callable[[Connection, Any], ColumnElement[bool]]
 
@@ -16,8 +16,8 @@ TICKET_FILTERS: list[Filter] = [
     tickets.source,
     tickets.ticket,
     tickets.status,
-    attributes.tag,
-    attributes.attribute,
+    tickets.tag,
+    tickets.attribute,
 ]
 """Conditions on `ticket_state`. Every list takes them."""
 

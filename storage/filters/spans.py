@@ -11,7 +11,7 @@ from ..tickets.tables import part_spans, part_state
 
 Confidence = Annotated[float, Field(ge=0, le=1), Flag("P")]
 
-# It starts with the label, so a filter on confidence names every label.
+# The index on confidence starts with the label, so a filter on confidence names every label.
 
 
 def label(_: Connection, labels: list[Label]) -> ColumnElement[bool]:

@@ -90,10 +90,8 @@ def is_empty(tx: Connection) -> bool:
 
 def count_leases(tx: Connection) -> tuple[int, int]:
     """How many are offered, and how many are started."""
-    offered, started = tx.execute(
-        select(func.count().filter(~leases.c.started), func.count().filter(leases.c.started))
-    ).one()
-    return offered, started
+    started = leases.c.started
+    return tx.execute(select(func.count().filter(~started), func.count().filter(started))).one()
 
 
 def offer(

@@ -38,9 +38,7 @@ class StoredPart(NamedTuple):
 
 def find(tx: Connection, names: Collection[PartName]) -> dict[PartName, int]:
     """The refs of those parts that exist."""
-    query = select(*ticket_state.c["source", "ticket_id"], *part_state.c["part_id", "id"]).join_from(
-        ticket_state, part_state, part_state.c.ticket_ref == ticket_state.c.id
-    )
+    query = select(*ticket_state.c["source", "ticket_id"], *part_state.c["part_id", "id"]).select_from(WITH_TICKET)
     query = query.where(
         bulk.among(tx, ticket_state.c.ticket_id, {name[1] for name in names}),
         # The || keeps the planner from probing the index for every pair of a ticket and a part id.

@@ -14,9 +14,8 @@ from faults.forking import Forked
 from faults.proxy import Proxy
 from kafka import KafkaProducer
 
-from support.pipeline import Fleet, rows, wait_until
+from support.pipeline import Fleet, lags, rows, wait_until
 from ticketseg.schemas.errors import UnavailableError
-from ticketseg.workers.overview import lags
 
 LAUNCHER = [sys.executable, str(Path(__file__).with_name("launcher.py"))]
 PIPELINE = ("ingest", "dispatch", "segment", "relay")

@@ -11,7 +11,7 @@ import redis
 from faults.cluster import Cluster
 from faults.workload import event
 
-from support.pipeline import rows, wait_until
+from support.pipeline import group_lag, rows, wait_until
 from ticketseg.workers.kafka import Admin
 
 pytestmark = pytest.mark.servers
@@ -58,7 +58,7 @@ def test_a_backlog_leaves_memory_redis_and_the_outbox_bounded(breakable, tmp_pat
         print(f"peaks with {EVENTS:,} events:", {name: round(value) for name, value in peaks.items()})
         assert rows(cluster.database, "SELECT count(model_version) FROM parts") == [{"count": EVENTS}]
         with Admin(settings) as admin:
-            assert admin.lag("nobody", [settings.retrieval_topic]) >= EVENTS
+            assert group_lag(admin, "nobody", [settings.retrieval_topic]) >= EVENTS
         in_work = (settings.max_offered_batches + 1) * settings.batch_parts
         assert peaks["inbox"] <= 1.05 * settings.max_backlog + _POLLED_RECORDS + in_work
         assert peaks["outbox"] <= 1.05 * settings.max_outbox + in_work + settings.batch_parts

@@ -26,7 +26,7 @@ from ticketseg.storage.db import schema
 from ticketseg.storage.db.database import Database
 from ticketseg.storage.queues.dead_letters import KafkaPosition
 from ticketseg.workers.kafka import MAX_INPUT_BYTES, Admin, Record, security_options
-from ticketseg.workers.overview import lags
+from ticketseg.workers.overview import lag_report
 from ticketseg.workers.topics import prepare_topics
 
 ROLES = [stage.name for stage in STAGES]
@@ -129,6 +129,14 @@ def new_database(kind, request, folder):
 
 def context_of(desk):
     return Context(desk.settings, desk.database)
+
+
+def lags(settings):
+    return lag_report(settings)["lag_by_role"]
+
+
+def group_lag(admin, group, topics):
+    return sum(stretch.end - stretch.start.offset for stretch in admin.uncommitted(group, topics))
 
 
 def dispatch_of(desk):
@@ -283,7 +291,7 @@ class Fleet(Wiring):
         self.settle()
 
     def lag(self):
-        return self._admin.lag(self.settings.group("ingest"), self.settings.ingest_topics)
+        return group_lag(self._admin, self.settings.group("ingest"), self.settings.ingest_topics)
 
     def settle(self):
         unfinished = "SELECT 1 FROM inbox UNION ALL SELECT 1 FROM outbox LIMIT 1"

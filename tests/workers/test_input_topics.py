@@ -6,11 +6,11 @@ import time
 import pytest
 from kafka import KafkaProducer
 
-from support.pipeline import as_line, rows, wait_until
+from support.pipeline import as_line, lags, rows, wait_until
 from support.roles import running
 from ticketseg.storage.queues.dead_letters import KafkaPosition
 from ticketseg.workers.kafka import MAX_INPUT_BYTES, Admin, Fetcher
-from ticketseg.workers.overview import lags, unread
+from ticketseg.workers.overview import unread
 from ticketseg.workers.topics import prepare_topics
 
 DAY_MS = 86_400_000

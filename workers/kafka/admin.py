@@ -77,10 +77,6 @@ class Admin(Client):
             if done[key] < last[key].offset
         ]
 
-    def lag(self, group: str, topics: Sequence[str]) -> int:
-        """How many offsets of these topics the group has yet to commit."""
-        return sum(stretch.end - stretch.start.offset for stretch in self.uncommitted(group, topics))
-
     def _committed(self, group: str) -> Any:
         """A new cluster sets up its coordinators only when it is first asked for one."""
         not_yet = (errors.CoordinatorNotAvailableError, errors.CoordinatorLoadInProgressError)

@@ -87,5 +87,5 @@ def export_segments(query: Annotated[ExportQuery, Query()], access: ExportAccess
 def segment_text(pasted: TextRequest, state: State) -> Any:
     """The spans of a text, which is not stored. The first call loads the model."""
     text = state.prepared(pasted.text, pasted.body_format)
-    [spans] = state.model.segment([text.text], [text.code_blocks])
+    [spans] = state.model.segment_on_request([text.text], [text.code_blocks])
     return {"text": text.text, "spans": spans, "model_version": state.model.version}

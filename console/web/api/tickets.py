@@ -118,5 +118,5 @@ def similar_to_text(search: TextSearch, access: CallerAccess, state: State) -> l
     """Tickets and articles like a text, which is masked and not stored."""
     with Searcher(access) as searcher:
         text = state.prepared(search.text, search.body_format)
-        spans = state.model.segment([text.text], [text.code_blocks])[0] if search.segment else []
+        spans = state.model.segment_on_request([text.text], [text.code_blocks])[0] if search.segment else []
         return searcher.similar_to_text(text.text, spans, scope=search.scope(), limit=search.limit)

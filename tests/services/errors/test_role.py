@@ -3,7 +3,7 @@
 import pytest
 
 from support.logs import DISK_FULL, NO_USER, Desk
-from support.pipeline import Fleet, update, wait_until
+from support.pipeline import Fleet, group_lag, update, wait_until
 from ticketseg.workers.kafka import Admin, Producer
 
 
@@ -15,7 +15,7 @@ def test_two_replicas_group_what_kafka_delivers_twice_and_raise_each_alert_once(
         def deliver(messages):
             twice = [message for message in messages if message.stream == "logs"] * 2
             producer.send((topic, message.key.encode(), message.payload) for message in twice)
-            wait_until(lambda: admin.lag(fleet.settings.group("logs"), [topic]) == 0)
+            wait_until(lambda: group_lag(admin, fleet.settings.group("logs"), [topic]) == 0)
 
         replicas = [fleet.start("logs") for _ in range(2)]
         wait_until(lambda: fleet.logs.count('"consuming"') == 2)

@@ -4,7 +4,7 @@ import sys
 
 import pytest
 
-from support.pipeline import Fleet, context_of, new_database, wait_until
+from support.pipeline import Fleet, context_of, lags, new_database, wait_until
 from support.retrieval import Desk, ticket
 from support.roles import running
 from support.web import new_desk
@@ -14,7 +14,6 @@ from ticketseg.services.pipeline.contract import Stage
 from ticketseg.services.pipeline.reindexing import reindex
 from ticketseg.services.privacy import erasure
 from ticketseg.services.settings import Settings
-from ticketseg.workers.overview import lags
 
 NEW_FILE = """
 from ..contract import ConsumerStage, changed_parts
