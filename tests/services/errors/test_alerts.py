@@ -68,7 +68,7 @@ def test_imports_status_changes_and_re_segmentation_raise_none(desk):
     assert desk.counts(spiking=True) == {"IOException": 6}
     desk.feed(update("a0", status="resolved"), update("1", status="resolved"))
     desk.model.version = "better"
-    desk.decide(resegment.queue, desk.ask(resegment.outdated, "better", after=0, limit=99))
+    desk.decide(resegment.queue, desk.ask(resegment.outdated, 0, 99, model_version="better"))
     desk.feed()
     desk.feed(ticket(2, NO_PACKAGE, 1))  # known from the import
     desk.feed(*burst("old", NO_USER, 100))  # live, but written long ago

@@ -68,7 +68,7 @@ def test_an_edit_moves_a_ticket_to_another_group(desk):
 def test_a_re_segmentation_is_followed(desk):
     desk.feed(ticket(1, DISK_FULL))
     desk.model.version, desk.model.segment = "blind", lambda texts, _: [[] for _ in texts]
-    desk.decide(resegment.queue, desk.ask(resegment.outdated, "blind", after=0, limit=9))
+    desk.decide(resegment.queue, desk.ask(resegment.outdated, 0, 9, model_version="blind"))
     desk.feed()
     assert desk.groups() == []
 
@@ -117,7 +117,9 @@ def test_refresh_removes_a_deleted_ticket_without_its_event(desk):
 def test_a_deletion_that_overtakes_the_analysis_wins(desk, monkeypatch):
     messages = desk.route(ticket(1, SECRET, 1))
     find_faults = logs.find_faults
-    monkeypatch.setattr(logs, "find_faults", lambda spans: desk.store(update("1", deleted=True)) or find_faults(spans))
+    monkeypatch.setattr(
+        logs, "find_faults", lambda spans, *_, **__: desk.store(update("1", deleted=True)) or find_faults(spans)
+    )
     desk.receive(messages)
     assert tables_holding(desk, "zebrafish") == []
 
@@ -125,14 +127,16 @@ def test_a_deletion_that_overtakes_the_analysis_wins(desk, monkeypatch):
 def test_a_status_change_costs_no_parsing(desk, monkeypatch):
     desk.feed(ticket(1, DISK_FULL))
     parsed = []
-    monkeypatch.setattr(logs, "find_faults", parsed.append)
+    monkeypatch.setattr(logs, "find_faults", lambda spans, *_, **__: parsed.append(spans))
     desk.feed(update("1", status="resolved"))
     assert (parsed, desk.counts()) == ([], {"IOException": 1})
 
 
 def test_a_text_that_breaks_the_parser_or_a_foreign_record_holds_up_nothing(desk, monkeypatch):
     find_faults = logs.find_faults
-    monkeypatch.setattr(logs, "find_faults", lambda spans: 1 / 0 if "nginx" in spans[0].text else find_faults(spans))
+    monkeypatch.setattr(
+        logs, "find_faults", lambda spans, *_, **__: 1 / 0 if "nginx" in spans[0].text else find_faults(spans)
+    )
     payloads = [message.payload for message in desk.route(ticket(1, NO_PACKAGE), ticket(2, DISK_FULL))]
     unknown = b'{"source": "default", "ticket_id": "%s", "part_id": "description", "cause": "live"}'
     desk.analysis.submit([b"", b"\xff", b"[]", unknown % b"9", unknown % b"\\u0000", *payloads])
