@@ -11,8 +11,7 @@ from ..schemas.spans import Range, Span
 from .catalog import DEFAULT_MODEL, describe, locate, read_description
 from .devices import device_faults, overlapped, pick_device, require_finite
 from .folders import load_tagger
-from .network.network import Encoding
-from .tagger import Found, Tagger
+from .tagger import Found
 from .text.windows import Window, cut_windows, join_spans
 
 _OVERHEAD_CHARS = 16  # for the rows that keep a text apart from the next
@@ -45,8 +44,6 @@ class Segmenter:
         self._tagger = tagger
         with device_faults():
             self._batch_chars = tagger.serve_on(device)
-        for network in tagger.networks if isinstance(tagger, Tagger) else ():
-            network.register_forward_hook(_check_scores)
 
     @classmethod
     def load(cls, model: str | Path = DEFAULT_MODEL, device: str = "auto") -> Self:
@@ -103,7 +100,3 @@ class Segmenter:
             self._batch_chars = min(self._batch_chars, sum(len(job.text) + _OVERHEAD_CHARS for job in jobs) // 2)
         # Outside the handler, as the exception's frames hold the failed batch's memory.
         return self._find(jobs[: len(jobs) // 2]) + self._find(jobs[len(jobs) // 2 :])
-
-
-def _check_scores(_network: object, _inputs: object, encoding: Encoding) -> None:
-    require_finite(encoding.token_scores, encoding.line_scores, encoding.tag_scores)

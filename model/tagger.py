@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from torch import Tensor, nn
 
 from ..schemas.spans import Range
-from .devices import batch_chars, has_fast_bfloat16, runs_integer_kernel, serving_dtype
+from .devices import batch_chars, has_fast_bfloat16, require_finite, runs_integer_kernel, serving_dtype
 from .network.decoding import EVIDENCE_WIDTH, Candidates, decode
 from .network.encoder import Encoder, Subwords
 from .network.network import Encoding, Network
@@ -103,7 +103,10 @@ class Tagger(nn.Module):
         return network(batch.features, context)
 
     def candidates(self, batch: Batch) -> Candidates:
-        return decode([(each, self.encode(each, batch)) for each in self.networks], batch.features, batch.block_numbers)
+        members = [(network, self.encode(network, batch)) for network in self.networks]
+        for _, encoding in members:
+            require_finite(encoding.token_scores, encoding.line_scores, encoding.tag_scores)
+        return decode(members, batch.features, batch.block_numbers)
 
     def find(self, batch: Batch) -> list[list[Found]]:
         """The spans of each text of the batch."""

@@ -5,14 +5,15 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from importlib import import_module
+from typing import Any, Self
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
 from ...schemas.errors import SettingError, UnavailableError
-from ..text.tokens import Tokens
+from ..text.tokens import Indices, Tokens
 from .layers import members_of, pool
 
 _CHUNK_SUBWORDS = 254
@@ -38,12 +39,45 @@ class Subwords:
     starts: Tensor  # [tokens], the first subword that overlaps each
     ends: Tensor  # [tokens]
 
+    @classmethod
+    def of(cls, encodings: Sequence[Any], starts: Indices, ends: Indices, tokenizer: Any, device: torch.device) -> Self:
+        chunks = [
+            np.concatenate([[tokenizer.cls_token_id], chunk, [tokenizer.sep_token_id]])
+            for ids in (encoding.ids for encoding in encodings)
+            for chunk in np.array_split(ids, -(-len(ids) // _CHUNK_SUBWORDS))
+        ]
+        by_length: defaultdict[int, list[int]] = defaultdict(list)
+        for number, chunk in enumerate(chunks):
+            by_length[-(-len(chunk) // _LENGTH_STEP) * _LENGTH_STEP].append(number)
+        budget = _CPU_SUBWORDS_AT_ONCE if device.type == "cpu" else _GPU_SUBWORDS_AT_ONCE
+        groups: list[tuple[Tensor, Tensor]] = []
+        places, position = [np.arange(1, len(chunk) - 1) for chunk in chunks], 0
+        for length, numbers in by_length.items():
+            for first in range(0, len(numbers), budget // length):
+                group = numbers[first : first + budget // length]
+                mask = np.arange(length) < np.array([len(chunks[number]) for number in group])[:, None]
+                ids = np.full(mask.shape, tokenizer.pad_token_id)
+                ids[mask] = np.concatenate([chunks[number] for number in group])
+                groups.append((torch.as_tensor(ids, device=device), torch.as_tensor(mask, device=device)))
+                for number in group:
+                    places[number] += position
+                    position += length
+        return cls(groups, *(torch.as_tensor(array, device=device) for array in (np.concatenate(places), starts, ends)))
+
+    def by_token(self, rows: Tensor) -> Tensor:
+        """Of all groups' rows, the mean over each token's subwords."""
+        members, runs = members_of(self.starts, self.ends)
+        return pool(rows, runs, "mean", self.places[members])
+
 
 class Encoder(nn.Module):
     def __init__(self, config: EncoderConfig, width: int) -> None:
         super().__init__()
         self.config = config
-        self.tokenizer, self.base = _load_base(config)
+        peft = library("peft", "accurate")
+        self.tokenizer, base = load_pretrained(config.base, "accurate", num_hidden_layers=config.layers)
+        adapter = peft.LoraConfig(r=config.rank, lora_alpha=2 * config.rank, target_modules="all-linear")
+        self.base: Any = peft.inject_adapter_in_model(adapter, base)
         self.projection = nn.Linear(self.base.config.hidden_size, width)
         # Small at first, so that it does not drown what a trained network already reads.
         nn.init.normal_(self.projection.weight, std=0.005)
@@ -72,63 +106,37 @@ class Encoder(nn.Module):
         # The tokenizer cannot take a lone surrogate, and one character in its place keeps the offsets.
         encodable = [text.encode("utf-8", "replace").decode() for text in texts]
         encodings = self.tokenizer.backend_tokenizer.encode_batch(encodable, add_special_tokens=False)
-        chunks: list[np.ndarray[Any, Any]] = []
-        for encoding in encodings:
-            chunks += np.array_split(np.array(encoding.ids, np.int64), -(-len(encoding.ids) // _CHUNK_SUBWORDS))
         offsets = np.concatenate([np.add(e.offsets, at) for e, at in zip(encodings, tokens.text_starts, strict=True)])
         starts = np.searchsorted(offsets[:, 1], tokens.starts, "right").clip(max=len(offsets) - 1)
         ends = np.maximum(np.searchsorted(offsets[:, 0], tokens.ends), starts + 1)
-        groups, places = self._group(chunks, _CPU_SUBWORDS_AT_ONCE if device.type == "cpu" else _GPU_SUBWORDS_AT_ONCE)
-        return Subwords(
-            [(torch.as_tensor(ids, device=device), torch.as_tensor(mask, device=device)) for ids, mask in groups],
-            *(torch.as_tensor(array, device=device) for array in (places, starts, ends)),
-        )
+        return Subwords.of(encodings, starts, ends, self.tokenizer, device)
 
     def forward(self, subwords: Subwords) -> Tensor:
         """[tokens, width]"""
         with torch.autocast(subwords.places.device.type, self._dtype, enabled=self._dtype != torch.float32):
             states = [self.base(input_ids=ids, attention_mask=mask).last_hidden_state for ids, mask in subwords.groups]
         rows = torch.cat([self.projection(self.dropout(state.float())).flatten(0, 1) for state in states])
-        members, runs = members_of(subwords.starts, subwords.ends)
-        return pool(rows.float(), runs, "mean", subwords.places[members])
-
-    def _group(self, chunks: Sequence[Any], budget: int) -> tuple[list[tuple[Any, Any]], Any]:
-        by_length: defaultdict[int, list[int]] = defaultdict(list)
-        for number, chunk in enumerate(chunks):
-            by_length[-(-(len(chunk) + 2) // _LENGTH_STEP) * _LENGTH_STEP].append(number)
-        groups: list[tuple[Any, Any]] = []
-        places: dict[int, Any] = {}
-        position = 0
-        for length, numbers in by_length.items():
-            for first in range(0, len(numbers), budget // length):
-                group = numbers[first : first + budget // length]
-                ids = np.full((len(group), length), self.tokenizer.pad_token_id)
-                for row, number in zip(ids, group, strict=True):
-                    size = len(chunks[number])
-                    row[0], row[1 : size + 1] = self.tokenizer.cls_token_id, chunks[number]
-                    row[size + 1] = self.tokenizer.sep_token_id
-                    places[number] = position + 1 + np.arange(size)
-                    position += length
-                groups.append((ids, np.arange(length) < np.array([len(chunks[n]) + 2 for n in group])[:, None]))
-        return groups, np.concatenate([places[number] for number in range(len(chunks))])
+        return subwords.by_token(rows.float())
 
 
-def _load_base(config: EncoderConfig) -> tuple[Any, Any]:
+def library(name: str, extra: str) -> Any:
+    """Imports a library that comes with that extra of ticketseg."""
     try:
-        import peft
-        import transformers
+        return import_module(name)
     except ImportError as error:
-        raise SettingError(f"this model needs {error.name}: install ticketseg with the extra `accurate`") from error
+        raise SettingError(f"this model needs {error.name}: install ticketseg with the extra `{extra}`") from error
+
+
+def load_pretrained(name: str, extra: str, **settings: Any) -> tuple[Any, Any]:
+    """Its tokenizer and its network."""
+    transformers = library("transformers", extra)
     transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()
     try:
-        tokenizer = transformers.AutoTokenizer.from_pretrained(config.base)
-        settings = transformers.AutoConfig.from_pretrained(config.base)
-        settings.num_hidden_layers = config.layers
-        base = transformers.AutoModel.from_pretrained(config.base, config=settings, use_safetensors=True)
+        tokenizer = transformers.AutoTokenizer.from_pretrained(name)
+        network = transformers.AutoModel.from_pretrained(name, use_safetensors=True, **settings)
     except OSError as error:
-        raise UnavailableError(f"cannot get {config.base} from Hugging Face or its local cache") from error
+        raise UnavailableError(f"cannot get {name} from Hugging Face or its local cache") from error
     tokenizer.backend_tokenizer.no_truncation()
     tokenizer.backend_tokenizer.no_padding()
-    adapter = peft.LoraConfig(r=config.rank, lora_alpha=2 * config.rank, target_modules="all-linear")
-    return tokenizer, peft.inject_adapter_in_model(adapter, base)
+    return tokenizer, network

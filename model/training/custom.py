@@ -16,6 +16,7 @@ from ..network.network import Network, NetworkConfig
 from ..segmenter import Segmenter
 from ..tagger import Tagger
 from .calibration import calibrate, hold_out
+from .datasets import rehearsal_tickets
 from .descent import Progress
 from .examples import Example, Labelled
 from .loop import Schedule, Source, fit
@@ -59,23 +60,16 @@ def train_model(
 
 
 def fine_tune(
-    examples: Sequence[Example],
-    rehearsed: Sequence[Example],
-    out: Path,
-    *,
-    base: str,
-    epochs: int,
-    seed: int,
-    device: str,
-    progress: Progress,
+    examples: Sequence[Example], out: Path, *, base: str, epochs: int, seed: int, device: str, progress: Progress
 ) -> None:
     """Teaches `base` a few examples, and keeps what else it knows in two ways.
 
-    It goes on practising the texts of `rehearsed`, as it labelled them itself. And the result is averaged with the
+    It goes on practising the rehearsal tickets, as it labelled them itself. And the result is averaged with the
     weights that it came with. The confidences are not calibrated again: corrections are no fair sample of tickets.
     """
     picked, tagger = pick_device(device), load_tagger(locate(base))
     claim_folder(out)
+    rehearsed, _ = rehearsal_tickets()
     found = Segmenter.load(base, device).segment([example.text for example in rehearsed])
     rehearsed = [
         replace(example, spans=tuple(Labelled(span.start, span.end, span.label) for span in spans))

@@ -5,10 +5,10 @@ import gzip
 import io
 import json
 import re
-import sys
 import zlib
 from collections.abc import Iterator
-from itertools import pairwise
+from contextlib import suppress
+from itertools import islice, pairwise
 from pathlib import Path
 from typing import Any
 
@@ -30,6 +30,7 @@ _SPAN_LISTS = ("spans", "label", "labels", "entities")
 _TICKET_KEYS = ("body", "description", "subject", "fields", "issues", "tickets")
 _BETWEEN_RECORDS = re.compile(r"[\s,\[\]]*")
 _WITHOUT_LABELS = "to learn from tickets without labels, use `train --from-markup`"
+_CHECKED_TICKETS = 150
 
 
 def _plain(name: str) -> str:
@@ -48,6 +49,12 @@ def read_examples(path: Path) -> Iterator[Example | Refusal]:
         yield from (_read_json if content.lstrip().startswith(("{", "[")) else _read_csv)(content, str(path))
 
 
+def rehearsal_tickets() -> tuple[list[Example], list[Example]]:
+    """Invented, model-labelled tickets of many kinds: those to keep a model from forgetting, and those to check it."""
+    examples = [one for one in read_examples(Path(__file__).with_name("rehearsal.jsonl")) if isinstance(one, Example)]
+    return examples[_CHECKED_TICKETS:], examples[:_CHECKED_TICKETS]
+
+
 def read_content(path: Path) -> str | Refusal:
     try:
         with (gzip.open if path.suffix == ".gz" else open)(path, "rt", encoding="utf-8-sig", newline="") as file:
@@ -62,7 +69,7 @@ def read_content(path: Path) -> str | Refusal:
 
 def _read_csv(content: str, name: str) -> Iterator[Example | Refusal]:
     """One row for each stretch of a ticket, prose (`O`) included. A ticket's text is its rows' texts joined."""
-    csv.field_size_limit(min(sys.maxsize, 2**31 - 1))
+    csv.field_size_limit(2**31 - 1)
     tables = (csv.reader(io.StringIO(content, newline=""), delimiter=mark, strict=True) for mark in ",;\t")
     for table in tables:
         if columns := _find_columns(table):
@@ -92,12 +99,10 @@ def _read_csv(content: str, name: str) -> Iterator[Example | Refusal]:
 
 def _find_columns(table: Iterator[list[str]]) -> list[int]:
     """Reads up to the header, which a title may stand above."""
-    try:
-        for _, row in zip(range(10), table, strict=False):
+    with suppress(csv.Error):
+        for row in islice(table, 10):
             if set(_CSV_COLUMNS) <= set(headers := list(map(_plain, row))):
                 return list(map(headers.index, _CSV_COLUMNS))
-    except csv.Error:
-        return []
     return []
 
 

@@ -73,8 +73,7 @@ class Study:
         recipe, folder = RECIPES.get(name), self._model(name)
         is_trained = not recipe or (self.work / name / DESCRIPTION_FILE).exists()
         if isinstance(recipe, AnswerRecipe):
-            from ticketseg.research.papers.chauhan_gupta.answers import study_answers
-            from ticketseg.research.papers.chauhan_gupta.questions import read_threads
+            from ticketseg.research.papers.chauhan_gupta.answers import read_threads, study_answers
 
             threads = list(read_threads(self.data / "stackoverflow" / "threads.jsonl.gz"))
             return study_answers(recipe, threads, Segmenter.load(device="cpu"))

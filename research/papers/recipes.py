@@ -42,9 +42,9 @@ class AnswerRecipe:
     segments: Literal["marked", "predicted"] | None = None
 
 
-TaggerRecipe = BaselineRecipe | WordRecipe | CharacterRecipe
+LabelRecipe = BaselineRecipe | WordRecipe
 
-RECIPES: dict[str, TaggerRecipe | AnswerRecipe] = {
+RECIPES: dict[str, LabelRecipe | CharacterRecipe | AnswerRecipe] = {
     "sentence-only": BaselineRecipe(),
     "sentence-context": BaselineRecipe(sees_neighbours=True),
     "supervised-boundaries": BaselineRecipe(learns_boundaries=True),
@@ -67,7 +67,7 @@ RECIPES: dict[str, TaggerRecipe | AnswerRecipe] = {
 }
 
 
-def find_recipe(name: str) -> TaggerRecipe | AnswerRecipe:
+def find_recipe(name: str) -> LabelRecipe | CharacterRecipe | AnswerRecipe:
     if name not in RECIPES:
         raise SettingError(f"no recipe {name}: give one of {', '.join(RECIPES)}")
     return RECIPES[name]

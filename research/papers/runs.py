@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import torch
 from filelock import FileLock
@@ -13,7 +14,7 @@ from ...model.training.checkpoints import Checkpoint, digest_of
 from ...model.training.descent import Progress, StepLoss, descend
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True)
 class Run:
     cache: Path
     device: torch.device
@@ -40,26 +41,11 @@ class Run:
         stored = load(self.file(stage, inputs, write).read_bytes())
         return [stored[str(number)] for number in range(len(stored))]
 
-    def fit(
-        self,
-        stage: str,
-        inputs: object,
-        network: nn.Module,
-        loss_at: StepLoss,
-        steps: int,
-        rate: float,
-        damping: float = 0,
-    ) -> str:
-        """Trains the network's parameters that are not frozen. Returns a name for the result.
-
-        A gradient well below `damping` moves its weight only in proportion, where Adam would take a full step.
-        """
-        inputs = inputs, network, steps, rate, damping, self.seed
-        path = self._path(stage, inputs)
+    def fit(self, stage: str, inputs: object, network: nn.Module, loss_at: StepLoss, steps: int, **adam: Any) -> str:
+        """Trains the parameters that are not frozen, with `adam` as Adam's settings. Returns a name for the result."""
+        path = self._path(stage, (inputs, network, steps, adam, self.seed))
         parameters = [parameter for parameter in network.to(self.device).parameters() if parameter.requires_grad]
-        optimizer = torch.optim.AdamW(
-            parameters, rate, betas=(0.9, 0.98), eps=damping or 1e-8, weight_decay=0, fused=True
-        )
+        optimizer = torch.optim.AdamW(parameters, betas=(0.9, 0.98), weight_decay=0, fused=True, **adam)
         self.announce(stage)
         network.train()
         with FileLock(path.with_suffix(".lock")):

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 from ...model.catalog import describe
+from ...model.training.datasets import rehearsal_tickets
 from ...model.training.examples import Example, Labelled
-from ...model.training.rehearsal import rehearsal_tickets
 from ...model.training.scoring import Comparison, mean_interval, score
 from ...schemas.errors import BadInputError, SettingError
 from ...schemas.spans import Label
@@ -62,14 +62,12 @@ def train_from_corrections(job: Job) -> Outcome:
         training, held_out = split_by_ticket(stream_corrections(access, with_ticket=True))
     if not training:
         raise BadInputError("no correction is stored: correct some spans on the web page of `ticketseg serve` first")
-    job.listener.note(f"corrected tickets: {len(training):,} to learn from, {len(held_out):,} held out")
+    job.reporter.note(f"corrected tickets: {len(training):,} to learn from, {len(held_out):,} held out")
     from ...model.training.custom import fine_tune
 
-    rehearsed, general = rehearsal_tickets()
-    epochs, examples = job.epochs or DEFAULT_EPOCHS, _parts(training)
-    fine_tune(
-        examples, rehearsed, job.out, base=base, epochs=epochs, seed=job.seed, device=device, progress=job.listener.step
-    )
+    epochs, progress = job.epochs or DEFAULT_EPOCHS, job.reporter.step
+    fine_tune(_parts(training), job.out, base=base, epochs=epochs, seed=job.seed, device=device, progress=progress)
+    _, general = rehearsal_tickets()
     # From the folder, so that the figures are those of the weights as they were stored.
     old, new = (Evaluation(model, device, general + _parts(held_out)).comparisons for model in (base, job.out))
     cut = len(general)

@@ -1,35 +1,44 @@
 """A training as the user asked for it, from files."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Protocol
 
 from ...model.catalog import DEFAULT_MODEL
 from ...model.training.examples import Example
-from ...schemas.updates import Refusal
 from ..settings import Settings
-from .data import read_labelled, read_parts
+from .data import Refuse, read_labelled, read_parts
 
 DEFAULT_EPOCHS = 10
 
 
-class Listener(Protocol):
-    """Is told how a training goes."""
+@dataclass(slots=True)
+class Reporter:
+    """Tells how far the training is: in `status` all the time, and in a note at each tenth."""
 
-    def refusal(self, refusal: Refusal) -> None: ...
+    note: Callable[[str], None]
+    refusal: Refuse
+    status: str = "preparing"
+    _stage: str = ""
+    _has_stepped: bool = False
 
-    def note(self, message: str) -> None: ...
+    def stage(self, name: str) -> None:
+        self.status, self._stage, self._has_stepped = name, f"{name}: ", False
+        self.note(name)
 
-    def stage(self, name: str) -> None: ...
-
-    def step(self, done: int, steps: int, loss: float) -> None: ...
+    def step(self, done: int, steps: int, loss: float) -> None:
+        self.status = f"{self._stage}step {done:,} of {steps:,}, loss {loss:.2f}"
+        if done > 1 and not self._has_stepped:
+            self.note(f"resumed after step {done - 1:,}")
+        if done * 10 // steps > (done - 1) * 10 // steps:
+            self.note(self.status)
+        self._has_stepped = True
 
 
 @dataclass(frozen=True, slots=True)
 class Job:
     settings: Settings
-    listener: Listener
+    reporter: Reporter
     files: Sequence[Path]
     from_markup: bool
     out: Path
@@ -41,13 +50,13 @@ class Job:
     def examples(self) -> list[Example]:
         """The files' own labels or, `from_markup`, their marked code with the types that the base gives it."""
         if not self.from_markup:
-            return read_labelled(self.files, self.listener.refusal)
-        parts = read_parts(self.files, self.settings, self.listener.refusal)
+            return read_labelled(self.files, self.reporter.refusal)
+        parts = read_parts(self.files, self.settings, self.reporter.refusal)
         from ...model import Segmenter
         from ...model.training.markup import examples_from_markup, has_markup
 
         examples = examples_from_markup(parts, Segmenter.load(self.start or DEFAULT_MODEL, self.settings.device))
-        self.listener.note(f"found marked code in {sum(map(has_markup, parts)):,} of {len(parts):,} parts")
+        self.reporter.note(f"found marked code in {sum(map(has_markup, parts)):,} of {len(parts):,} parts")
         return examples
 
     @property
@@ -61,5 +70,5 @@ def train_from_files(job: Job) -> None:
 
     epochs, device = job.epochs or DEFAULT_EPOCHS, job.settings.device
     train_model(
-        examples, job.out, base=job.start, epochs=epochs, seed=job.seed, device=device, progress=job.listener.step
+        examples, job.out, base=job.start, epochs=epochs, seed=job.seed, device=device, progress=job.reporter.step
     )

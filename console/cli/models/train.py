@@ -5,38 +5,15 @@ from typing import Annotated, Any
 
 import typer
 
+from ....research.papers.recipes import AnswerRecipe, CharacterRecipe, find_recipe
 from ....schemas.errors import SettingError
 from ....services.settings import load_settings
 from ....services.telemetry.log import configure_logging
-from ....services.training.jobs import DEFAULT_EPOCHS, Job, train_from_files
+from ....services.training.jobs import DEFAULT_EPOCHS, Job, Reporter, train_from_files
 from ..options import DatabaseFlag, DeviceFlag, FormatFlag, with_read_flags
 from ..output import complain, for_people, progress, report_refusal, write_json_lines
 
 _PAPERS = "The papers' systems"
-
-
-class _Progress:
-    """Tells how far the training is: in `status` all the time, and on standard error at each tenth."""
-
-    refusal = staticmethod(report_refusal)
-    note = staticmethod(complain)
-
-    def __init__(self) -> None:
-        self.status = "preparing"
-        self._stage = ""
-        self._has_stepped = False
-
-    def stage(self, name: str) -> None:
-        self.status, self._stage, self._has_stepped = name, f"{name}: ", False
-        complain(name)
-
-    def step(self, done: int, steps: int, loss: float) -> None:
-        self.status = f"{self._stage}step {done:,} of {steps:,}, loss {loss:.2f}"
-        if done > 1 and not self._has_stepped:
-            complain(f"resumed after step {done - 1:,}")
-        if done * 10 // steps > (done - 1) * 10 // steps:
-            complain(self.status)
-        self._has_stepped = True
 
 
 @with_read_flags
@@ -100,37 +77,31 @@ def train(
         raise SettingError("--from-corrections reads the database, and takes no FILE, --from-markup or --recipe")
     if not (files or from_corrections):
         raise SettingError("give a FILE of labelled tickets, or --from-corrections")
-    if corpus and recipe is None:
+    system = None if recipe is None else find_recipe(recipe)
+    if corpus and isinstance(system, AnswerRecipe | None):
         raise SettingError("--corpus needs the --recipe of a tagger")
-    if any(value is not None for value in read.values()) and not (from_markup or corpus or _takes_markup(recipe)):
+    reads_tickets = from_markup or corpus or isinstance(system, CharacterRecipe)
+    if any(value is not None for value in read.values()) and not reads_tickets:
         raise SettingError("the reading flags need --from-markup: labelled files are read as they are")
-    listener = _Progress()
-    job = Job(settings, listener, files or (), from_markup, out, base, epochs, seed)
+    reporter = Reporter(complain, report_refusal)
+    job = Job(settings, reporter, files or (), from_markup, out, base, epochs, seed)
     if from_corrections:
         from ....services.training.corrections import train_from_corrections
         from .comparison import show_comparison
 
-        with progress(lambda: listener.status):
+        with progress(lambda: reporter.status):
             outcome = train_from_corrections(job)
         show_comparison(outcome, out, as_text=for_people(output))
         return
     figures = None
-    with progress(lambda: listener.status):
+    with progress(lambda: reporter.status):
         if recipe is None:
             train_from_files(job)
         else:
-            from ....research.papers.jobs import run_recipe
+            from ....research.papers.training import run_recipe
 
             figures = run_recipe(recipe, job, corpus or (), cache)
     if figures:
         write_json_lines([figures])
     else:
         complain(f"wrote the model; use it with --model {out}")
-
-
-def _takes_markup(recipe: str | None) -> bool:
-    if recipe is None:
-        return False
-    from ....research.papers.jobs import learns_from_markup
-
-    return learns_from_markup(recipe)

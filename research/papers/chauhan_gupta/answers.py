@@ -2,17 +2,23 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from itertools import accumulate
+from pathlib import Path
 from statistics import mean, stdev
 from typing import Any
 
 import tantivy
+from pydantic import BaseModel, ValidationError
 
+from ....intake.markup import to_text
 from ....model.segmenter import Segmenter
+from ....model.training.datasets import json_records, read_content
 from ....schemas.errors import BadInputError
+from ....schemas.events import BodyFormat
+from ....schemas.updates import PartText, Refusal
 from ..recipes import AnswerRecipe
-from .questions import Thread
 
 Segments = list[tuple[str, list[str]]]
 """The type and the words of each."""
@@ -20,6 +26,52 @@ Segments = list[tuple[str, list[str]]]
 _PROSE = "prose"
 _DEPTH = 1000
 _WORD = re.compile(r"\w{1,40}")
+# The paper leaves out "very short" answers and those with "a large number of downvotes".
+_MIN_ANSWER_WORDS = 5
+_MIN_SCORE = -1
+
+
+@dataclass(frozen=True, slots=True)
+class Thread:
+    title: str
+    question: PartText
+    answers: list[str]
+    accepted: int | None
+    """Its place in `answers`."""
+
+
+class _Answer(BaseModel):
+    body: str
+    accepted: bool | None = None
+    score: int | None = None
+
+
+class _Record(BaseModel):
+    title: str | None = None
+    body: str
+    format: BodyFormat = "html"
+    answers: list[_Answer]
+
+
+def read_threads(path: Path) -> Iterator[Thread | Refusal]:
+    content = read_content(path)
+    for item in [content] if isinstance(content, Refusal) else json_records(content, str(path)):
+        yield item if isinstance(item, Refusal) else _thread(*item)
+
+
+def _thread(given: object, position: str) -> Thread | Refusal:
+    try:
+        record = _Record.model_validate(given)
+        answers = [(answer, to_text(answer.body, record.format).text) for answer in record.answers]
+        question = to_text(record.body, record.format)
+    except ValidationError as error:
+        fault = error.errors()[0]
+        return Refusal(position, f"not a thread: {'.'.join(map(str, fault['loc'])) or 'record'}: {fault['msg']}")
+    except BadInputError as error:
+        return Refusal(position, str(error))
+    kept = [(a, text) for a, text in answers if len(text.split()) >= _MIN_ANSWER_WORDS and (a.score or 0) >= _MIN_SCORE]
+    accepted = next((place for place, (answer, _) in enumerate(kept) if answer.accepted), None)
+    return Thread(record.title or "", question, [text for _, text in kept], accepted)
 
 
 def study_answers(recipe: AnswerRecipe, threads: Sequence[Thread], segmenter: Segmenter) -> dict[str, Any]:

@@ -1,6 +1,7 @@
 """Chauhan and Gupta's baselines: cut a text into segments, then type each by logistic regression."""
 
 from collections.abc import Sequence
+from functools import partial
 from itertools import pairwise
 
 import numpy as np
@@ -8,6 +9,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from ....model.network.encoder import library
 from ....model.network.layers import members_of, pool
 from ....model.network.tags import PROSE
 from ....model.training.examples import Example
@@ -15,7 +17,6 @@ from ....schemas.errors import BadInputError
 from ....schemas.spans import Range
 from ....schemas.updates import PartText
 from ..bio_tags import Chunk
-from ..optional_libraries import library
 from ..recipes import BaselineRecipe
 from ..runs import Run
 from ..serving import PaperModel
@@ -51,7 +52,9 @@ class Baseline(PaperModel):
             by_word = np.full(len(words.strings), PROSE)
             for start, end, kind, _ in chunks:
                 by_word[start:end] = kind
-            segments = _labelled_segments(words, chunks) if self.boundaries else sentences(words)
+            # The spans, and the prose between them.
+            edges = sorted({0, len(words.strings), *(edge for chunk in chunks for edge in chunk[:2])})
+            segments = list(pairwise(edges)) if self.boundaries else sentences(words)
             rows.append(self._features(embedded, segments))
             classes += [int(np.bincount(by_word[start:end]).argmax()) for start, end in segments]
         run.announce("logistic regression")
@@ -81,26 +84,20 @@ class Baseline(PaperModel):
         """The strength of the penalty is chosen on the last fifth of the segments."""
         if len(set(classes)) < 2:
             raise BadInputError("the labelled tickets need both prose and spans of whole sentences or lines")
-        regression = library("sklearn.linear_model").LogisticRegression
+        regression = partial(library("sklearn.linear_model", "papers").LogisticRegression, max_iter=500, tol=1e-3)
         # Centred, as the encoder's vectors share a large mean, which would slow the solver.
         centre = rows.mean(0)
         features, split = (rows - centre).numpy(), len(classes) * 4 // 5
 
         def accuracy(strength: float) -> float:
-            fitted = regression(C=strength, max_iter=500, tol=1e-3).fit(features[:split], classes[:split])
+            fitted = regression(C=strength).fit(features[:split], classes[:split])
             return fitted.score(features[split:], classes[split:])
 
         strength = max(_STRENGTHS, key=accuracy) if len(set(classes[:split])) > 1 else _STRENGTHS[-1]
-        fitted = regression(C=strength, max_iter=500, tol=1e-3).fit(features, classes)
+        fitted = regression(C=strength).fit(features, classes)
         weights, biases = torch.as_tensor(fitted.coef_).float(), torch.as_tensor(fitted.intercept_).float()
         seen = fitted.classes_.tolist()[-len(biases) :]  # of two classes, only the second has weights
         self.regression.cpu().requires_grad_(False)
         self.regression.weight.zero_()[seen] = weights
         self.regression.bias.fill_(-1e4)[fitted.classes_.tolist()] = 0
         self.regression.bias[seen] = biases - weights @ centre
-
-
-def _labelled_segments(words: Words, chunks: Sequence[Chunk]) -> list[Range]:
-    """The spans, and the prose between them."""
-    edges = sorted({0, len(words.strings), *(edge for chunk in chunks for edge in chunk[:2])})
-    return list(pairwise(edges))

@@ -79,4 +79,4 @@ class Boundaries(nn.Module):
             return functional.binary_cross_entropy_with_logits(self(texts), ends.float().to(run.device))
 
         steps = -(-len(parts) * (run.epochs or 2) // _TEXTS_PER_STEP)
-        run.fit("boundaries", (self.vectors.path.name, parts), self, loss_at, steps, rate=3e-3)
+        run.fit("boundaries", (self.vectors.path.name, parts), self, loss_at, steps, lr=3e-3)

@@ -26,38 +26,26 @@ def domain_texts(language: Language, corpus: Sequence[PartText]) -> list[str]:
     """Each model gets as much text as the corpus has in code blocks. Where there are no files, those stand in."""
     blocks = [part.text[start:end][:_MAX_TEXT_CHARS] for part in corpus for start, end in part.code_blocks]
     size = min(_MAX_CHARS, sum(map(len, blocks)))
+    texts: Iterable[str] = ()
     if language == "prog":
-        return _files(_package_folders(), _PROGRAMS, size) or leading(blocks, size)
-    if language == "config":
-        files = _files(_SYSTEM_FOLDERS, _CONFIGURATION, size // 2)
-        return leading([*files, *filter(is_log, blocks)], size) or leading(blocks, size)
-    return leading(blocks, size)
+        texts = _files(_package_folders(), _PROGRAMS)
+    elif language == "config":
+        texts = chain(leading(_files(_SYSTEM_FOLDERS, _CONFIGURATION), size // 2), filter(is_log, blocks))
+    return list(leading(texts, size)) or list(leading(blocks, size))
 
 
 def _package_folders() -> list[str]:
     return [folder for folder in sys.path if Path(folder).name in {"site-packages", "dist-packages"}]
 
 
-def _files(folders: Iterable[str], suffixes: set[str], max_chars: int) -> list[str]:
+def _files(folders: Iterable[str], suffixes: set[str]) -> Iterator[str]:
     """Takes the kinds of file in turn, so that the most common does not crowd out the others."""
     paths = sorted(path for folder in folders for path in Path(folder).rglob("*") if path.suffix in suffixes)
     Random(0).shuffle(paths)
     kinds = ([path for path in paths if path.suffix == suffix] for suffix in sorted(suffixes))
-    texts: list[str] = []
-    for text in _public_texts(filter(None, chain.from_iterable(zip_longest(*kinds)))):
-        if max_chars <= 0:
-            break
-        texts.append(text)
-        max_chars -= len(text)
-    return texts
-
-
-def _public_texts(paths: Iterable[Path]) -> Iterator[str]:
-    """Only what every user may read, and masked, so that no secret of this machine reaches a model."""
-    for path in paths:
+    for path in filter(None, chain.from_iterable(zip_longest(*kinds))):
+        # Only what every user may read, and masked, so that no secret of this machine reaches a model.
         with suppress(OSError, UnicodeDecodeError):
             if path.is_file() and path.stat().st_mode & stat.S_IROTH:
                 with path.open(encoding="utf-8") as file:
-                    text = file.read(_MAX_TEXT_CHARS)
-                if text.strip():
-                    yield mask(text, ReadOptions())
+                    yield mask(file.read(_MAX_TEXT_CHARS), ReadOptions())

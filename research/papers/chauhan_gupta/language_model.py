@@ -62,7 +62,7 @@ class LanguageModel(nn.Module):
             return functional.cross_entropy(scores, torch.cat([words[:, 1:], words[:, :-1]]).flatten().to(run.device))
 
         steps = -(-len(stream) // (_WINDOWS_PER_STEP * _WINDOW_WORDS))
-        result = run.fit(f"{name} language model", texts, self, loss_at, steps, rate=4e-3)
+        result = run.fit(f"{name} language model", texts, self, loss_at, steps, lr=4e-3)
         self.requires_grad_(False)
         return result
 

@@ -1,7 +1,7 @@
 """Skip-gram word vectors of 300 dimensions. Without subwords, fastText's skip-gram model is word2vec's."""
 
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -32,7 +32,7 @@ class WordVectors:
 
 
 def train_word_vectors(texts: Sequence[str], run: Run, *, has_subwords: bool) -> WordVectors:
-    texts = leading([text[:_MAX_TEXT_CHARS] for text in texts], _MAX_CORPUS_CHARS)
+    texts = list(leading((text[:_MAX_TEXT_CHARS] for text in texts), _MAX_CORPUS_CHARS))
 
     def train(path: Path) -> None:
         with tempfile.TemporaryDirectory() as folder:
@@ -56,7 +56,9 @@ def train_word_vectors(texts: Sequence[str], run: Run, *, has_subwords: bool) ->
     return WordVectors(run.file("fastText vectors" if has_subwords else "word2vec vectors", texts, train))
 
 
-def leading(texts: Sequence[str], max_chars: int) -> list[str]:
+def leading(texts: Iterable[str], max_chars: int) -> Iterator[str]:
     """The first texts that are not blank, up to the one that reaches `max_chars`."""
-    texts = [text for text in texts if text.strip()]
-    return texts[: 1 + np.searchsorted(np.cumsum([len(text) for text in texts]), max_chars)]
+    for text in filter(str.strip, texts):
+        yield text
+        if (max_chars := max_chars - len(text)) <= 0:
+            return

@@ -1,6 +1,7 @@
 """Chrupała's labeller: a linear CRF over characters that finds BLOCK and INLINE code."""
 
 from collections.abc import Sequence
+from functools import partial
 from random import Random
 
 import numpy as np
@@ -39,6 +40,14 @@ def ngram_rows(text: str) -> Tensor:
     return torch.as_tensor(np.stack(columns, 1).astype(np.int32))
 
 
+def _feature_rows(texts: Sequence[str], active: Sequence[Tensor]) -> list[Tensor]:
+    """For each text, the rows of its n-grams and, if there is an SRN, of its `active` units."""
+    rows = list(map(ngram_rows, texts))
+    for number, units in enumerate(active[: len(texts)]):
+        rows[number] = torch.cat([rows[number], units.int() + int(_FIRST_ROWS[-1])], 1)
+    return rows
+
+
 def marked_chunks(part: PartText) -> list[Chunk]:
     chunks = [Chunk(*block, BLOCK) for block in part.code_blocks] + [Chunk(*code, INLINE) for code in part.inline_code]
     return trimmed(part.text, sorted(chunks))
@@ -61,8 +70,9 @@ class CharacterTagger(PaperModel):
         return self.weights.index_select(0, rows.flatten().to(self.device).long()).view(*rows.shape, -1).sum(-2)
 
     def chunks(self, texts: Sequence[str], code_blocks: Sequence[Sequence[Range]]) -> list[list[Chunk]]:
+        active = self.srn.features(texts) if self.srn else []
         found: list[list[Chunk]] = []
-        for rows, blocks in zip(self._rows(texts, self._active(texts)), code_blocks, strict=True):
+        for rows, blocks in zip(_feature_rows(texts, active), code_blocks, strict=True):
             positions = np.arange(len(rows))
             found.append(decode_chunks(self.crf, self(rows), numbered_blocks(positions, positions + 1, blocks)))
         return found
@@ -75,9 +85,9 @@ class CharacterTagger(PaperModel):
             is_large = self.recipe.srn == "large"
             unlabelled = list(dict.fromkeys([*texts, *(part.text for part in corpus if is_large)]))
             srn = self.srn.learn(unlabelled, 1 if len(unlabelled) > 2 * len(texts) else 3, run)
-            active = run.tensors("SRN features", (srn, texts), lambda: self._active(texts))
+            active = run.tensors("SRN features", (srn, texts), partial(self.srn.features, texts))
         parts = parts[: max(1, round(share * len(parts)))]
-        rows = torch.cat(self._rows(texts[: len(parts)], active))
+        rows = torch.cat(_feature_rows(texts[: len(parts)], active))
         tags = torch.cat([bio_tags(len(part.text), marked_chunks(part)) for part in parts])
         length = min(_WINDOW_CHARS, len(tags))
         # Less data takes smaller steps, so that it gets enough of them.
@@ -90,25 +100,15 @@ class CharacterTagger(PaperModel):
 
         steps = -(-(run.epochs or _EPOCHS) * len(tags) // (count * length))
         self._start_transitions_from(tags)
-        # Damped, in the place of the paper's L2 penalty, or the many rare n-grams would learn the text by heart.
-        run.fit("CRF", (srn, parts), self, loss_at, steps, rate=0.05, damping=5 / count)
+        # A gradient well below `eps` moves its weight only in proportion, where Adam would take a full step. That
+        # stands in for the paper's L2 penalty, or the many rare n-grams would learn the text by heart.
+        run.fit("CRF", (srn, parts), self, loss_at, steps, lr=0.05, eps=5 / count)
 
     def _start_transitions_from(self, tags: Tensor) -> None:
         """How seldom a block ends is slow to learn from short windows, and quick to count."""
         size = self.crf.num_tags
         counts = torch.bincount(tags[:-1] * size + tags[1:], minlength=size * size).view(size, size) + 0.01
         self.crf.transitions.detach().copy_((counts / counts.sum(1, keepdim=True)).log())
-
-    def _active(self, texts: Sequence[str]) -> list[Tensor]:
-        return self.srn.features(texts) if self.srn else []
-
-    def _rows(self, texts: Sequence[str], active: Sequence[Tensor]) -> list[Tensor]:
-        rows = list(map(ngram_rows, texts))
-        if not self.srn:
-            return rows
-        return [
-            torch.cat([own, units.int() + int(_FIRST_ROWS[-1])], 1) for own, units in zip(rows, active, strict=False)
-        ]
 
 
 def chunk_scores(model: PaperModel, parts: Sequence[PartText]) -> dict[str, dict[str, float]]:

@@ -74,6 +74,6 @@ class SimpleRecurrentNetwork(nn.Module):
                 return functional.cross_entropy(self.outputs(self(codes[:-1])).flatten(0, 1), codes[1:].flatten())
 
         steps = -(-epochs * len(stream) // (_LANES_PER_STEP * _LANE_CHARS))
-        result = run.fit("SRN", texts, self, loss_at, steps, rate=1e-2)
+        result = run.fit("SRN", texts, self, loss_at, steps, lr=1e-2)
         self.requires_grad_(False)
         return result

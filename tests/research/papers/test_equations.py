@@ -12,7 +12,7 @@ from ticketseg.research.papers.bio_tags import Chunk, bio_tags, decode_chunks, m
 from ticketseg.research.papers.chauhan_gupta.answers import overlap_boosts
 from ticketseg.research.papers.chauhan_gupta.boundaries import sentences
 from ticketseg.research.papers.chauhan_gupta.language_model import LanguageModel
-from ticketseg.research.papers.chauhan_gupta.mixing import Attention, MetaEmbedding
+from ticketseg.research.papers.chauhan_gupta.word_tagger import Attention, MetaEmbedding
 from ticketseg.research.papers.chauhan_gupta.words import split_words
 from ticketseg.research.papers.chrupala.character_tagger import (
     BLOCK,

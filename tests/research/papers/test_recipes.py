@@ -13,7 +13,7 @@ from support.pipeline import write_events
 from ticketseg.console.cli.main import app
 from ticketseg.model import Segmenter
 from ticketseg.research.papers.chauhan_gupta import domains
-from ticketseg.research.papers.chauhan_gupta.questions import read_threads
+from ticketseg.research.papers.chauhan_gupta.answers import read_threads
 from ticketseg.research.papers.recipes import RECIPES, AnswerRecipe, CharacterRecipe
 from ticketseg.schemas.errors import BadInputError, SettingError
 from ticketseg.schemas.updates import PartText

@@ -7,7 +7,7 @@ from support.web import new_desk
 from ticketseg.console.cli.main import app
 from ticketseg.model import Segmenter
 from ticketseg.model.catalog import describe
-from ticketseg.model.training.rehearsal import rehearsal_tickets
+from ticketseg.model.training.datasets import rehearsal_tickets
 from ticketseg.services.training.corrections import OldAndNew, Scores, judge, split_by_ticket
 
 
