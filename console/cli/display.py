@@ -5,7 +5,7 @@ from typing import Any
 
 from rich.console import Console
 from rich.padding import Padding
-from rich.table import Table
+from rich.table import Column, Table
 from rich.text import Text
 
 from ...schemas.routed import ticket_name
@@ -71,9 +71,7 @@ def show_span(span: Mapping[str, Any]) -> None:
 
 
 def show_facts(facts: Iterable[tuple[str, str | Text]]) -> None:
-    table = Table.grid(padding=(0, 2))
-    table.add_column(style="bold", no_wrap=True)
-    table.add_column(overflow="fold")
+    table = Table.grid(Column(style="bold", no_wrap=True), Column(overflow="fold"), padding=(0, 2))
     for name, value in facts:
         table.add_row(name, Text(printable(value)) if isinstance(value, str) else value)
     console.print(table)
@@ -98,9 +96,7 @@ def _tag(span: Mapping[str, Any]) -> Text:
 
 def show_templates(counts: Sequence[str], rows: Iterable[tuple[Sequence[int], str, str]]) -> None:
     """Each row has a number for each of `counts`, a template and its id."""
-    table = counts_table(*counts)
-    table.add_column("Template", ratio=1, overflow="fold")
-    table.add_column("Id", style="dim", no_wrap=True)
+    table = counts_table(counts, Column("Template", ratio=1, overflow="fold"), Column("Id", style="dim", no_wrap=True))
     for numbers, template, template_id in rows:
         text = Text(printable(template))
         text.highlight_words(["<*>"], "cyan")
@@ -108,8 +104,6 @@ def show_templates(counts: Sequence[str], rows: Iterable[tuple[Sequence[int], st
     console.print(table)
 
 
-def counts_table(*counts: str) -> Table:
-    table = Table(box=None, pad_edge=False, header_style="bold", expand=True)
-    for name in counts:
-        table.add_column(name, justify="right", style="bold", no_wrap=True)
-    return table
+def counts_table(counts: Iterable[str], *others: Column) -> Table:
+    numbers = (Column(name, justify="right", style="bold", no_wrap=True) for name in counts)
+    return Table(*numbers, *others, box=None, pad_edge=False, header_style="bold", expand=True)

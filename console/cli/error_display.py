@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from datetime import datetime
 from textwrap import indent
 
+from rich.table import Column
 from rich.text import Text
 
 from ...services.queries.errors import Example, Group, GroupDetails, GroupTicket, Trend
@@ -20,8 +21,7 @@ def show_groups(groups: Sequence[Group], trends: Sequence[Trend]) -> None:
     """A column that would say nothing, or would leave the title no room, is left out."""
     has_trend = any(any(trend.tickets) for trend in trends)
     is_wide = console.width >= _WIDE_COLUMNS
-    table = counts_table("Tickets")
-    table.add_column("Error", ratio=1, overflow="fold")
+    table = counts_table(["Tickets"], Column("Error", ratio=1, overflow="fold"))
     if has_trend:
         table.add_column(f"{len(trends[0].tickets)} days", no_wrap=True)
     times = ["First seen", "Last seen"] if is_wide else [] if has_trend else ["Last seen"]
@@ -56,10 +56,8 @@ def show_group(details: GroupDetails, trend: Sequence[int], tickets: Sequence[Gr
     console.print()
     for example in details.examples:
         _show_example(example)
-    table = counts_table()
-    for name in ("Ticket", "Seen", "Status"):
-        table.add_column(name, no_wrap=True)
-    table.add_column("Subject", ratio=1, no_wrap=True)
+    columns = (Column(name, no_wrap=True) for name in ("Ticket", "Seen", "Status"))
+    table = counts_table([], *columns, Column("Subject", ratio=1, no_wrap=True))
     for one in tickets:
         cells = (f"{one.source}:{one.ticket_key or one.ticket_id}", _time(one.first_seen), one.status, one.subject)
         table.add_row(*(Text(one_line(cell or "")) for cell in cells))

@@ -10,11 +10,8 @@ from typing import Any, NamedTuple
 import typer
 from typer.core import TyperArgument, TyperCommand, TyperGroup
 
-
-class Row(NamedTuple):
-    section: str
-    term: str
-    text: str
+Sections = dict[str, list[tuple[str, str]]]
+"""Under each heading, the arguments, flags or subcommands with their meanings."""
 
 
 class Help(NamedTuple):
@@ -23,8 +20,7 @@ class Help(NamedTuple):
     usage: str
     text: str
     """Paragraphs, with a blank line between them."""
-    sections: dict[str, list[tuple[str, str]]]
-    """Under each heading, the arguments, flags or subcommands with their meanings."""
+    sections: Sections
 
 
 def all_help(app: typer.Typer) -> Iterator[Help]:
@@ -56,22 +52,19 @@ class Command(_PlainHelp, TyperCommand):
 
 
 class Group(_PlainHelp, TyperGroup):
-    def command_rows(self) -> Iterator[Row]:
-        return (Row("Commands", name, one.get_short_help_str(200)) for name, one in self.commands.items())
+    def command_sections(self) -> Sections:
+        return {"Commands": [(name, one.get_short_help_str(200)) for name, one in self.commands.items()]}
 
 
 def _describe(context: Any) -> Help:
     command: Any = context.command
     parameters: list[Any] = command.get_params(context)
-    rows = [*command.command_rows()] if isinstance(command, Group) else []
+    sections = command.command_sections() if isinstance(command, Group) else {}
     for parameter in parameters:
         section = "Arguments" if isinstance(parameter, TyperArgument) else parameter.rich_help_panel or "Options"
         default = parameter.show_default if isinstance(parameter.show_default, str) else parameter.default
         shown = "" if default in (None, "") or isinstance(default, bool) else f" Default: {default}."
-        rows.append(Row(section, _term(context, parameter), f"{parameter.help or ''}{shown}".strip()))
-    sections: dict[str, list[tuple[str, str]]] = {}
-    for row in rows:
-        sections.setdefault(row.section, []).append((row.term, row.text))
+        sections.setdefault(section, []).append((_term(context, parameter), f"{parameter.help or ''}{shown}".strip()))
     usage = " ".join([context.command_path, *context.command.collect_usage_pieces(context)])
     return Help(context.command_path, usage, context.command.help or "", sections)
 

@@ -2,7 +2,6 @@
 
 import os
 import sys
-from collections.abc import Iterator
 from importlib import import_module, metadata
 from pathlib import Path
 from typing import Annotated, Any
@@ -10,7 +9,7 @@ from typing import Annotated, Any
 import typer
 
 from ...schemas.errors import BadInputError, TicketsegError
-from .help import Command, Group, Row
+from .help import Command, Group, Sections
 
 # A section is a folder here, and a command a module in it: with a function of its name or, for subcommands, an `app`.
 COMMANDS = {
@@ -67,9 +66,8 @@ class _LazyGroup(Group):
             holder.command(cmd_name, cls=Command)(getattr(module, identifier))
         return typer.main.get_group(holder).commands[cmd_name]
 
-    def command_rows(self) -> Iterator[Row]:
-        for section, commands in COMMANDS.items():
-            yield from (Row(section.capitalize(), name, summary) for name, summary in commands.items())
+    def command_sections(self) -> Sections:
+        return {section.capitalize(): list(commands.items()) for section, commands in COMMANDS.items()}
 
 
 app = typer.Typer(

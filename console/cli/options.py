@@ -4,7 +4,6 @@ import inspect
 from collections.abc import Callable, Iterator, Mapping
 from enum import Enum
 from functools import wraps
-from pathlib import Path
 from typing import Annotated, Any, Literal, get_args, get_origin
 
 import typer
@@ -24,12 +23,7 @@ TableFormatFlag = Annotated[Literal["text", "jsonl", "csv"] | None, FORMAT]
 Files = Annotated[
     list[str], typer.Argument(metavar="FILE...", help="The files or folders to read; - is standard input.")
 ]
-LabelledFiles = Annotated[
-    list[Path],
-    typer.Argument(
-        metavar="FILE...", help="Labelled tickets: JSON Lines, the paper's CSV, or a doccano or Label Studio export."
-    ),
-]
+LABELLED_HELP = "Labelled tickets: JSON Lines, the paper's CSV, or a doccano or Label Studio export."
 DatabaseFlag = Annotated[
     str | None,
     typer.Option("--db", metavar="URL", help="The SQLite or PostgreSQL URL.", show_default="sqlite:///ticketseg.db"),

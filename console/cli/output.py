@@ -11,7 +11,7 @@ from rich.spinner import Spinner
 
 from ...schemas.updates import Refusal
 from ...services.exports import formats
-from ...services.exports.printable import printable
+from ...services.exports.formats import printable
 
 
 def for_people(chosen: str | None) -> bool:
@@ -22,12 +22,14 @@ def complain(message: str) -> None:
     print(f"ticketseg: {' '.join(printable(message).split())}", file=sys.stderr)
 
 
-def report(chosen: str | None, text: str, row: Mapping[str, Any]) -> None:
-    """A line for people, or a row for programs."""
-    if for_people(chosen):
+def report(chosen: str | None, text: str | Callable[[], None], row: Mapping[str, Any]) -> None:
+    """For programs the row. For people a line, or whatever the function shows."""
+    if not for_people(chosen):
+        write_json_lines([row])
+    elif isinstance(text, str):
         print(printable(text))
     else:
-        write_json_lines([row])
+        text()
 
 
 def report_refusal(refusal: Refusal) -> None:

@@ -2,8 +2,10 @@
 
 import csv
 import io
+import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from datetime import datetime
+from types import SimpleNamespace
 from typing import Any, Literal
 
 from pydantic_core import to_json
@@ -14,6 +16,8 @@ ExportFormat = Literal["jsonl", "csv", "parquet"]
 Rows = Iterable[Mapping[str, Any]]
 
 _FORMULA_STARTS = ("=", "+", "-", "@", "＝", "＋", "－", "＠")
+# Escapes could take over a terminal, and the direction marks could make it show something else than is there.
+_CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 _SEGMENT_FIELDS: dict[str, type] = {
     **dict.fromkeys(("source", "ticket_id", "ticket_key", "part_id"), str),
     "start": int,
@@ -32,7 +36,7 @@ _SEGMENT_FIELDS: dict[str, type] = {
 
 def segments_file(kind: ExportFormat, spans: Rows) -> Iterator[bytes]:
     if kind == "parquet":
-        return _parquet(_SEGMENT_FIELDS, spans)
+        return _parquet(spans)
     return csv_lines(list(_SEGMENT_FIELDS), spans) if kind == "csv" else json_lines(spans)
 
 
@@ -41,17 +45,16 @@ def json_lines(rows: Rows) -> Iterator[bytes]:
 
 
 def csv_lines(fields: Sequence[str], rows: Rows) -> Iterator[bytes]:
-    writer = csv.writer(_Encoder())
+    encoder: Any = SimpleNamespace(write=str.encode)  # `writerow` returns what `write` does
+    writer = csv.writer(encoder)
     yield writer.writerow(fields)
     for row in rows:
         yield writer.writerow([_cell(row[name]) for name in fields])
 
 
-class _Encoder:
-    """A file for `csv.writer`, whose `writerow` returns what `write` does."""
-
-    def write(self, line: str, /) -> bytes:
-        return line.encode()
+def printable(text: str) -> str:
+    """The text at the same length, safe to show on a terminal."""
+    return _CONTROL.sub(lambda found: " " if found[0] == "\r" else "\ufffd", text)
 
 
 def _cell(value: object) -> object:
@@ -62,14 +65,14 @@ def _cell(value: object) -> object:
     return value.isoformat() if isinstance(value, datetime) else value
 
 
-def _parquet(fields: Mapping[str, type], rows: Rows) -> Iterator[bytes]:
+def _parquet(rows: Rows) -> Iterator[bytes]:
     import pyarrow
     from pyarrow import parquet
 
     arrow: Any = pyarrow  # it has no types
     time = arrow.timestamp("us", "UTC")
     types = {str: arrow.string(), int: arrow.int64(), float: arrow.float64(), bool: arrow.bool_(), datetime: time}
-    schema = arrow.schema({name: types[kind] for name, kind in fields.items()})
+    schema = arrow.schema({name: types[kind] for name, kind in _SEGMENT_FIELDS.items()})
     written = io.BytesIO()
 
     def take() -> bytes:

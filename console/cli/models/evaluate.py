@@ -5,18 +5,18 @@ from typing import Annotated, Any
 
 import typer
 from rich import box
-from rich.console import Console
 from rich.table import Column, Table
 
 from ....services.settings import load_settings
 from ....services.training.data import read_labelled
 from ....services.training.evaluation import Evaluation
-from ..options import DeviceFlag, FormatFlag, LabelledFiles, ModelFlag
-from ..output import counted, for_people, progress, report_refusal, write_json_lines
+from ..display import console
+from ..options import LABELLED_HELP, DeviceFlag, FormatFlag, ModelFlag
+from ..output import counted, progress, report, report_refusal
 
 
 def evaluate(
-    files: LabelledFiles,
+    files: Annotated[list[Path], typer.Argument(metavar="FILE...", help=LABELLED_HELP)],
     model: ModelFlag = None,
     device: DeviceFlag = None,
     mistakes: Annotated[
@@ -29,10 +29,8 @@ def evaluate(
     examples = read_labelled(files, report_refusal)
     with progress(lambda: f"segmenting {counted(len(examples), 'ticket')}"):
         evaluation = Evaluation(settings.model, settings.device, examples)
-    if for_people(output):
-        _show(evaluation.scores())
-    else:
-        write_json_lines([evaluation.scores()])
+    scores = evaluation.scores()
+    report(output, lambda: _show(scores), scores)
     if mistakes:
         evaluation.write_mistakes(mistakes)
 
@@ -57,4 +55,4 @@ def _show(scores: dict[str, Any]) -> None:
         f"Soft F1's 95% interval: {low} to {high}\nSpans per labelled span: {scores['span_ratio']}\n"
         f"Calibration error: {scores['calibration_error']}\n"
     )
-    Console(markup=False, highlight=False).print(overall, summary, labels, sep="\n")
+    console.print(overall, summary, labels, sep="\n")

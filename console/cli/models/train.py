@@ -10,7 +10,7 @@ from ....schemas.errors import SettingError
 from ....services.settings import load_settings
 from ....services.telemetry.log import configure_logging
 from ....services.training.jobs import DEFAULT_EPOCHS, Job, Reporter, train_from_files
-from ..options import DatabaseFlag, DeviceFlag, FormatFlag, with_read_flags
+from ..options import LABELLED_HELP, DatabaseFlag, DeviceFlag, FormatFlag, with_read_flags
 from ..output import complain, for_people, progress, report_refusal, write_json_lines
 
 _PAPERS = "The papers' systems"
@@ -18,14 +18,9 @@ _PAPERS = "The papers' systems"
 
 @with_read_flags
 def train(
+    read: dict[str, Any],
     out: Annotated[Path, typer.Option("--out", "--output", "-o", metavar="DIR", help="The folder for the new model.")],
-    files: Annotated[
-        list[Path] | None,
-        typer.Argument(
-            metavar="[FILE...]",
-            help="Labelled tickets: JSON Lines, the paper's CSV, or a doccano or Label Studio export.",
-        ),
-    ] = None,
+    files: Annotated[list[Path] | None, typer.Argument(metavar="[FILE...]", help=LABELLED_HELP)] = None,
     from_markup: Annotated[
         bool, typer.Option("--from-markup", help="The files are tickets without labels: learn from their marked code.")
     ] = False,
@@ -64,8 +59,6 @@ def train(
     cache: Annotated[
         Path, typer.Option(metavar="DIR", help="Keeps the stages that recipes share.", rich_help_panel=_PAPERS)
     ] = Path(".cache/ticketseg"),
-    *,
-    read: dict[str, Any],
 ) -> None:
     """Train a model on labelled tickets, on marked-up ones, or on analysts' corrections.
 

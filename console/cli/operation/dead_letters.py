@@ -7,10 +7,9 @@ import typer
 
 from ....schemas.errors import SettingError
 from ....services.pipeline.dead_letters import drop_dead_letters
-from ....services.queries.access import operator_access
 from ....services.queries.operation import list_dead_letters
-from ....services.settings import load_settings
 from ....services.telemetry.log import configure_logging
+from ..database import opened
 from ..display import console, show_facts
 from ..options import DatabaseFlag, FormatFlag, leaves_to_subcommand
 from ..output import complain, counted, for_people, report, write_json_lines
@@ -34,7 +33,7 @@ def dead_letters(context: typer.Context, db: DatabaseFlag = None, output: Format
 @app.command("list")
 def list_letters(db: DatabaseFlag = None, output: FormatFlag = None) -> None:
     """List the dead letters, oldest first."""
-    with operator_access(load_settings({"database_url": db})) as access:
+    with opened(db) as access:
         letters = list_dead_letters(access)
     for one in letters:
         line = f"{one['id']}  {one['created_at']:%Y-%m-%d %H:%M}  {one['position']}: {one['reason']}"
@@ -47,7 +46,7 @@ def list_letters(db: DatabaseFlag = None, output: FormatFlag = None) -> None:
 def show(ids: Ids = None, db: DatabaseFlag = None, output: FormatFlag = None) -> None:
     """Show every field of some dead letters."""
     chosen = _chosen(ids, every=False)
-    with operator_access(load_settings({"database_url": db})) as access:
+    with opened(db) as access:
         letters = list(map(_public, list_dead_letters(access, chosen)))
     if not for_people(output):
         write_json_lines(letters)
@@ -67,7 +66,7 @@ def replay(ids: Ids = None, every: All = False, db: DatabaseFlag = None, output:
 
     configure_logging("error", "replay")
     chosen, failed = _chosen(ids, every=every), False
-    with operator_access(load_settings({"database_url": db})) as access:
+    with opened(db) as access:
         for one in replaying.replay(access.database, access.settings, list_dead_letters(access, chosen)):
             failed |= one.outcome == "failed"
             report(output, f"{one.id}  {one.outcome}{f': {one.reason}' if one.reason else ''}", one._asdict())
@@ -81,7 +80,7 @@ def drop(ids: Ids = None, every: All = False, db: DatabaseFlag = None, output: F
     A part that the model failed on keeps its text, and has no spans until it is edited.
     """
     chosen = _chosen(ids, every=every)
-    with operator_access(load_settings({"database_url": db})) as access:
+    with opened(db) as access:
         dropped = drop_dead_letters(access, chosen)
     report(output, f"Dropped {counted(dropped, 'dead letter')}.", {"dropped": dropped})
 

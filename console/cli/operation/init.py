@@ -4,9 +4,8 @@ from typing import Annotated
 
 import typer
 
-from ....services.queries.access import operator_access
-from ....services.settings import load_settings
 from ....workers.topics import prepare_topics
+from ..database import opened
 from ..options import DatabaseFlag, FormatFlag
 from ..output import complain, report
 
@@ -28,13 +27,12 @@ def init(
     def tell(kind: str, name: str, state: str) -> None:
         report(output, f"{kind.capitalize()} {name}: {state}", {"kind": kind, "name": name, "state": state})
 
-    settings = load_settings({"database_url": db})
-    with operator_access(settings, create=True) as access:
+    with opened(db, create=True) as access:
         tell("database", str(access.database), "ready")
-    if not settings.kafka_bootstrap_servers and create_topics:
+    if not access.settings.kafka_bootstrap_servers and create_topics:
         complain("no topics were created, as TICKETSEG_KAFKA_BOOTSTRAP_SERVERS is not set")
         return
-    for topic in prepare_topics(settings, create=create_topics):
+    for topic in prepare_topics(access.settings, create=create_topics):
         tell("topic", topic.topic, "created" if topic.created else "ready")
         for warning in topic.warnings:
             complain(f"topic {topic.topic}: {warning}")

@@ -2,9 +2,8 @@
 
 from ....services.context import Context
 from ....services.pipeline import reindexing
-from ....services.queries.access import operator_access
-from ....services.settings import load_settings
 from ....services.telemetry.log import configure_logging
+from ..database import opened
 from ..options import DatabaseFlag, FormatFlag
 from ..output import counted, progress, report
 
@@ -14,14 +13,13 @@ def reindex(db: DatabaseFlag = None, output: FormatFlag = None) -> None:
 
     Analysts' names, mutes and merges are kept, and workers may keep running.
     """
-    settings = load_settings({"database_url": db})
     configure_logging("error", "reindex")
     done = {"logs": 0, "retrieval": 0}
     with (
-        operator_access(settings) as access,
+        opened(db) as access,
         progress(lambda: f"{counted(done['logs'], 'part')} analysed, {counted(done['retrieval'], 'ticket')} indexed"),
     ):
-        reindexing.reindex(Context(settings, access.database), done)
+        reindexing.reindex(Context(access.settings, access.database), done)
     documents, parts = done["retrieval"], done["logs"]
     text = f"Indexed {documents:,} tickets and articles, and analysed the errors and logs of {counted(parts, 'part')}."
     report(output, text, {"documents": documents, "analysed_parts": parts})

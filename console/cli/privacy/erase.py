@@ -11,9 +11,9 @@ from ....schemas.routed import ticket_name
 from ....services.context import Context
 from ....services.privacy import erasure
 from ....services.queries import names
-from ....services.queries.access import Access, operator_access
-from ....services.settings import load_settings
+from ....services.queries.access import Access
 from ....services.telemetry.log import configure_logging
+from ..database import opened
 from ..options import DatabaseFlag, FormatFlag
 from ..output import complain, counted, progress, report
 
@@ -53,9 +53,8 @@ def erase(
     given = [*(ticket or ()), *(ids or ())]
     if bool(given) == bool(older_than) or (source and older_than):
         raise SettingError("give either the ids of tickets, with any --source, or --older-than")
-    settings = load_settings({"database_url": db})
     configure_logging("error", "erase")
-    with operator_access(settings) as access, progress(lambda: "erasing"):
+    with opened(db) as access, progress(lambda: "erasing"):
         named, unknown = names.any_tickets(access, given, [source] if source else [])
         count = len(named)
         if older_than:
@@ -75,8 +74,8 @@ def erase(
 def purge_files(access: Access) -> bool:
     """Returns whether that is complete, and says what is left if it is not."""
     try:
-        if purged := erasure.purge_from_here(Context(access.settings, access.database)):
-            return purged
+        if erasure.purge_from_here(Context(access.settings, access.database)):
+            return True
     except UnavailableError as outage:
         raise UnavailableError(
             f"the text is removed, but its files are not purged yet: {str(outage).rstrip('.')}. "

@@ -1,7 +1,6 @@
 """`ticketseg errors`: the error groups and the stored log templates."""
 
 from collections.abc import Sequence
-from contextlib import AbstractContextManager
 from dataclasses import asdict, fields
 from typing import Annotated, Any
 
@@ -9,13 +8,12 @@ import typer
 
 from ....services.errors import curation
 from ....services.queries import errors
-from ....services.queries.access import Access, operator_access
 from ....services.queries.errors import GroupSelection, TemplateSelection
-from ....services.settings import load_settings
+from ..database import opened
 from ..display import console, show_templates
 from ..error_display import show_group, show_groups
 from ..options import DatabaseFlag, FormatFlag, TableFormatFlag, leaves_to_subcommand, with_filter_flags
-from ..output import complain, counted, for_people, report, write_json_lines, write_table
+from ..output import complain, counted, for_people, report, write_table
 
 app = typer.Typer()
 
@@ -38,12 +36,11 @@ Fingerprints = Annotated[
 @app.callback(invoke_without_command=True)
 @with_filter_flags
 def list_groups(
+    wanted: GroupSelection,
     context: typer.Context,
     limit: Limit = None,
     db: DatabaseFlag = None,
     output: TableFormatFlag = None,
-    *,
-    wanted: GroupSelection,
 ) -> None:
     """List the error groups, the largest first. A group is all the tickets that show the same error.
 
@@ -51,7 +48,7 @@ def list_groups(
     """
     if leaves_to_subcommand(context):
         return
-    with _opened(db) as access:
+    with opened(db) as access:
         page = errors.list_groups(access, wanted, _limit(limit, output))
         if not for_people(output):
             _export(errors.Group, page.items, output)
@@ -72,28 +69,25 @@ def show(
     output: FormatFlag = None,
 ) -> None:
     """Show one group: why its tickets belong together, examples of the error, and the latest tickets."""
-    with _opened(db) as access:
+    with opened(db) as access:
         found = errors.get_group(access, fingerprint)
         [trend] = errors.trends(access, [found.group], GroupSelection(), _GROUP_TREND_DAYS, access.clock().date())
         tickets = errors.list_tickets(access, fingerprint, GroupSelection(), limit).items
-    if for_people(output):
-        show_group(found, trend.tickets, tickets)
-    else:
-        rest = {"merged": found.merged, "trend": trend.tickets, "examples": found.examples, "tickets": tickets}
-        write_json_lines([asdict(found.group) | rest])
+    rest = {"merged": found.merged, "trend": trend.tickets, "examples": found.examples, "tickets": tickets}
+    report(output, lambda: show_group(found, trend.tickets, tickets), asdict(found.group) | rest)
 
 
 @app.command()
 def mute(fingerprints: Fingerprints, db: DatabaseFlag = None, output: FormatFlag = None) -> None:
     """Hide groups from the list and raise no alerts for them, but go on counting their tickets."""
-    with _opened(db) as access:
+    with opened(db) as access:
         _report(output, "Muted", curation.change(access, fingerprints, muted=True))
 
 
 @app.command()
 def unmute(fingerprints: Fingerprints, db: DatabaseFlag = None, output: FormatFlag = None) -> None:
     """List muted groups again, and raise alerts for them."""
-    with _opened(db) as access:
+    with opened(db) as access:
         _report(output, "Unmuted", curation.change(access, fingerprints, muted=False))
 
 
@@ -105,7 +99,7 @@ def rename(
     output: FormatFlag = None,
 ) -> None:
     """Give a group a title of your own."""
-    with _opened(db) as access:
+    with opened(db) as access:
         _report(output, "Renamed", curation.change(access, [fingerprint], name=name))
 
 
@@ -117,7 +111,7 @@ def merge(
     output: FormatFlag = None,
 ) -> None:
     """Merge groups into another one, which then has their past and future tickets."""
-    with _opened(db) as access:
+    with opened(db) as access:
         _report(output, "Merged into", curation.merge(access, fingerprints, into))
 
 
@@ -127,7 +121,7 @@ def unmerge(fingerprint: Fingerprint, db: DatabaseFlag = None, output: FormatFla
 
     Give a group that was merged to separate it alone, or the group that stayed to separate all.
     """
-    with _opened(db) as access:
+    with opened(db) as access:
         separated = curation.unmerge(access, fingerprint)
     _report(output, "Separated", separated)
     if not separated:
@@ -137,13 +131,13 @@ def unmerge(fingerprint: Fingerprint, db: DatabaseFlag = None, output: FormatFla
 @app.command("templates")
 @with_filter_flags
 def list_templates(
-    limit: Limit = None, db: DatabaseFlag = None, output: TableFormatFlag = None, *, wanted: TemplateSelection
+    wanted: TemplateSelection, limit: Limit = None, db: DatabaseFlag = None, output: TableFormatFlag = None
 ) -> None:
     """List the templates of the log lines in stored tickets.
 
     A template is a line with <*> for the parts that vary. The filters choose the tickets that are counted.
     """
-    with _opened(db) as access:
+    with opened(db) as access:
         page = errors.list_templates(access, wanted, _limit(limit, output))
     if not for_people(output):
         _export(errors.LogTemplate, page.items, output)
@@ -154,10 +148,6 @@ def list_templates(
         show_templates(["Tickets", "Lines"], rows)
         if page.next_cursor:
             console.print("\nThere are more: raise --limit.", style="dim")
-
-
-def _opened(db: str | None) -> AbstractContextManager[Access]:
-    return operator_access(load_settings({"database_url": db}))
 
 
 def _limit(given: int | None, output: TableFormatFlag) -> int | None:

@@ -8,9 +8,8 @@ import typer
 
 from ....schemas.errors import SettingError
 from ....services.exports.formats import segments_file
-from ....services.queries.access import operator_access
 from ....services.queries.tickets import SpanSelection, stream_spans
-from ....services.settings import load_settings
+from ..database import opened
 from ..display import show_span
 from ..options import FORMAT, DatabaseFlag, with_filter_flags
 from ..output import complain, for_people, write_bytes
@@ -18,11 +17,10 @@ from ..output import complain, for_people, write_bytes
 
 @with_filter_flags
 def segments(
+    wanted: SpanSelection,
     limit: Annotated[int | None, typer.Option(min=1, max=2**62, metavar="N", help="List at most N spans.")] = None,
     db: DatabaseFlag = None,
     output: Annotated[Literal["text", "jsonl", "csv", "parquet"] | None, FORMAT] = None,
-    *,
-    wanted: SpanSelection,
 ) -> None:
     """List or export the stored spans, in the order in which they were stored.
 
@@ -30,8 +28,7 @@ def segments(
     """
     if output == "parquet" and sys.stdout.isatty():
         raise SettingError("Parquet is not for a terminal: add `> FILE.parquet`")
-    settings = load_settings({"database_url": db})
-    with operator_access(settings) as access, closing(stream_spans(access, wanted, limit)) as spans:
+    with opened(db) as access, closing(stream_spans(access, wanted, limit)) as spans:
         if output != "text" and not for_people(output):
             write_bytes(segments_file(output or "jsonl", spans))
         elif not sum(1 for _ in map(show_span, spans)):

@@ -11,9 +11,9 @@ import typer
 from ....schemas.errors import BadInputError, SettingError
 from ....schemas.suggestions import Kind
 from ....services.queries import names
-from ....services.queries.access import operator_access
 from ....services.queries.searching import Scope, Searcher
-from ....services.settings import Settings, load_settings
+from ....services.settings import Settings
+from ..database import opened
 from ..options import DatabaseFlag, DeviceFlag, FormatFlag, ModelFlag
 from ..output import complain
 from ..similar_display import report_results
@@ -45,13 +45,12 @@ def similar(
     """Find the stored tickets and articles that are most like a text, or like a stored ticket."""
     if not words and not ticket:
         raise SettingError("give a text, - to read one from standard input, or --ticket ID")
-    settings = load_settings({"database_url": db, "model": model, "device": device})
     scope = Scope(sources=source or (), kind=kind, resolved_only=resolved, notes=internal)
-    with operator_access(settings) as access, Searcher(access) as searcher:
+    with opened(db, model=model, device=device) as access, Searcher(access) as searcher:
         if not ticket:
             from ....services.segmenting import segment_text  # late, as stored tickets need no reader and no model
 
-            text, spans = segment_text(_read(words or (), settings), settings)
+            text, spans = segment_text(_read(words or (), access.settings), access.settings)
             results = searcher.similar_to_text(text, spans, scope=scope, limit=limit)
             report_results(output, "Like this text", None, results)
             return

@@ -14,6 +14,7 @@ from ....services.queries import names, tickets
 from ....services.queries.access import operator_access
 from ....services.settings import load_settings
 from ....services.telemetry.log import configure_logging
+from ..database import opened
 from ..options import DatabaseFlag, DeviceFlag, Files, FormatFlag, ModelFlag, with_read_flags
 from ..output import complain, counted, for_people, progress, report, report_refusal
 
@@ -28,13 +29,12 @@ _Source = Annotated[str | None, typer.Option(metavar="NAME", help="Only the arti
 @app.command("import")
 @with_read_flags
 def import_articles(
+    read: dict[str, Any],
     files: Files,
     db: DatabaseFlag = None,
     model: ModelFlag = None,
     device: DeviceFlag = None,
     output: FormatFlag = None,
-    *,
-    read: dict[str, Any],
 ) -> None:
     """Store and index the articles in files.
 
@@ -62,7 +62,7 @@ def import_articles(
 @app.command("list")
 def list_articles(source: _Source = None, db: DatabaseFlag = None, output: FormatFlag = None) -> None:
     """List the stored articles."""
-    with operator_access(load_settings({"database_url": db})) as access:
+    with opened(db) as access:
         stored = tickets.list_articles(access, source)
     for one in stored:
         line = f"{ticket_name(one['source'], one['article_id'])}  {' '.join(one['title'].split())}"
@@ -89,7 +89,7 @@ def remove(
     if bool(ids) == every:
         raise SettingError("give the ids of articles, or --all")
     configure_logging("error", "articles")
-    with operator_access(load_settings({"database_url": db})) as access:
+    with opened(db) as access:
         removed = remove_articles(access.database, names.articles(access, ids, source))
         purge_files(access)
     report(output, f"Removed {counted(removed, 'article')}.", {"removed": removed})

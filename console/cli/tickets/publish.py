@@ -19,13 +19,7 @@ T = TypeVar("T")
 
 
 @with_read_flags
-def publish(
-    files: Files,
-    history: HistoryFlag = False,
-    output: FormatFlag = None,
-    *,
-    read: dict[str, Any],
-) -> None:
+def publish(read: dict[str, Any], files: Files, history: HistoryFlag = False, output: FormatFlag = None) -> None:
     """Send the tickets in files to Kafka, where `ticketseg worker` takes them up.
 
     With --history they go to a topic of their own, and wait behind live tickets.

@@ -18,7 +18,7 @@ from ....services.settings import load_settings
 from ....services.telemetry.log import configure_logging
 from ..display import console, label_bars, show_facts, show_span, stored_totals
 from ..options import DatabaseFlag, DeviceFlag, Files, FormatFlag, HistoryFlag, ModelFlag, with_read_flags
-from ..output import complain, counted, for_people, progress, report_refusal, write_json_lines
+from ..output import complain, counted, progress, report, report_refusal
 from ..similar_display import report_results
 
 if TYPE_CHECKING:
@@ -29,6 +29,7 @@ _SHOWN_ERRORS = 3
 
 @with_read_flags
 def run(
+    read: dict[str, Any],
     files: Files,
     db: DatabaseFlag = None,
     suggest: Annotated[
@@ -43,8 +44,6 @@ def run(
     model: ModelFlag = None,
     device: DeviceFlag = None,
     output: FormatFlag = None,
-    *,
-    read: dict[str, Any],
 ) -> None:
     """Store the tickets in files, find their spans, group their errors and index them for search.
 
@@ -70,23 +69,20 @@ def run(
             stored = pipeline.run(inputs.for_storing(access.database), cause, report_refusal, suggest=suggest)
         for ticket, results in tickets.stored_suggestions(access, stored):
             report_results(output, "For", ticket, results)
-        if for_people(output):
-            _show(access, done, with_errors=not suggest)
-        else:
-            write_json_lines([asdict(done) | tickets.totals(access)])
+        totals = tickets.totals(access)
+        report(output, lambda: _show(access, done, totals, with_errors=not suggest), asdict(done) | totals)
     if failed := pipeline.failed_parts:
         complain(f"{counted(failed, 'part')} could not be segmented: see `ticketseg dead-letters list`")
     raise typer.Exit(1 if done.refused or failed else 0)
 
 
-def _show(access: Access, done: "Progress", *, with_errors: bool) -> None:
+def _show(access: Access, done: "Progress", totals: dict[str, Any], *, with_errors: bool) -> None:
     errors = tickets.SpanSelection.model_validate({"label": ["error"]})
     for span in tickets.stream_spans(access, errors, _SHOWN_ERRORS) if with_errors else ():
         show_span(span)
     outcomes = {"new": done.taken, "ignored as seen or deleted": done.ignored, "skipped": done.skipped}
     outcomes["refused"] = done.refused
     read = ", ".join(f"{number:,} {outcome}" for outcome, number in outcomes.items() if number)
-    totals = tickets.totals(access)
     show_facts(
         [
             ("Read", f"{counted(done.events, 'event')}{': ' if read else ''}{read}"),

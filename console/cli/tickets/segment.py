@@ -19,12 +19,11 @@ from ..output import complain, counted, for_people, progress, report_refusal, wr
 
 @with_read_flags
 def segment(
+    read: dict[str, Any],
     files: Files,
     model: ModelFlag = None,
     device: DeviceFlag = None,
     output: Annotated[Literal["text", "jsonl", "markdown"] | None, FORMAT] = None,
-    *,
-    read: dict[str, Any],
 ) -> None:
     """Show the spans of the tickets in files. Nothing is stored, and no database is needed.
 

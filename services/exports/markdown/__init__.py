@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator, Sequence
 
 from ....schemas.spans import Range, Span
-from ..printable import printable
-from .marks import Kind, Mark, find_marks
+from ..formats import printable
+from .marks import Mark, find_marks
 from .prose import escape, paragraphs
 from .ranges import outside, overlapping, without
 
@@ -61,7 +61,7 @@ def _blocks(text: str, spans: Sequence[Range]) -> Iterator[str]:
     inline: list[Mark] = []
     position = 0
     for mark in find_marks(text, spans):
-        if mark.kind is Kind.BLOCK:
+        if mark.is_block:
             yield from paragraphs(text, position, mark.start, inline)
             yield mark.markdown
             position, inline = mark.end, []

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from enum import Enum, auto
 from typing import NamedTuple
 
 from ....schemas.spans import Range
@@ -15,18 +14,13 @@ _WORD = re.compile(r"\w")
 _REST_OF_LINE = re.compile(r"[^\S\n]*+(?:\n|\Z)")
 
 
-class Kind(Enum):
-    BLOCK = auto()
-    INLINE = auto()
-
-
 class Mark(NamedTuple):
     """A stretch of the text, and the Markdown that replaces it."""
 
     start: int
     end: int
-    kind: Kind
     markdown: str
+    is_block: bool = False
 
 
 def find_marks(text: str, spans: Sequence[Range]) -> list[Mark]:
@@ -45,7 +39,7 @@ def _typed_fences(text: str) -> Iterator[Mark]:
             opening = line
         elif line[1].startswith(opening[1]) and not line[2]:
             code = text[opening.end() + 1 : line.start()].removesuffix("\n")
-            yield Mark(opening.start(), line.end(), Kind.BLOCK, _fenced(code, opening[2]))
+            yield Mark(opening.start(), line.end(), _fenced(code, opening[2]), is_block=True)
             opening = None
 
 
@@ -67,7 +61,7 @@ def _typed_inline_code(text: str, spans: Sequence[Range], fences: Sequence[Mark]
     ]
     wordy = [span for span in spans if any(_WORD.search(text, *rest) for rest in outside(pairs, *span))]
     return [
-        Mark(start, end, Kind.INLINE, text[start:end])
+        Mark(start, end, text[start:end])
         for start, end in pairs
         if overlapping(spans, start, end)
         and not any(first <= start and end <= last for first, last in overlapping(wordy, start, end))
@@ -89,7 +83,7 @@ def _marks_of(text: str, start: int, end: int) -> list[Mark]:
     code = text[start:end]
     if all(map(_URL.fullmatch, code.split())):
         # CommonMark links an address only in angle brackets, and there none of its characters needs an escape.
-        return [Mark(*url.span(), Kind.INLINE, f"<{url[0]}>") for url in _URL.finditer(text, start, end)]
+        return [Mark(*url.span(), f"<{url[0]}>") for url in _URL.finditer(text, start, end)]
     # A `>` before the first of several lines is like those before the others, which are inside the span.
     margin = " \t\xa0>" if "\n>" in code else " \t\xa0"
     line_start = start
@@ -97,12 +91,12 @@ def _marks_of(text: str, start: int, end: int) -> list[Mark]:
         line_start -= 1
     starts_line = line_start == 0 or text[line_start - 1] == "\n"
     if starts_line and ("\n" in code or _REST_OF_LINE.match(text, end)):
-        return [Mark(line_start, end, Kind.BLOCK, _fenced(text[line_start:end]))]
+        return [Mark(line_start, end, _fenced(text[line_start:end]), is_block=True)]
     if "\n" in code:
-        return [Mark(start, end, Kind.BLOCK, _fenced(code))]
+        return [Mark(start, end, _fenced(code), is_block=True)]
     ticks = "`" * (_longest_backticks(code) + 1)
     padding = " " if "`" in (code[0], code[-1]) else ""
-    return [Mark(start, end, Kind.INLINE, f"{ticks}{padding}{code}{padding}{ticks}")]
+    return [Mark(start, end, f"{ticks}{padding}{code}{padding}{ticks}")]
 
 
 def _fenced(code: str, language: str = "") -> str:
