@@ -8,6 +8,12 @@ Range = tuple[int, int]
 """Start and end in Unicode code points, end excluded."""
 
 
+def trimmed(text: str, start: int, end: int) -> Range:
+    """Without white space at its edges. A blank range ends before it starts."""
+    inner = text[start:end]
+    return end - len(inner.lstrip()), start + len(inner.rstrip())
+
+
 class Label(StrEnum):
     """What a span holds. Prose is what lies between spans."""
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from ...intake.logs.detection import is_log
-from ...schemas.spans import Label, Range, Span
+from ...schemas.spans import Label, Range, Span, trimmed
 from ..network.tags import LABELS
 from ..tagger import Found
 from .reports import join_reports
@@ -63,7 +63,7 @@ def join_spans(text: str, windows: Iterable[tuple[Window, list[Found]]], code_bl
                 continue
             crosses_seam = start < window.core_start
             if crosses_seam or end > window.core_end:
-                start, end = _trimmed(text, max(start, window.core_start), min(end, window.core_end))
+                start, end = trimmed(text, max(start, window.core_start), min(end, window.core_end))
             if start >= end:
                 continue
             moved = Found(start, end, span.label, span.confidence, span.is_block)
@@ -75,11 +75,6 @@ def join_spans(text: str, windows: Iterable[tuple[Window, list[Found]]], code_bl
                 moved = typed._replace(start=before.start, end=end, is_block=span.is_block)
             joined.append(moved)
     return [_as_span(text, span) for span in join_reports(text, joined, edges)]
-
-
-def _trimmed(text: str, start: int, end: int) -> Range:
-    inner = text[start:end]
-    return end - len(inner.lstrip()), start + len(inner.rstrip())
 
 
 def _continues(text: str, before: Found, after: Found, edges: list[int], crosses_seam: bool) -> bool:

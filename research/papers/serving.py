@@ -7,8 +7,9 @@ import torch
 from torch import nn
 
 from ...model.devices import batch_chars
+from ...model.network.tags import LABELS
 from ...model.tagger import Found
-from ...schemas.spans import Range
+from ...schemas.spans import Range, trimmed
 from .bio_tags import Chunk
 from .chauhan_gupta.vectors import WordVectors
 
@@ -23,6 +24,8 @@ class Batch:
 
 class PaperModel(nn.Module):
     vectors: WordVectors | None = None
+    labels: Sequence[int] = range(len(LABELS))
+    """The label's number for each kind of chunk."""
 
     @property
     def device(self) -> torch.device:
@@ -32,9 +35,6 @@ class PaperModel(nn.Module):
         """In characters. No text may be blank."""
         raise NotImplementedError
 
-    def label_of(self, kind: int) -> int:
-        return kind
-
     def serve_on(self, device: torch.device) -> int:
         self.eval().requires_grad_(False).to(device)
         return batch_chars(device, has_encoder=False)
@@ -43,18 +43,11 @@ class PaperModel(nn.Module):
         return Batch(texts, code_blocks)
 
     def find(self, batch: Batch) -> list[list[Found]]:
-        found = self.chunks(batch.texts, batch.code_blocks)
+        found = map(trimmed_chunks, batch.texts, self.chunks(batch.texts, batch.code_blocks))
         # As blocks, since the product's threshold for spans inside a sentence is no part of these systems.
-        return [
-            [Found(start, end, self.label_of(kind), chance, True) for start, end, kind, chance in trimmed(text, chunks)]
-            for text, chunks in zip(batch.texts, found, strict=True)
-        ]
+        return [[Found(one.start, one.end, self.labels[one.kind], one.chance, True) for one in own] for own in found]
 
 
-def trimmed(text: str, chunks: Sequence[Chunk]) -> list[Chunk]:
-    """Without white space at their ends."""
-    return [
-        chunk._replace(start=chunk.end - len(inner.lstrip()), end=chunk.start + len(inner.rstrip()))
-        for chunk in chunks
-        if (inner := text[chunk.start : chunk.end]).strip()
-    ]
+def trimmed_chunks(text: str, chunks: Sequence[Chunk]) -> list[Chunk]:
+    narrowed = (Chunk(*trimmed(text, start, end), kind, chance) for start, end, kind, chance in chunks)
+    return [chunk for chunk in narrowed if chunk.start < chunk.end]

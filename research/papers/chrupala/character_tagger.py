@@ -17,7 +17,7 @@ from ....schemas.updates import PartText
 from ..bio_tags import Chunk, bio_tags, decode_chunks, numbered_blocks
 from ..recipes import CharacterRecipe
 from ..runs import Run
-from ..serving import PaperModel, trimmed
+from ..serving import PaperModel, trimmed_chunks
 from .srn import UNITS, SimpleRecurrentNetwork, character_codes
 
 BLOCK, INLINE = range(2)
@@ -50,20 +50,17 @@ def _feature_rows(texts: Sequence[str], active: Sequence[Tensor]) -> list[Tensor
 
 def marked_chunks(part: PartText) -> list[Chunk]:
     chunks = [Chunk(*block, BLOCK) for block in part.code_blocks] + [Chunk(*code, INLINE) for code in part.inline_code]
-    return trimmed(part.text, sorted(chunks))
+    return trimmed_chunks(part.text, sorted(chunks))
 
 
 class CharacterTagger(PaperModel):
     def __init__(self, recipe: CharacterRecipe) -> None:
         super().__init__()
         self.recipe = recipe
+        self.labels = [LABELS.index(Label.CODE)] * 2  # markup does not say what an artifact is
         self.crf = CRF(5, batch_first=True)
         self.weights = nn.Parameter(torch.zeros(int(_FIRST_ROWS[-1]) + 2 * UNITS, self.crf.num_tags))
         self.srn = SimpleRecurrentNetwork() if recipe.srn else None
-
-    def label_of(self, kind: int) -> int:
-        """Markup does not say what an artifact is."""
-        return LABELS.index(Label.CODE)
 
     def forward(self, rows: Tensor) -> Tensor:
         """The rows of each character's features, [..., features], to its scores [..., tags]."""
@@ -115,7 +112,7 @@ def chunk_scores(model: PaperModel, parts: Sequence[PartText]) -> dict[str, dict
     """The paper's measure: a segment is right only with both its edges, white space aside."""
     texts = [part.text for part in parts]
     with torch.inference_mode():
-        found = map(trimmed, texts, model.chunks(texts, [()] * len(texts)))
+        found = map(trimmed_chunks, texts, model.chunks(texts, [()] * len(texts)))
     ours, theirs = (
         {(number, *chunk[:3]) for number, chunks in enumerate(side) for chunk in chunks}
         for side in (found, map(marked_chunks, parts))

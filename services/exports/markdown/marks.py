@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from ....schemas.spans import Range
-from .ranges import outside, overlapping, trimmed
+from ....schemas.spans import Range, trimmed
+from .ranges import outside, overlapping
 
 _URL = re.compile(r"(?:https?|ftp)://[^\s<>`]++", re.IGNORECASE)
 _FENCE_LINE = re.compile(r"^[ \t]*+(`{3,}+|~{3,}+) ?([\w+#.-]{0,20})[ \t]*+$", re.MULTILINE)

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from itertools import accumulate
 from operator import itemgetter
 
-from ....schemas.spans import Range
+from ....schemas.spans import Range, trimmed
 
 
 def overlapping(ranges: Sequence[Range], start: int, end: int) -> Sequence[Range]:
@@ -18,12 +18,6 @@ def outside(ranges: Sequence[Range], start: int, end: int) -> Iterator[Range]:
         if start < first:
             yield start, first
         start = last
-
-
-def trimmed(text: str, start: int, end: int) -> Range:
-    """Without white space at its edges. A blank range ends before it starts."""
-    inner = text[start:end]
-    return end - len(inner.lstrip()), start + len(inner.rstrip())
 
 
 def without(text: str, ranges: Sequence[Range], cuts: Sequence[Range]) -> tuple[str, list[Range]]:
