@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import accumulate
 
-from ...schemas.spans import Label, Span
+from ...schemas.spans import Label, Span, StoredSpan
 from .codes import NO_CODES, ErrorCodes
 from .languages.registry import parse_traces
 from .messages import is_specific, key_message, reports_failure, split_exception
@@ -66,17 +66,18 @@ def fingerprint(text: str) -> Fault:
     return _trace_fault(traces[0]) if traces else _message_fault(key_message(text))
 
 
-def find_faults(spans: Iterable[Span], codes: ErrorCodes = NO_CODES, *, confirmed: bool = False) -> list[Sighting]:
+def find_faults(spans: Iterable[Span], codes: ErrorCodes = NO_CODES) -> list[Sighting]:
     """The distinct faults among the ordered spans of one part, at most `MAX_FAULTS_PER_PART`.
 
     A trace counts under any label and may run over several spans, and the span that ends directly before it belongs
     to it. Any other span gives one fault if it is an error, or a log with a record at the level of error, and says
-    enough to tell it from others. If a person has `confirmed` the spans, every error gives one, without a limit.
+    enough to tell it from others. If a person has corrected the spans, every error gives one, without a limit.
 
     Each of the team's `codes` in an error is a fault, in place of that of the message or trace around it. These come
     first, and have a limit of their own.
     """
     spans = list(spans)
+    confirmed = any(isinstance(span, StoredSpan) and span.corrected for span in spans)
     coded = (
         Sighting(_code_fault(span.text[start:end]), span.start, span.end)
         for span in spans

@@ -26,6 +26,7 @@ class Passage:
 
     text: str
     spans: Sequence[Span] = ()
+    """Their own text gives the fingerprints, so a passage without `text` adds only those."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

@@ -44,6 +44,7 @@ def configure_logging(level: str, role: str) -> None:
     # Never lower: the libraries' own debug lines quote records and passwords.
     logging.basicConfig(handlers=[libraries], level=logging.WARNING, force=True)
     logging.captureWarnings(True)
+    logging.getLogger("ticketseg.model").propagate = not sys.stderr.isatty()  # a person reads its terms as plain text
     logging.getLogger("multiprocessing").handlers = [libraries]  # Celery's pool logs there, and does not propagate
     # The Kafka client reports every attempt to connect, where a role names the outage once.
     logging.getLogger("kafka").setLevel(logging.WARNING if level == "debug" else logging.CRITICAL)

@@ -1,10 +1,8 @@
 """Whole tickets with their parts and spans, as retrieval reads them."""
 
-from collections import defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
-from typing import Any
 
 from sqlalchemy import Connection, case, func, select
 
@@ -13,8 +11,8 @@ from ...schemas.events import DESCRIPTION_PART, SUBJECT_PART
 from ...schemas.spans import Span
 from ...schemas.suggestions import Section
 from ..db import bulk
-from .spans import unpack
-from .tables import part_spans, part_state, ticket_state
+from . import spans
+from .tables import part_state, ticket_state
 
 _part = part_state.c
 # Rises with each revision, and once more when a revision's spans are committed.
@@ -63,17 +61,18 @@ def load(tx: Connection, ticket_refs: Collection[int]) -> list[Thread]:
         .where(bulk.among(tx, ticket_state.c.id, ticket_refs))
     )
     threads: dict[int, Thread] = {}
-    parts: list[tuple[datetime, int, Thread, Section, str]] = []
-    for row in tx.execute(query):
+    rows = sorted(tx.execute(query), key=lambda row: (row.written_at, row.part_ref))
+    stored = spans.load(tx, [row.part_ref for row in rows if row.text])
+    for row in rows:
         thread = threads.setdefault(row.id, Thread(row.id, row.source, row.ticket_id, row.created_at, row.status))
         thread.version += row.version
         if row.part_id == SUBJECT_PART:
             thread.subject = row.text or ""
+            # Only codes and corrections, as the ranking was fitted without the model's spans of subjects.
+            if sure := [span for span in stored.get(row.part_ref, ()) if span.confidence == 1]:
+                thread.sections.setdefault("text", []).append(("", sure))
         elif row.text:
-            parts.append((row.written_at, row.part_ref, thread, row.section, row.text))
-    spans = _spans(tx, [part[1] for part in parts])
-    for _, part_ref, thread, section, text in sorted(parts, key=lambda part: part[:2]):
-        thread.sections.setdefault(section, []).append((text, unpack(text, spans[part_ref])))
+            thread.sections.setdefault(row.section, []).append((row.text, stored[row.part_ref]))
     return list(threads.values())
 
 
@@ -86,12 +85,3 @@ def refs_after(tx: Connection, ticket_ref: int, limit: int) -> Sequence[int]:
     """The next tickets in the order in which they were stored, deleted ones too."""
     ids = ticket_state.c.id
     return tx.scalars(select(ids).where(ids > ticket_ref).order_by(ids).limit(limit)).all()
-
-
-def _spans(tx: Connection, part_refs: Collection[int]) -> dict[int, list[Sequence[Any]]]:
-    query = select(*part_spans.c["part_ref", "start_offset", "end_offset", "label", "confidence", "is_log"])
-    query = query.where(bulk.among(tx, part_spans.c.part_ref, part_refs))
-    spans: dict[int, list[Sequence[Any]]] = defaultdict(list)
-    for part_ref, *span in tx.execute(query.order_by(part_spans.c.part_ref, part_spans.c.start_offset)):
-        spans[part_ref].append(span)
-    return spans

@@ -83,6 +83,19 @@ for model in ("fast", "fast", {str(folder)!r}):
     assert done.stderr.count("non-commercial use only") == 2
 
 
+@pytest.mark.parametrize("terminal", [True, False])
+def test_the_terms_are_a_sentence_on_a_terminal_and_json_in_a_log(terminal):
+    script = f"""
+import logging, sys
+from ticketseg.services.telemetry.log import configure_logging
+sys.stderr.isatty = lambda: {terminal}
+configure_logging("error", "segment")
+logging.getLogger("ticketseg.model").warning("The terms")
+"""
+    [line] = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stderr.splitlines()
+    assert (line if terminal else json.loads(line)["event"]) == "The terms"
+
+
 def test_the_command_with_accurate_writes_nothing_to_standard_error_but_its_terms():
     done = ticketseg("segment", "-", "--model", "accurate", stdin=BODY_WITH_ERROR.encode())
     [line] = done.stderr.splitlines()

@@ -112,8 +112,7 @@ def _find(part: Part, stored: Sequence[StoredSpan], codes: ErrorCodes) -> _Findi
     # Only such a part is routed here, and a rebuild must find what the stream did.
     if any(map(concerns_logs, own)):
         try:
-            faults = find_faults(own, codes, confirmed=part.corrected_at is not None)
-            return _Findings([_row(sighting) for sighting in faults], excerpts.read_logs(own))
+            return _Findings([_row(sighting) for sighting in find_faults(own, codes)], excerpts.read_logs(own))
         except Exception:  # noqa: BLE001 - one text must not hold up the deletions behind it
             log.exception("a part could not be analysed", part_ref=part.part_ref)
     return _Findings([], Counter())

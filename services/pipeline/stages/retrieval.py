@@ -10,6 +10,7 @@ from typing import Any, Self, TypeVar
 
 from sqlalchemy import Connection
 
+from ....analysis.errors.codes import ErrorCodes
 from ....analysis.search import Deletion, Document, Key, NoIndexError, Passage, SearchIndex
 from ....schemas.routed import ticket_name
 from ....storage.search import articles, index_state, suggestion_sets
@@ -96,8 +97,9 @@ class Retrieval(ConsumerStage):
             self.index.write(map(document_of, self._read(threads.load, refs)))
 
     def follow_articles(self, ids: Collection[int]) -> None:
+        codes = self._settings.errors.compiled()
         for some in sliced(sorted(ids), _DOCUMENTS_PER_WRITE):
-            self.index.write(map(_article_document, self._read(articles.load, some)))
+            self.index.write(_article_document(row, codes) for row in self._read(articles.load, some))
 
     def suggest(self, ticket_refs: Collection[int]) -> None:
         """Stores and publishes the suggestions of those tickets that are due for them, which each is only once."""
@@ -152,11 +154,13 @@ def retrieval_among(consumers: Iterable[ConsumerStage]) -> Retrieval:
     return next(stage for stage in consumers if isinstance(stage, Retrieval))
 
 
-def _article_document(row: Mapping[Any, Any]) -> Document | Deletion:
+def _article_document(row: Mapping[Any, Any], codes: ErrorCodes) -> Document | Deletion:
+    """Codes are marked here, as a title has no stored spans and a body's may be older than the patterns."""
     key = Key(row["source"], row["article_id"], "article")
     if row["text"] is None:
         return Deletion(key, row["version"])
-    body = Passage(row["text"], unpack(row["text"], row["spans"]))
+    title, text = row["title"], row["text"]
+    passages = [Passage("", codes.mark(title, ())), Passage(text, codes.mark(text, unpack(text, row["spans"])))]
     if row["internal"]:
-        return Document(key=key, version=row["version"], notes=[Passage(row["title"]), body])
-    return Document(key=key, version=row["version"], subject=row["title"], text=[body])
+        return Document(key=key, version=row["version"], notes=[Passage(title), *passages])
+    return Document(key=key, version=row["version"], subject=title, text=passages)

@@ -54,14 +54,18 @@ def test_a_wrong_pattern_stops_the_start(monkeypatch, value, reason):
 def test_resegment_gives_stored_tickets_new_codes_and_takes_them_back(tmp_path):
     pipeline = OneProcess(tmp_path)
     pipeline.feed(TICKETS)
+    articles = '{"id": "title", "title": "PAY-1001", "body": "Restart."}\n{"id": "body", "body": "Hi.\\nSee PAY-1001."}'
+    (tmp_path / "articles.jsonl").write_text(articles)
+    pipeline.command("articles", "import", "articles.jsonl")
     before = groups(pipeline)
     assert before != GROUPS
     (tmp_path / "ticketseg.toml").write_text("[errors]\ncodes = ['PAY-\\d{4}']")
     assert pipeline.command("resegment").rows[0]["segmented"] == 5
     assert groups(pipeline) == GROUPS
-    similar = pipeline.command("similar", "Error: payment failed with PAY-2002")
-    same = {row["ticket_id"]: row["reason"].startswith("same error") for row in similar.rows[0]["results"]}
-    assert (same["other"], same["message"]) == (True, False)
+    pipeline.command("reindex")
+    results = pipeline.command("similar", "Error: payment failed with PAY-1001").rows[0]["results"]
+    same = {row["ticket_id"] for row in results if row["reason"].startswith("same error")}
+    assert same == GROUPS["PAY-1001"] | {"title", "body"}
     assert pipeline.command("resegment").rows[0]["queued"] == 0
     (tmp_path / "ticketseg.toml").unlink()
     pipeline.command("resegment")

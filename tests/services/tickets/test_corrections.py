@@ -7,7 +7,7 @@ import pytest
 
 from support.corrections import correct, drop_correction, read_part
 from support.pipeline import context_of, update
-from support.retrieval import Desk
+from support.retrieval import Desk, ticket
 from ticketseg.intake.options import ReadOptions
 from ticketseg.schemas.updates import PartText
 from ticketseg.services.pipeline.resegmenting import preview, queue_outdated
@@ -206,6 +206,20 @@ def test_retrieval_follows_a_correction_and_a_correction_raises_no_alert(stages_
     drop_correction(desk)
     assert "same error" not in reason()
     assert desk.events("alerts") == []
+
+
+@pytest.mark.parametrize("part_id", ["subject", "description"])
+@pytest.mark.parametrize("words", ["4711", "The till cannot open its drawer"])
+def test_tickets_that_corrections_put_in_one_group_have_the_same_error_in_search(stages_with, tmp_path, part_id, words):
+    stages = stages_with(index_path=tmp_path / "index")
+    desk = Desk(stages.database, stages.settings)
+    desk.run(*(ticket(number, words, words) for number in (1, 2)))
+    for ticket_id in "12":
+        correct(desk, (0, len(words), "error"), ticket_id=ticket_id, part_id=part_id)
+    desk.run()
+    with desk.searcher() as searcher:
+        [[found]] = searcher.similar_to_tickets([("default", "2")])
+    assert found.reason.startswith("same error")
 
 
 def test_of_two_people_who_read_the_same_version_only_one_saves(stages):
