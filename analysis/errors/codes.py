@@ -40,6 +40,11 @@ class ErrorCodes:
                 found += _trimmed(text, first, chars_read)
         return found
 
+    def in_span(self, text: str) -> list[str]:
+        """The codes themselves. A span has lost the white space around it, which a pattern may ask for."""
+        text = text if self.find(text) else f" {text} "
+        return [text[start:end] for start, end in self.find(text)]
+
     def mark(self, text: str, spans: Sequence[Span]) -> list[Span]:
         """The ordered spans of the text, with every code in an error.
 

@@ -79,10 +79,10 @@ def find_faults(spans: Iterable[Span], codes: ErrorCodes = NO_CODES) -> list[Sig
     spans = list(spans)
     confirmed = any(isinstance(span, StoredSpan) and span.corrected for span in spans)
     coded = (
-        Sighting(_code_fault(span.text[start:end]), span.start, span.end)
+        Sighting(_code_fault(code), span.start, span.end)
         for span in spans
         if span.label == Label.ERROR
-        for start, end in codes.find(span.text)
+        for code in codes.in_span(span.text)
     )
     others = (
         sighting
@@ -116,7 +116,7 @@ def _sightings(block: list[Span], codes: ErrorCodes, confirmed: bool) -> Iterato
     texts = [undo_pasting(span.text) for span in block]
     starts = list(accumulate((len(text) + 1 for text in texts), initial=0))
     joined = "\n".join(texts)
-    coded = {index for index, span in enumerate(block) if span.label == Label.ERROR and codes.find(span.text)}
+    coded = {index for index, span in enumerate(block) if span.label == Label.ERROR and codes.in_span(span.text)}
     claimed = set(coded)
     for trace in parse_traces(joined):
         first, last = bisect_right(starts, trace.start) - 1, bisect_right(starts, trace.end - 1) - 1
@@ -124,7 +124,7 @@ def _sightings(block: list[Span], codes: ErrorCodes, confirmed: bool) -> Iterato
         if first and opens_span and _introduces_trace(block[first - 1], texts[first - 1]):
             first -= 1
         claimed.update(range(first, last + 1))
-        if coded.isdisjoint(range(first, last + 1)) or not codes.find(joined[trace.start : trace.end]):
+        if coded.isdisjoint(range(first, last + 1)) or not codes.in_span(joined[trace.start : trace.end]):
             yield Sighting(_trace_fault(trace), block[first].start, block[last].end)
     for index, (span, text) in enumerate(zip(block, texts, strict=True)):
         if index not in claimed and (span.label == Label.ERROR or (span.is_log and reports_failure(text))):

@@ -135,3 +135,10 @@ def test_a_code_after_the_limit_of_other_errors_still_counts():
     lines = [f"Cannot open the {'very ' * number}large door" for number in range(MAX_FAULTS_PER_PART + 5)]
     found = groups("\n".join([*lines, "PAY-1001"]), *((line, "error") for line in lines))
     assert (found[:1], len(found)) == (groups("PAY-1001"), 1 + MAX_FAULTS_PER_PART)
+
+
+@pytest.mark.parametrize("pattern", [r"E\d+\s", r"\sE\d+", r" E\d+ ", r"(?:^|\s)E\d+(?:\s|$)"])
+def test_a_code_gets_its_group_where_the_pattern_asks_for_white_space_around_it(pattern):
+    codes = ErrorCodes([pattern])
+    sightings = find_faults(codes.mark("We get E12 and later E34 all day", []), codes)
+    assert [one.fault.title for one in sightings] == ["E12", "E34"]
