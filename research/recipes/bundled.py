@@ -19,6 +19,7 @@ from ticketseg.model.catalog import locate
 from ticketseg.model.folders import load_tagger, save_tagger
 from ticketseg.model.network.encoder import Encoder, EncoderConfig
 from ticketseg.model.network.network import Network, NetworkConfig
+from ticketseg.model.network.phrases import PHRASE_SCORES
 from ticketseg.model.segmenter import Segmenter
 from ticketseg.model.tagger import Tagger
 from ticketseg.model.text.vocabulary import Vocabulary
@@ -39,6 +40,7 @@ from .data import (
     model_labelled,
     paper_examples,
     plain_prose,
+    plain_titles,
     unlabelled,
     with_forms_as_prose,
 )
@@ -52,6 +54,7 @@ COMMERCIAL = "CC BY-SA 4.0 (commercial use allowed)"
 _OPEN = NetworkConfig(
     token_dilations=(1, 3, 9), line_distances=(1, 3, 9), clause_distances=(1, 2), phrases=True, unglues=True
 )
+_ERROR_START = -PHRASE_SCORES  # the first of the phrases' scores, which end the token head
 
 
 @dataclass(frozen=True, slots=True)
@@ -77,6 +80,7 @@ def build_open(folders: Folders) -> None:
     schedule = Schedule(steps=3500, texts_per_step=24)
     _fit(tagger, data.sources.values(), schedule, folders.work / "open.safetensors", data.frames)
     calibrate(tagger, data.held_out)
+    stages = [deepcopy(tagger)]
 
     texts = unlabelled(folders.data, FREE_CORPORA)
     blocks = taught_blocks(Segmenter(deepcopy(tagger), "", tagger.device), texts, 16_000)
@@ -84,6 +88,14 @@ def build_open(folders: Folders) -> None:
     taught = Source(blocks, 0.13, whole=0.1, flattened=0.04), Source(phrases, 0.08, augmented=0.2)
     schedule = Schedule(steps=6500, texts_per_step=24, learning_rate=2.5e-3, seed=3)
     _fit(tagger, [*data.sources.values(), *taught], schedule, folders.work / "open-taught.safetensors", data.frames)
+    stages.append(deepcopy(tagger))
+    # Last, gently, and without the blocks that it labelled itself.
+    schedule = Schedule(steps=2400, texts_per_step=24, learning_rate=1.2e-3, seed=5)
+    _fit(tagger, [*data.sources.values(), taught[1]], schedule, folders.work / "open-last.safetensors", data.frames)
+    _move_towards(tagger, stages[1], 1 / 2)
+    _move_towards(tagger, stages[0], 1 / 3)
+    # Errors are far more common in the training text than in tickets.
+    tagger.networks[0].token_head.get_parameter("bias").data[_ERROR_START] -= 1.5
     calibrate(tagger, data.held_out)
     save_tagger(tagger, folders.out, name="open", terms=COMMERCIAL)
 
@@ -92,7 +104,7 @@ def open_data(data: Path) -> OpenData:
     labelled, held_out = hold_out(model_labelled(data, FREE_CORPORA), 20)
     customers, customers_held_out = hold_out(invented_for_customers(), 10)
     technical, plain = invented(), plain_prose(unlabelled(data, FREE_CORPORA))
-    lenders = labelled + technical + plain, customers
+    lenders = labelled + technical + plain + plain_titles(data, FREE_CORPORA), customers
     sources = {
         "labelled": Source(labelled, 0.33, whole=0.15, flattened=0.06),
         "technical": Source(technical, 0.17, flattened=0.1),
@@ -101,7 +113,7 @@ def open_data(data: Path) -> OpenData:
         "lay": Source(lay_tickets(*lenders, 70_000), 0.36, augmented=0.2, flattened=0.3),
         "plain": Source(plain, 0.04, augmented=0.2),
         "reports": Source(reports(*lenders, 1500), 0.012, augmented=0.2, whole=1),
-        "forms": Source(forms(*lenders, 8000), 0.06, augmented=0.3),
+        "forms": Source(forms(*lenders, 12_000), 0.13, augmented=0.3),
     }
     return OpenData(sources, mail_frames() * 5 + frames(*lenders, 3000), held_out + customers_held_out)
 
@@ -124,6 +136,13 @@ def _phrase_teacher(student: Tagger, data: OpenData, work: Path) -> Segmenter:
     return Segmenter(both, "", both.device)
 
 
+@torch.no_grad()
+def _move_towards(tagger: Tagger, earlier: Tagger, share: float) -> None:
+    """Between two stages of one run, the weights keep what either has learnt, and less of what it learnt by heart."""
+    for own, other in zip(tagger.networks[0].parameters(), earlier.networks[0].parameters(), strict=True):
+        own.lerp_(other, share)
+
+
 def _short(examples: Iterable[Example]) -> list[Example]:
     return [example for example in examples if len(example.text) < 450]
 
@@ -137,7 +156,7 @@ def build_fast(folders: Folders) -> None:
         Source(paper, 0.6, augmented=0.3, whole=0.1),
         Source(others, 0.2, whole=0.1),
     ]
-    schedule = Schedule(steps=2400, texts_per_step=24, learning_rate=1.5e-3, seed=4)
+    schedule = Schedule(steps=2000, texts_per_step=24, learning_rate=1.5e-3, seed=4)
     _fit(tagger, sources, schedule, folders.work / "fast.safetensors", data.frames)
     calibrate(tagger, paper_held_out + data.held_out)
     save_tagger(tagger, folders.out, name="fast", terms=NON_COMMERCIAL)

@@ -5,12 +5,14 @@ converters, which also rewrite lists, links and emphasis, are not used.
 """
 
 import gzip
+import html
 import json
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from html.parser import HTMLParser
 from pathlib import Path
+from typing import Any
 
 from ticketseg.schemas.spans import Range
 
@@ -29,15 +31,21 @@ class MarkedText:
 
 def read_corpus(data: Path, name: str) -> Iterator[MarkedText]:
     """The texts in the folder `name` of `data`: each ticket's body, and its answers where it has some."""
+    for record in _records(data, name):
+        key = f"{name}/{record.get('id') or record['url'].removeprefix('https://')}"
+        yield _without_markup(key, record["body"], record["format"])
+        for number, answer in enumerate(record.get("answers", ()), 1):
+            yield _without_markup(f"{key}/{number}", answer["body"], record["format"])
+
+
+def read_titles(data: Path, name: str) -> list[str]:
+    return [html.unescape(record["title"]).strip() for record in _records(data, name) if record.get("title")]
+
+
+def _records(data: Path, name: str) -> Iterator[dict[str, Any]]:
     for path in sorted((data / name).glob("*.jsonl.gz")):
         with gzip.open(path, "rt", encoding="utf-8") as lines:
-            for record in map(json.loads, lines):
-                if not record.get("body"):
-                    continue
-                key = f"{name}/{record.get('id') or record['url'].removeprefix('https://')}"
-                yield _without_markup(key, record["body"], record["format"])
-                for number, answer in enumerate(record.get("answers", ()), 1):
-                    yield _without_markup(f"{key}/{number}", answer["body"], record["format"])
+            yield from (record for record in map(json.loads, lines) if record.get("body"))
 
 
 def _without_markup(key: str, body: str, body_format: str) -> MarkedText:

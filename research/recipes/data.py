@@ -12,17 +12,20 @@ from ticketseg.model.training.datasets import read_examples
 from ticketseg.model.training.examples import Example, Labelled
 from ticketseg.schemas.spans import Label
 
-from .corpora import MarkedText, read_corpus
+from .corpora import MarkedText, read_corpus, read_titles
 
 FREE_CORPORA = ("stackoverflow", "askubuntu-posts", "jira-titanium")
 """Those with a stated licence that allows commercial use."""
 UNLICENSED_CORPORA = ("github-issues", "jira-apache", "redash-forum")
 ALL_CORPORA = (*FREE_CORPORA, *UNLICENSED_CORPORA)
+TITLE = "title"
+"""The id of each of `plain_titles`."""
 
 _HERE = Path(__file__).parent
 _FRAMES = _HERE / "invented" / "mail-frames.txt"
 _FORM_LINE = re.compile(r" *(?:[-*+] |\*\*|#+ |[^:|]{28,}:)")
 _PLAIN_WORDS = re.compile(r"(?:\(?(?:[A-Z]?[a-z'’-]++|[A-Z]++|iOS|iP[a-z]++|[\d.]++)[,.?!)]*+(?: ++|$))++")
+_NOT_PLAIN = re.compile(r"Error|Exception|[\"`/\\=_{<(]")
 _SPEAKER = re.compile(r"\b(?:I|i|[Mm]y|[Ww]e|[Oo]ur|[Ww]hen|[Aa]fter|but)\b")
 _MAY_RETELL = re.compile(r"(?i)\b(?:error|message|warning|exception|say(?:s|ing)|said|complain)|[\"“]\w+ \w")
 _LABEL_OF_LETTER = {label[0]: label for label in Label}
@@ -77,6 +80,12 @@ def plain_prose(texts: Iterable[MarkedText]) -> list[Example]:
         for example in paragraphs(texts)
         if _PLAIN_WORDS.fullmatch(example.text) and _SPEAKER.search(example.text) and not may_retell(example.text)
     ]
+
+
+def plain_titles(data: Path, names: Iterable[str]) -> list[Example]:
+    """Terse complaints in people's own words, which look more like error messages than any other prose does."""
+    titles = [title for name in names for title in read_titles(data, name)]
+    return [Example(TITLE, title, ()) for title in titles if not may_retell(title) and not _NOT_PLAIN.search(title)]
 
 
 def may_retell(text: str) -> bool:

@@ -63,12 +63,7 @@ def test_a_traceback_is_one_error(segmenter):
         ("I changed {}, but that made no difference.", "path_url", "/etc/nginx/nginx.conf"),
         ('When I save, it says "{}" and closes.', "error", "Error 1045: Access denied for user"),
         ("配置文件在{}里面，但是没有生效。", "path_url", "/opt/app/conf/server.xml"),
-        pytest.param(
-            "起動すると{}と表示されます。",
-            "error",
-            "ModuleNotFoundError: No module named 'yaml'",
-            marks=pytest.mark.xfail(reason="the default model runs on to the end of a Japanese sentence", strict=False),
-        ),
+        ("起動すると{}と表示されます。", "error", "ModuleNotFoundError: No module named 'yaml'"),
     ],
 )
 def test_a_span_inside_a_sentence_is_found(segmenter, sentence, label, inner):

@@ -10,7 +10,7 @@ from ticketseg.model.training.augment import BODY_MARK
 from ticketseg.model.training.examples import Example
 from ticketseg.schemas.spans import Label
 
-from ..data import from_marks, with_marks
+from ..data import TITLE, from_marks, with_marks
 from .grammar import Grammar, Rules, read_rules
 
 LANGUAGES = {"en": 30, "de": 2, "fr": 2, "es": 2, "it": 1, "pt": 1, "nl": 1, "pl": 1, "ru": 1, "ja": 1, "zh": 1}
@@ -93,6 +93,7 @@ def _lent_by(labelled: Sequence[Example]) -> dict[str, list[str]]:
         "labelled command": [t for t in _texts(labelled, Label.CODE) if re.fullmatch(r"[a-z]+ [-/\w .]{3,50}", t)],
         "labelled ticket": [with_marks(example) for example in labelled if example.spans and len(example.text) < 500],
         "labelled prose": _prose(labelled),
+        "real title": [example.text for example in labelled if example.id == TITLE] or _prose(labelled),
     }
 
 
