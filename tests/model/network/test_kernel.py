@@ -174,7 +174,7 @@ def test_a_model_is_served_in_integers_only_in_place_of_single_precision(monkeyp
     tagger = load_tagger(locate("open"))
     tagger.serve_on(torch.device("cpu"))
     with_torch = [layer for layer in tagger.modules() if isinstance(layer, TokenConvolutions | NeighbourMix)]
-    assert len(with_torch) == (0 if dtype == torch.float32 else 5)
+    assert len(with_torch) == (0 if dtype == torch.float32 else 7)
 
 
 def segment_after(obstacle):
