@@ -158,6 +158,7 @@ def build_fast(folders: Folders) -> None:
     ]
     schedule = Schedule(steps=2000, texts_per_step=24, learning_rate=1.5e-3, seed=4)
     _fit(tagger, sources, schedule, folders.work / "fast.safetensors", data.frames)
+    _move_towards(tagger, load_tagger(locate("open")), 0.3)
     calibrate(tagger, paper_held_out + data.held_out)
     save_tagger(tagger, folders.out, name="fast", terms=NON_COMMERCIAL)
 
