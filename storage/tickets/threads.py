@@ -3,6 +3,7 @@
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
+from typing import Any
 
 from sqlalchemy import Connection, case, func, select
 
@@ -61,7 +62,8 @@ def load(tx: Connection, ticket_refs: Collection[int]) -> list[Thread]:
         .where(bulk.among(tx, ticket_state.c.id, ticket_refs))
     )
     threads: dict[int, Thread] = {}
-    rows = sorted(tx.execute(query), key=lambda row: (row.written_at, row.part_ref))
+    rows: list[Any] = [*tx.execute(query)]
+    rows.sort(key=lambda row: (row.written_at, row.part_ref))
     stored = spans.load(tx, [row.part_ref for row in rows if row.text])
     for row in rows:
         thread = threads.setdefault(row.id, Thread(row.id, row.source, row.ticket_id, row.created_at, row.status))
