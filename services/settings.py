@@ -44,6 +44,9 @@ def _one_or_list(value: Any) -> Any:
     if not isinstance(value, str):
         return value
     if not re.match(r"""\s*\[\s*(["']|\]\s*$)""", value):
+        # Other lists are split at commas, so these would be meant as several patterns, and would match nothing.
+        if value.startswith(("'", '"')) or "," in re.sub(r"\\.|\[[^]]*\]|\{[^}]*\}", "", value):
+            raise ValueError("this may be one pattern or several: write a list, such as ['PAY-\\d+', 'ORD-\\d+']")
         return [value]
     try:
         return tomllib.loads(f"list = {value}")["list"]

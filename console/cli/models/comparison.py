@@ -26,7 +26,10 @@ def show_comparison(outcome: Outcome, out: Path, *, as_text: bool) -> None:
         complain(advice)
         return
     print(printable(f"Old: {outcome.old_model}\nNew: {outcome.new_model}, in {out}"))
-    for title, both in (("Held-out corrections", outcome.held_out), ("Other labelled tickets", outcome.general)):
+    for title, both in (
+        ("Held-out corrections", outcome.held_out),
+        ("Tickets of the bundled training data", outcome.general),
+    ):
         if both:
             print(f"\n{title + ', ' + counted(both.tickets, 'ticket'):<40}{'Old':>7}{'New':>7}")
             print(f"{'  Soft F1':<40}{both.old.soft_f1:7.1f}{both.new.soft_f1:7.1f}")

@@ -44,7 +44,16 @@ def test_the_variable_holds_one_pattern_or_a_list_and_wins_over_the_file(monkeyp
     assert load_settings().errors.codes == patterns
 
 
-@pytest.mark.parametrize(("value", "reason"), [(r'["PAY-\d"]', "single quotes"), (r"\d*", "empty"), ("(?=x)", "RE2")])
+@pytest.mark.parametrize(
+    ("value", "reason"),
+    [
+        (r'["PAY-\d"]', "single quotes"),
+        (r"\d*", "empty"),
+        ("(?=x)", "RE2"),
+        (r"A-\d{2,4},B-\d", "or several"),
+        (r"'A-\d'", "or several"),
+    ],
+)
 def test_a_wrong_pattern_stops_the_start(monkeypatch, value, reason):
     monkeypatch.setenv(VARIABLE, value)
     with pytest.raises(SettingError, match=f"errors.codes: .*{reason}"):
