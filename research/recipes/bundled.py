@@ -39,6 +39,7 @@ from .data import (
     mails,
     model_labelled,
     paper_examples,
+    plain_answers,
     plain_prose,
     plain_titles,
     unlabelled,
@@ -96,6 +97,7 @@ def build_open(folders: Folders) -> None:
     _move_towards(tagger, stages[0], 1 / 3)
     # Errors are far more common in the training text than in tickets.
     tagger.networks[0].token_head.get_parameter("bias").data[_ERROR_START] -= 1.5
+    _teach_short_prose(tagger, data.sources.values(), data, folders, "open")
     calibrate(tagger, data.held_out)
     save_tagger(tagger, folders.out, name="open", terms=COMMERCIAL)
 
@@ -136,6 +138,15 @@ def _phrase_teacher(student: Tagger, data: OpenData, work: Path) -> Segmenter:
     return Segmenter(both, "", both.device)
 
 
+def _teach_short_prose(tagger: Tagger, sources: Iterable[Source], data: OpenData, folders: Folders, name: str) -> None:
+    """A subject or a short answer stands alone, as a pasted message may, and must not open a group of errors."""
+    titles, answers = plain_titles(folders.data, FREE_CORPORA), plain_answers(folders.data)
+    before, mixed = deepcopy(tagger), [*sources, Source(titles, 0.4, augmented=0), Source(answers, 0.2, augmented=0)]
+    schedule = Schedule(steps=400, texts_per_step=32, learning_rate=6e-4, seed=6)
+    _fit(tagger, mixed, schedule, folders.work / f"{name}-short.safetensors", data.frames)
+    _move_towards(tagger, before, 0.3)
+
+
 @torch.no_grad()
 def _move_towards(tagger: Tagger, earlier: Tagger, share: float) -> None:
     """Between two stages of one run, the weights keep what either has learnt, and less of what it learnt by heart."""
@@ -159,6 +170,7 @@ def build_fast(folders: Folders) -> None:
     schedule = Schedule(steps=2000, texts_per_step=24, learning_rate=1.5e-3, seed=4)
     _fit(tagger, sources, schedule, folders.work / "fast.safetensors", data.frames)
     _move_towards(tagger, load_tagger(locate("open")), 0.3)
+    _teach_short_prose(tagger, sources, data, folders, "fast")
     calibrate(tagger, paper_held_out + data.held_out)
     save_tagger(tagger, folders.out, name="fast", terms=NON_COMMERCIAL)
 

@@ -82,6 +82,12 @@ def plain_prose(texts: Iterable[MarkedText]) -> list[Example]:
     ]
 
 
+def plain_answers(data: Path) -> list[Example]:
+    """Advice as an agent gives it, which sounds like a program's."""
+    answers = (marked for marked in unlabelled(data, ["stackoverflow"]) if marked.id.count("/") == 2)
+    return [each for each in paragraphs(answers) if _PLAIN_WORDS.fullmatch(each.text) and not may_retell(each.text)]
+
+
 def plain_titles(data: Path, names: Iterable[str]) -> list[Example]:
     """Terse complaints in people's own words, which look more like error messages than any other prose does."""
     titles = [title for name in names for title in read_titles(data, name)]

@@ -217,3 +217,14 @@ def test_a_missing_device_is_named(device):
 def test_a_gpu_finds_the_spans_that_the_cpu_finds(name):
     on_gpu, on_cpu = (ranges(Segmenter.load(name, device).segment(TEXTS)) for device in ("cuda", "cpu"))
     assert sum(ours == theirs for ours, theirs in zip(on_gpu, on_cpu, strict=True)) >= 0.99 * len(TEXTS)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Invoice list has no totals",
+        "Exports are kept for a week. Set a longer time in the settings, or download the file at once.",
+    ],
+)
+def test_a_subject_or_an_agents_advice_is_not_an_error(segmenter, text):
+    assert found(segmenter, text) == []

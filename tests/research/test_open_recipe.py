@@ -46,7 +46,8 @@ def folders(tmp_path, monkeypatch):
     (tmp_path / "model-labelled").mkdir()
     for name in FREE | OTHERS:
         (tmp_path / "data" / name).mkdir(parents=True)
-        rows = [{"id": n + 1, "body": TEXTS[n % 2], "format": "markdown"} for n in range(3)]
+        shared = {"title": "The window is empty", "answers": [{"body": TEXTS[0]}], "format": "markdown"}
+        rows = [{"id": n + 1, "body": TEXTS[n % 2], **shared} for n in range(3)]
         (tmp_path / "data" / name / "texts.jsonl.gz").write_bytes(
             gzip.compress("\n".join(map(json.dumps, rows)).encode())
         )
