@@ -55,6 +55,7 @@ COMMERCIAL = "CC BY-SA 4.0 (commercial use allowed)"
 _OPEN = NetworkConfig(
     token_dilations=(1, 3, 9), line_distances=(1, 3, 9), clause_distances=(1, 2), phrases=True, unglues=True
 )
+_REFITTED_PIECES = 3000  # keeps `accurate` under 25 MB
 _ERROR_START = -PHRASE_SCORES  # the first of the phrases' scores, which end the token head
 
 
@@ -202,8 +203,8 @@ def build_accurate(folders: Folders) -> None:
 def with_words_of(model: Tagger, other: Tagger) -> Network:
     """The last network of `other`, refitted to read the tokens and word vectors of `model`, as members must."""
     old, vectors = other.networks[-1], model.networks[0].vectors
-    new = Network(replace(old.config, unglues=model.networks[0].config.unglues), vectors)
-    new.load_state_dict(old.state_dict() | {"from_vectors.weight": new.from_vectors.weight})
+    new = Network(replace(old.config, unglues=model.networks[0].config.unglues, tuned_pieces=_REFITTED_PIECES), vectors)
+    new.load_state_dict(old.state_dict() | {"from_vectors.weight": new.from_vectors.weight, "pieces": new.pieces})
     _, rows, old_rows = map(
         torch.as_tensor, np.intersect1d(model.vocabulary.hashes, other.vocabulary.hashes, return_indices=True)
     )
@@ -214,7 +215,7 @@ def with_words_of(model: Tagger, other: Tagger) -> Network:
     wanted += 4 * old.vectors[old_rows] @ old.from_vectors.weight.T
     new.from_vectors.weight.copy_((torch.linalg.pinv(4 * vectors[rows], rtol=1e-3) @ wanted).T)
     missing = wanted - 4 * vectors[rows] @ new.from_vectors.weight.T
-    new.pieces[rows[rows < count]] += missing[rows < count]
+    new.pieces[rows[rows < _REFITTED_PIECES]] += missing[rows < _REFITTED_PIECES]
     return new
 
 
