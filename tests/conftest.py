@@ -1,8 +1,11 @@
 """Fixtures for every test."""
 
+import logging
 import os
+import sys
 
 import pytest
+import structlog
 
 from support.servers import common_servers
 
@@ -21,6 +24,21 @@ def pytest_collection_modifyitems(items):
     for item in items:
         if _SERVER_FIXTURES.intersection(getattr(item, "fixturenames", ())):
             item.add_marker(pytest.mark.servers)
+
+
+@pytest.fixture(autouse=True, scope="session")
+def _log_to_the_present_stderr():
+    """A command that a test calls in this process would go on logging to that call's stream, which is closed."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(structlog, "WriteLoggerFactory", lambda _stream: lambda: structlog.WriteLogger(sys.stderr))
+        patch.setattr(logging, "basicConfig", lambda **_: None)
+        yield
+
+
+@pytest.fixture(autouse=True)
+def _default_log_level():
+    yield
+    structlog.reset_defaults()
 
 
 @pytest.fixture(scope="session")

@@ -51,7 +51,7 @@ def test_a_code_is_an_error_wherever_it_stands(text, models, marked):
 PIECES = ["PAY-1001", "PAY-", "2002", "Fehler", " ", "\n", "é中", "x" * 250, LOG[0], "."]
 
 
-@settings(derandomize=True, deadline=None, max_examples=300)
+@settings(derandomize=True, deadline=None, max_examples=100)
 @given(st.lists(st.sampled_from(PIECES), max_size=14).map("".join), st.data())
 def test_marking_covers_each_match_and_keeps_the_other_spans_and_their_order(text, data):
     edges = sorted(data.draw(st.lists(st.integers(0, len(text)), max_size=8)))

@@ -59,12 +59,6 @@ def test_of_parts_without_markup_only_a_little_plain_prose_is_taken(segmenter):
     assert [(example.text[:5], len(example.spans)) for example in examples] == [("Pleas", 1)] * 8 + [("Thank", 0)]
 
 
-@pytest.fixture(autouse=True)
-def logging_left_alone(monkeypatch):
-    """The command runs in this process, which saves starting torch for each case."""
-    monkeypatch.setattr("ticketseg.console.cli.models.train.configure_logging", lambda *_: None)
-
-
 def train(folder, events, *flags):
     export = write_events(folder / "export.jsonl", events)
     return CliRunner().invoke(app, ["train", str(export), "--out", str(folder / "model"), *flags])

@@ -45,7 +45,6 @@ def folder(tmp_path_factory):
     (folder / "site-packages" / "tool.py").write_text("import os\nprint(os.getcwd())\n")
     (folder / "tool.conf").write_text("[main]\nport = 80\n")
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("ticketseg.console.cli.models.train.configure_logging", lambda *_: None)
         patch.setattr(domains, "_SYSTEM_FOLDERS", [str(folder)])
         patch.setattr(domains, "_package_folders", lambda: [str(folder / "site-packages")])
         patch.chdir(folder)

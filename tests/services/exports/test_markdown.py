@@ -119,7 +119,6 @@ def test_no_character_is_lost_and_the_code_is_the_spans():
 
 def test_one_text_stands_alone_and_several_have_headings(tmp_path, monkeypatch):
     monkeypatch.setattr("ticketseg.model.Segmenter.load", lambda *_: LineModel())
-    monkeypatch.setattr("ticketseg.services.telemetry.log.configure_logging", lambda *_: None)
 
     def markdown(path):
         return CliRunner().invoke(app, ["segment", str(path), "--format", "markdown"]).stdout

@@ -31,8 +31,6 @@ TICKETS = [
 def command(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr("ticketseg.services.pipeline.stages.segment.load_model", lambda settings: LineModel())
-    for configure in ("structlog.configure", "logging.basicConfig"):  # or they would keep the runner's streams
-        monkeypatch.setattr(configure, lambda **options: None)
     monkeypatch.setattr("signal.signal", lambda number, handler: None)
 
     def call(*arguments, stdin=None):

@@ -71,7 +71,6 @@ def order(number):
 
 @pytest.fixture
 def desk(request, tmp_path, monkeypatch):
-    monkeypatch.setattr("ticketseg.console.cli.models.train.configure_logging", lambda *_: None)
     with new_desk("sqlite", request, tmp_path) as desk:
         monkeypatch.setenv("TICKETSEG_DATABASE_URL", desk.state.settings.database_url.get_secret_value())
         yield desk

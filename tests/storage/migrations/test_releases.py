@@ -5,7 +5,6 @@ erased ticket. `shown.json` is what the release's own commands then showed.
 """
 
 import json
-import logging
 import tarfile
 from datetime import UTC, datetime
 from pathlib import Path
@@ -13,7 +12,6 @@ from types import SimpleNamespace
 
 import psycopg
 import pytest
-import structlog
 from typer.testing import CliRunner
 
 from support.formats import contents, empty
@@ -31,17 +29,6 @@ pytestmark = pytest.mark.filterwarnings("ignore:Skipped unsupported reflection")
 def command(*arguments):
     done = CliRunner().invoke(app, list(map(str, arguments)), catch_exceptions=False)
     return [json.loads(line) for line in done.stdout.splitlines()]
-
-
-@pytest.fixture(autouse=True)
-def logging_as_before(monkeypatch):
-    """`run` sends this process's logs to the runner's standard error, which is closed afterwards."""
-    for logger in (logging.root, logging.getLogger("multiprocessing")):
-        monkeypatch.setattr(logger, "handlers", [])
-    before = dict(structlog.get_config())
-    yield
-    structlog.configure(**before)
-    logging.captureWarnings(False)
 
 
 @pytest.fixture(params=sorted(path.name.partition(".")[0] for path in RELEASES.glob("*.tar.xz")))
