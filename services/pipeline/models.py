@@ -1,16 +1,19 @@
 """The model as the settings make it: a `Segmenter`, with the team's own error codes marked in what it finds."""
 
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 from ...analysis.errors.codes import ErrorCodes
 from ...model.catalog import describe
 from ...schemas.spans import Range, Span
 from ..settings import Settings
-from .inference import Model
+
+if TYPE_CHECKING:  # it brings the logging libraries, which `status` does not need
+    from .inference import Model
 
 
 class WithErrorCodes:
-    def __init__(self, model: Model, codes: ErrorCodes) -> None:
+    def __init__(self, model: "Model", codes: ErrorCodes) -> None:
         self._model, self._codes = model, codes
         self.version = model.version + codes.version
 
