@@ -10,8 +10,8 @@ from .opensearch import OpenSearch
 from .postgres import Postgres
 from .programs import MissingError, ServiceError, locked, say
 from .redis import Redis
+from .sandbox import STATE_FILE, Sandbox
 from .server import Server
-from .site import STATE_FILE, Site
 
 _SERVERS: dict[str, type[Server]] = {kind.name: kind for kind in (Kafka, Postgres, Redis, OpenSearch)}
 _DEFAULT_NAMES = ("kafka", "postgres", "redis")
@@ -60,10 +60,10 @@ def _parse_arguments() -> argparse.Namespace:
 def _up(folder: Path, names: list[str], *, secure: bool) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     with locked(folder / "services.lock"):
-        site = Site.load(folder) if (folder / STATE_FILE).exists() else Site.create(folder, secure=secure)
-        if secure and not site.secure:
+        sandbox = Sandbox.load(folder) if (folder / STATE_FILE).exists() else Sandbox.create(folder, secure=secure)
+        if secure and not sandbox.secure:
             raise ServiceError(f"{folder} was made without --secure; use a new folder")
-        servers = [_SERVERS[name](site) for name in names]
+        servers = [_SERVERS[name](sandbox) for name in names]
         new = [server for server in servers if not server.is_running()]
         try:
             for server in new:
@@ -85,7 +85,7 @@ def _end(folder: Path, names: list[str], *, gently: bool) -> None:
         return
     with locked(folder / "services.lock"):
         for name in names:
-            server = _SERVERS[name](Site.load(folder))
+            server = _SERVERS[name](Sandbox.load(folder))
             if gently:
                 server.stop()
             else:

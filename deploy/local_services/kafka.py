@@ -6,8 +6,8 @@ import uuid
 from pathlib import Path
 
 from .programs import cached, install, program
+from .sandbox import HOST, USER, write_private
 from .server import Server
-from .site import HOST, USER, write_private
 
 _VERSION = "4.3.2"
 _MECHANISM = "SCRAM-SHA-512"
@@ -43,8 +43,8 @@ class Kafka(Server):
         if not (self.folder / "data" / "meta.properties").exists():
             cluster_id = base64.urlsafe_b64encode(uuid.uuid4().bytes).decode().rstrip("=")
             arguments = ["format", f"--config={config}", f"--cluster-id={cluster_id}"]
-            if self.site.secure:
-                arguments.append(f"--add-scram={_MECHANISM}=[name={USER},password={self.site.password}]")
+            if self.sandbox.secure:
+                arguments.append(f"--add-scram={_MECHANISM}=[name={USER},password={self.sandbox.password}]")
             self.run([*run_class, "kafka.tools.StorageTool", *arguments], cwd=self.folder)
         self.spawn([*run_class, "kafka.Kafka", config], cwd=self.folder)
 
@@ -55,20 +55,20 @@ class Kafka(Server):
 
     def variables(self) -> dict[str, str]:
         variables = {"TICKETSEG_KAFKA_BOOTSTRAP_SERVERS": f"{HOST}:{self.port}"}
-        if self.site.secure:
+        if self.sandbox.secure:
             variables |= {
                 "TICKETSEG_KAFKA_SECURITY_PROTOCOL": "SASL_SSL",
                 "TICKETSEG_KAFKA_SASL_MECHANISM": _MECHANISM,
                 "TICKETSEG_KAFKA_SASL_USERNAME": USER,
-                "TICKETSEG_KAFKA_SASL_PASSWORD": self.site.password,
-                "TICKETSEG_KAFKA_SSL_CAFILE": str(self.site.authority),
+                "TICKETSEG_KAFKA_SASL_PASSWORD": self.sandbox.password,
+                "TICKETSEG_KAFKA_SSL_CAFILE": str(self.sandbox.authority),
             }
         return variables
 
     def _properties(self) -> dict[str, object]:
-        internal, controller = (f"{HOST}:{self.site.ports[name]}" for name in ("kafka-internal", "kafka-controller"))
+        internal, controller = (f"{HOST}:{self.sandbox.ports[name]}" for name in ("kafka-internal", "kafka-controller"))
         listeners = f"CLIENT://{HOST}:{self.port},INTERNAL://{internal}"
-        protocol = "SASL_SSL" if self.site.secure else "PLAINTEXT"
+        protocol = "SASL_SSL" if self.sandbox.secure else "PLAINTEXT"
         properties: dict[str, object] = {
             "process.roles": "broker,controller",
             "node.id": 1,
@@ -88,8 +88,10 @@ class Kafka(Server):
             "share.coordinator.state.topic.min.isr": 1,
             "group.initial.rebalance.delay.ms": 0,
         }
-        if self.site.secure:
-            write_private(self.folder / "keystore.pem", self.site.key.read_text() + self.site.certificate.read_text())
+        if self.sandbox.secure:
+            write_private(
+                self.folder / "keystore.pem", self.sandbox.key.read_text() + self.sandbox.certificate.read_text()
+            )
             properties |= {
                 "ssl.keystore.type": "PEM",
                 "ssl.keystore.location": "keystore.pem",

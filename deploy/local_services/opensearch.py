@@ -9,8 +9,8 @@ from contextlib import closing
 from pathlib import Path
 
 from .programs import IS_ROOT, conda_prefix
+from .sandbox import HOST
 from .server import Server, hand_over
-from .site import HOST
 
 _VERSION = "3.5"
 _JAVA_OPTIONS = """-Xms384m
@@ -79,7 +79,7 @@ class OpenSearch(Server):
             "discovery.type": "single-node",
             "network.host": HOST,
             "http.port": self.port,
-            "transport.port": self.site.ports["opensearch-transport"],
+            "transport.port": self.sandbox.ports["opensearch-transport"],
             "path.data": str(home / "data"),
             "path.logs": str(home / "logs"),
             # On a nearly full disk, as a laptop's often is, the indices would turn read-only.

@@ -10,8 +10,8 @@ from typing import Any
 from urllib.parse import quote
 
 from .programs import IS_ROOT, program
+from .sandbox import HOST, USER, write_private
 from .server import Server, hand_over
-from .site import HOST, USER, write_private
 
 _DATABASE = "ticketseg"
 # Case folding beyond ASCII needs a UTF-8 locale; this is the one that each system always has.
@@ -23,12 +23,12 @@ class Postgres(Server):
     stop_signal = signal.SIGINT  # SIGTERM would wait for every client to leave
 
     def launch(self) -> None:
-        write_private(self.folder / "password", self.site.password)
-        kind = "hostssl" if self.site.secure else "host"
+        write_private(self.folder / "password", self.sandbox.password)
+        kind = "hostssl" if self.sandbox.secure else "host"
         (self.folder / "hba.conf").write_text(f"{kind} all all {HOST}/32 scram-sha-256\n")
-        if self.site.secure:
-            shutil.copy(self.site.certificate, self.folder)
-            shutil.copy(self.site.key, self.folder)
+        if self.sandbox.secure:
+            shutil.copy(self.sandbox.certificate, self.folder)
+            shutil.copy(self.sandbox.key, self.folder)
 
         # Root's folders are often closed to the server's account. An open descriptor gives it this one folder
         # without changing who may enter those above.
@@ -48,9 +48,9 @@ class Postgres(Server):
         return subprocess.run(command).returncode == 0
 
     def variables(self) -> dict[str, str]:
-        url = f"postgresql://{USER}:{self.site.password}@{HOST}:{self.port}/{_DATABASE}"
-        if self.site.secure:
-            url += f"?sslmode=verify-full&sslrootcert={quote(str(self.site.authority))}"
+        url = f"postgresql://{USER}:{self.sandbox.password}@{HOST}:{self.port}/{_DATABASE}"
+        if self.sandbox.secure:
+            url += f"?sslmode=verify-full&sslrootcert={quote(str(self.sandbox.authority))}"
         return {"TICKETSEG_DATABASE_URL": url}
 
     def _initialise(self, home: Path, options: dict[str, Any]) -> None:
@@ -70,8 +70,8 @@ class Postgres(Server):
             "hba_file": home / "hba.conf",
             "max_connections": 300,
         }
-        if self.site.secure:
-            certificate, key = home / self.site.certificate.name, home / self.site.key.name
+        if self.sandbox.secure:
+            certificate, key = home / self.sandbox.certificate.name, home / self.sandbox.key.name
             settings |= {"ssl": "on", "ssl_cert_file": certificate, "ssl_key_file": key}
         return settings
 

@@ -15,7 +15,7 @@ from pathlib import Path
 from typing import Any, ClassVar
 
 from .programs import IS_ROOT, ServiceError
-from .site import HOST, Site, is_free
+from .sandbox import HOST, Sandbox, is_free
 
 _START_TIMEOUT_S = 240
 _STOP_TIMEOUT_S = 30
@@ -30,12 +30,12 @@ class Server(ABC):
     name: ClassVar[str]
     stop_signal: ClassVar[signal.Signals] = signal.SIGTERM
 
-    def __init__(self, site: Site) -> None:
-        self.site = site
-        self.port = site.ports[self.name]
-        self.folder = site.folder / self.name
-        self.log = site.folder / f"{self.name}.log"
-        self._pid_file = site.folder / f"{self.name}.pid"
+    def __init__(self, sandbox: Sandbox) -> None:
+        self.sandbox = sandbox
+        self.port = sandbox.ports[self.name]
+        self.folder = sandbox.folder / self.name
+        self.log = sandbox.folder / f"{self.name}.log"
+        self._pid_file = sandbox.folder / f"{self.name}.pid"
 
     @abstractmethod
     def launch(self) -> None:
@@ -86,9 +86,9 @@ class Server(ABC):
 
     def connect(self) -> socket.socket:
         connection = socket.create_connection((HOST, self.port), timeout=5)
-        if not self.site.secure:
+        if not self.sandbox.secure:
             return connection
-        return ssl.create_default_context(cafile=self.site.authority).wrap_socket(connection, server_hostname=HOST)
+        return ssl.create_default_context(cafile=self.sandbox.authority).wrap_socket(connection, server_hostname=HOST)
 
     def spawn(self, command: Sequence[str | Path], *, pass_fds: Sequence[int] = (), **options: Any) -> None:
         with self._pid_file.open("w") as pid_file, self.log.open("a") as log:

@@ -1,1 +1,4 @@
-"""Rebuilds the bundled models: `python -m research.recipes NAME DATA`."""
+"""Rebuilds the bundled models: `python -m research.recipes NAME DATA`.
+
+Our own labels and invented tickets are kept here. The public corpora are not.
+"""

@@ -19,24 +19,24 @@ _PORT_RANGE = range(15000, 32000)
 
 
 @dataclass(frozen=True)
-class Site:
+class Sandbox:
     folder: Path
     secure: bool
     password: str
     ports: dict[str, int]
 
     @classmethod
-    def load(cls, folder: Path) -> "Site":
+    def load(cls, folder: Path) -> "Sandbox":
         return cls(folder, **json.loads((folder / STATE_FILE).read_text()))
 
     @classmethod
-    def create(cls, folder: Path, *, secure: bool) -> "Site":
-        site = cls(folder, secure, secrets.token_hex(16), _free_ports())
+    def create(cls, folder: Path, *, secure: bool) -> "Sandbox":
+        sandbox = cls(folder, secure, secrets.token_hex(16), _free_ports())
         if secure:
-            site._make_certificates()
-        state = {"secure": secure, "password": site.password, "ports": site.ports}
+            sandbox._make_certificates()
+        state = {"secure": secure, "password": sandbox.password, "ports": sandbox.ports}
         write_private(folder / STATE_FILE, json.dumps(state, indent=2))
-        return site
+        return sandbox
 
     @property
     def authority(self) -> Path:
