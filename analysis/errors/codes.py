@@ -11,7 +11,7 @@ from typing import Any
 import re2
 
 from ...intake.logs.detection import is_log
-from ...schemas.spans import Label, Range, Span
+from ...schemas.spans import Label, Range, Span, trimmed
 
 MAX_CODE_BYTES = 100
 # Between its characters stands every kind of place that an empty pattern such as `\b` or `$` can ask for.
@@ -106,8 +106,7 @@ def _first_and_longest(match: Range) -> Range:
 
 def _trimmed(text: str, start: int, end: int) -> list[Range]:
     """Empty if there is only white space."""
-    inner = text[start:end]
-    return [(end - len(inner.lstrip()), start + len(inner.rstrip()))] if inner.strip() else []
+    return [trimmed(text, start, end)] if text[start:end].strip() else []
 
 
 def _with_log_lines(text: str, codes: Iterable[Range], logs: Sequence[Span]) -> Iterator[Range]:

@@ -1,6 +1,6 @@
 """Collects converted text, and the places of its code and quotes."""
 
-from ...schemas.spans import Range
+from ...schemas.spans import Range, trimmed
 from ...schemas.updates import PartText
 from ..values.characters import drop_colours
 
@@ -71,11 +71,7 @@ class TextWriter:
 
     def finish(self) -> PartText:
         text = "".join(self._pieces)
-        inline_code = tuple(
-            (end - len(code.lstrip()), start + len(code.rstrip()))
-            for start, end in self._inline_code
-            if (code := text[start:end]).strip()
-        )
+        inline_code = tuple(trimmed(text, start, end) for start, end in self._inline_code if text[start:end].strip())
         return PartText(text, tuple(self._code_blocks), tuple(self._quotes), inline_code)
 
     def _append(self, text: str) -> None:

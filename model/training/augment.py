@@ -5,8 +5,8 @@ from collections.abc import Callable, Sequence
 from random import Random
 from typing import NamedTuple
 
-from ...schemas.spans import Label
-from .examples import Example, Labelled
+from ...schemas.spans import Label, Mark
+from .examples import Example
 
 BODY_MARK = "{body}"
 _MAX_LINE_CHARS = 300
@@ -67,10 +67,10 @@ def _stretches(example: Example) -> Stretches:
 
 def _example(key: str, stretches: Stretches) -> Example:
     text = ""
-    spans: list[Labelled] = []
+    spans: list[Mark] = []
     for stretch in stretches:
         if stretch.label:
-            spans.append(Labelled(len(text), len(text) + len(stretch.text), stretch.label))
+            spans.append(Mark(len(text), len(text) + len(stretch.text), stretch.label))
         text += stretch.text
     return Example(key, text, tuple(spans))
 

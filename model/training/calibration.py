@@ -7,10 +7,11 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
+from ...schemas.spans import Mark
 from ..network.tags import LABELS
 from ..tagger import Tagger, character_ranges
 from ..text.windows import CORE_CHARS
-from .examples import Example, Labelled
+from .examples import Example
 from .scoring import overlaps
 
 # Pulls towards the weights that the tagger came with, so that a few tickets cannot spoil them.
@@ -54,5 +55,5 @@ def _judge(tagger: Tagger, example: Example) -> tuple[Tensor, Tensor]:
         candidates = tagger.candidates(batch)
     _, starts, ends = character_ranges(candidates, batch.tokens)
     labels = [LABELS[int(label)] for label in candidates.labels]
-    _, found = overlaps(example, list(map(Labelled, starts.tolist(), ends.tolist(), labels)))
+    _, found = overlaps(example, list(map(Mark, starts.tolist(), ends.tolist(), labels)))
     return candidates.evidence.cpu(), torch.tensor([float(overlap.is_mostly_right) for overlap in found])

@@ -9,6 +9,7 @@ from pathlib import Path
 import torch
 
 from ...schemas.errors import BadInputError, SettingError
+from ...schemas.spans import Mark
 from ..catalog import DESCRIPTION_FILE, describe, locate
 from ..devices import pick_device
 from ..folders import load_tagger, own_weights, save_tagger
@@ -18,7 +19,7 @@ from ..tagger import Tagger
 from .calibration import calibrate, hold_out
 from .datasets import rehearsal_tickets
 from .descent import Progress
-from .examples import Example, Labelled
+from .examples import Example
 from .loop import Schedule, Source, fit
 from .vectors import train_vectors
 
@@ -72,7 +73,7 @@ def fine_tune(
     rehearsed, _ = rehearsal_tickets()
     found = Segmenter.load(base, device).segment([example.text for example in rehearsed])
     rehearsed = [
-        replace(example, spans=tuple(Labelled(span.start, span.end, span.label) for span in spans))
+        replace(example, spans=tuple(Mark(span.start, span.end, span.label) for span in spans))
         for example, spans in zip(rehearsed, found, strict=True)
     ]
     sources = [Source(examples, _NEW_SHARE, augmented=0.3), Source(rehearsed, 1 - _NEW_SHARE, augmented=0.3)]

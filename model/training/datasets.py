@@ -13,9 +13,9 @@ from pathlib import Path
 from typing import Any
 
 from ...schemas.errors import BadInputError, SettingError
-from ...schemas.spans import Label
+from ...schemas.spans import Label, Mark
 from ...schemas.updates import Refusal
-from .examples import Example, Labelled
+from .examples import Example
 
 _PAPER_NAMES = {
     "Command / Code": Label.CODE,
@@ -88,7 +88,7 @@ def _read_csv(content: str, name: str) -> Iterator[Example | Refusal]:
             key, text, label = (row[column] for column in columns)
             before = tickets.get(key, Example(key, "", ()))
             end = len(before.text) + len(text)
-            span = () if label.strip().upper() == "O" else (Labelled(len(before.text), end, _label(label)),)
+            span = () if label.strip().upper() == "O" else (Mark(len(before.text), end, _label(label)),)
             tickets[key] = Example(key, before.text + text, before.spans + span)
         except (BadInputError, csv.Error) as error:
             yield Refusal(position, str(error))
@@ -167,7 +167,7 @@ def _text_and_marks(record: Any) -> tuple[str, list[Any]]:
     return text, [record[key] for key in _SPAN_LISTS if key in record][0]  # noqa: RUF015 - none is an IndexError
 
 
-def _span(mark: Any, text: str) -> Labelled:
+def _span(mark: Any, text: str) -> Mark:
     fields: Any = mark if hasattr(mark, "keys") else dict(zip(("start", "end", "label"), mark, strict=False))
     start, end = (fields.get(key, fields.get(f"{key}_offset")) for key in ("start", "end"))
     if type(start) is not int or type(end) is not int:
@@ -178,7 +178,7 @@ def _span(mark: Any, text: str) -> Labelled:
     marked = fields.get("text")
     if marked is not None and marked.replace("\\n", " ").split() != text[start:end].replace("\\n", " ").split():
         raise BadInputError(f"the span {start}-{end} does not hold its `text`: offsets must count Unicode code points")
-    return Labelled(start, end, _label(fields["labels"][0] if "labels" in fields else fields["label"]))
+    return Mark(start, end, _label(fields["labels"][0] if "labels" in fields else fields["label"]))
 
 
 def _label(name: Any) -> Label:

@@ -1,20 +1,13 @@
 """A labelled text."""
 
 from dataclasses import dataclass
-from typing import NamedTuple
 
-from ...schemas.spans import Label
-
-
-class Labelled(NamedTuple):
-    start: int
-    end: int
-    label: Label
+from ...schemas.spans import Mark
 
 
 @dataclass(frozen=True, slots=True)
 class Example:
     id: str
     text: str
-    spans: tuple[Labelled, ...]
+    spans: tuple[Mark, ...]
     """Ordered, and not overlapping."""

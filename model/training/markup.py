@@ -6,10 +6,10 @@ from collections.abc import Iterator, Sequence
 from operator import attrgetter
 
 from ...schemas.errors import BadInputError
-from ...schemas.spans import Label, Range, Span
+from ...schemas.spans import Label, Mark, Range, Span
 from ...schemas.updates import PartText
 from ..segmenter import Segmenter
-from .examples import Example, Labelled
+from .examples import Example
 
 _MIN_CONFIDENCE = 0.5
 _MARKED_PARTS_PER_UNMARKED = 4
@@ -55,7 +55,7 @@ def examples_from_markup(parts: Sequence[PartText], typer: Segmenter) -> list[Ex
     ]
 
 
-def label_part(part: PartText, found: Sequence[Span]) -> tuple[Labelled, ...]:
+def label_part(part: PartText, found: Sequence[Span]) -> tuple[Mark, ...]:
     """`found` are a model's spans of the part, with its code blocks as hints."""
     labelled = [span for block in part.code_blocks for span in _typed_block(block, found)]
     in_blocks = {span for block in part.code_blocks for span in _overlapping(found, block)}
@@ -65,9 +65,9 @@ def label_part(part: PartText, found: Sequence[Span]) -> tuple[Labelled, ...]:
     for code in part.inline_code:
         overlapping = _overlapping(found, code)
         if not any(span in unmarked and _is_pasted_around(span, code) for span in overlapping):
-            labelled.append(Labelled(*code, _inline_label(part.text, code, overlapping)))
+            labelled.append(Mark(*code, _inline_label(part.text, code, overlapping)))
             overruled.update(overlapping)
-    labelled += (Labelled(span.start, span.end, span.label) for span in unmarked - overruled)
+    labelled += (Mark(span.start, span.end, span.label) for span in unmarked - overruled)
     return tuple(sorted(labelled))
 
 
@@ -76,14 +76,14 @@ def _overlapping(spans: Sequence[Span], stretch: Range) -> Sequence[Span]:
     return spans[first : bisect_left(spans, stretch[1], key=attrgetter("start"))]
 
 
-def _typed_block(block: Range, found: Sequence[Span]) -> Iterator[Labelled]:
+def _typed_block(block: Range, found: Sequence[Span]) -> Iterator[Mark]:
     """A block may hold several spans, such as a command and its output."""
     inside = _overlapping(found, block)
     if not inside:
-        yield Labelled(*block, Label.CODE)
+        yield Mark(*block, Label.CODE)
     for span in inside:
         start, end = block[0] if span is inside[0] else span.start, block[1] if span is inside[-1] else span.end
-        yield Labelled(start, end, span.label)
+        yield Mark(start, end, span.label)
 
 
 def _is_confident(span: Span) -> bool:

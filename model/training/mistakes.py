@@ -3,8 +3,7 @@
 from collections.abc import Sequence
 from html import escape
 
-from ...schemas.spans import Label, Span
-from .examples import Labelled
+from ...schemas.spans import Label, Mark, Span
 from .scoring import Comparison
 
 _SHOWN_TICKETS = 30
@@ -41,7 +40,7 @@ def _section(comparison: Comparison) -> str:
     )
 
 
-def _marked(text: str, spans: Sequence[Labelled | Span]) -> str:
+def _marked(text: str, spans: Sequence[Mark | Span]) -> str:
     html = ""
     position = 0
     for span in spans:

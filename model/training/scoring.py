@@ -11,8 +11,8 @@ from typing import Any
 
 import numpy as np
 
-from ...schemas.spans import Label, Span
-from .examples import Example, Labelled
+from ...schemas.spans import Label, Mark, Span
+from .examples import Example
 
 PROSE = "prose"
 _RESAMPLES = 2000
@@ -51,21 +51,21 @@ class Comparison:
 
 
 def compare(example: Example, spans: Sequence[Span]) -> Comparison:
-    wanted, found = overlaps(example, [Labelled(span.start, span.end, span.label) for span in spans])
+    wanted, found = overlaps(example, [Mark(span.start, span.end, span.label) for span in spans])
     return Comparison(example, spans, wanted, found)
 
 
-def overlaps(example: Example, spans: Sequence[Labelled]) -> tuple[list[Overlap], list[Overlap]]:
+def overlaps(example: Example, spans: Sequence[Mark]) -> tuple[list[Overlap], list[Overlap]]:
     """Of the example's spans by these, and of these by the example's."""
     visible = [0, *accumulate(not character.isspace() for character in example.text)]
     wanted, found = (
-        [Labelled(visible[start], visible[end], label) for start, end, label in side if visible[start] < visible[end]]
+        [Mark(visible[start], visible[end], label) for start, end, label in side if visible[start] < visible[end]]
         for side in (example.spans, spans)
     )
     return [_overlap(span, found) for span in wanted], [_overlap(span, wanted) for span in found]
 
 
-def _overlap(span: Labelled, others: Sequence[Labelled]) -> Overlap:
+def _overlap(span: Mark, others: Sequence[Mark]) -> Overlap:
     chars: Counter[str] = Counter()
     for other in others:
         chars[other.label] += max(0, min(span.end, other.end) - max(span.start, other.start))

@@ -11,8 +11,9 @@ from pathlib import Path
 from research.recipes.data import read_invented
 from ticketseg.model import Label, Segmenter, Span
 from ticketseg.model.training.datasets import read_examples
-from ticketseg.model.training.examples import Example, Labelled
+from ticketseg.model.training.examples import Example
 from ticketseg.model.training.scoring import compare, score
+from ticketseg.schemas.spans import Mark
 
 from .common import report
 from .lay_text import PARTS, questions, score_lay_text
@@ -58,7 +59,7 @@ def _lay_text(segmenter: Segmenter, data: Path) -> None:
             report(f"firefox-support, part `{part}`: {measure}", f"{count} of {total}, {count / total:.1%}")
 
 
-def _covered(text: str, spans: list[Span] | list[Labelled]) -> set[int]:
+def _covered(text: str, spans: list[Span] | list[Mark]) -> set[int]:
     """The positions in the spans that are not white space."""
     return {at for span in spans for at in range(span.start, span.end) if not text[at].isspace()}
 
@@ -89,7 +90,7 @@ def _mails(segmenter: Segmenter) -> None:
         ours, theirs = (
             _covered(mail.text, [span for span in side if span.label != Label.PATH_URL]) for side in (spans, mail.spans)
         )
-        prose = _covered(mail.text, [Labelled(0, len(mail.text), Label.CODE)]) - _covered(mail.text, list(mail.spans))
+        prose = _covered(mail.text, [Mark(0, len(mail.text), Label.CODE)]) - _covered(mail.text, list(mail.spans))
         taken.append(len(prose & ours) / len(prose))
         if theirs:
             found.append(len(theirs & _covered(mail.text, spans)) / len(theirs))

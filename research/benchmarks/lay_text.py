@@ -12,7 +12,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ticketseg.model import Label, Span
-from ticketseg.model.training.examples import Example, Labelled
+from ticketseg.model.training.examples import Example
+from ticketseg.schemas.spans import Mark
 
 PARTS = ("choose", "report")
 _LABELS = Path(__file__).with_name("firefox-support.jsonl")
@@ -32,7 +33,7 @@ def questions(data: Path, part: str) -> list[Example]:
     with gzip.open(data / "firefox-support" / "questions.jsonl.gz") as file:
         texts = {(row["id"], zlib.crc32(row["body"].encode())): row["body"] for row in map(json.loads, file)}
     return [
-        Example(str(r["id"]), texts[r["id"], r["crc32"]], tuple(Labelled(*edges, Label.ERROR) for edges in r["errors"]))
+        Example(str(r["id"]), texts[r["id"], r["crc32"]], tuple(Mark(*edges, Label.ERROR) for edges in r["errors"]))
         for r in map(json.loads, _LABELS.read_text(encoding="utf-8").splitlines())
         if r["part"] == part
     ]
@@ -45,7 +46,7 @@ def score_lay_text(examples: Sequence[Example], found: Sequence[Sequence[Span]])
     return LayScores(len(whole), sum(whole), len(stray), sum(stray))
 
 
-def _is_whole(span: Span, error: Labelled) -> bool:
+def _is_whole(span: Span, error: Mark) -> bool:
     shared = min(span.end, error.end) - max(span.start, error.start)
     together = max(span.end, error.end) - min(span.start, error.start)
     return span.label == Label.ERROR and shared >= _MIN_SHARED * together

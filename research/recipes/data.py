@@ -9,8 +9,8 @@ from functools import cache
 from pathlib import Path
 
 from ticketseg.model.training.datasets import read_examples
-from ticketseg.model.training.examples import Example, Labelled
-from ticketseg.schemas.spans import Label
+from ticketseg.model.training.examples import Example
+from ticketseg.schemas.spans import Label, Mark
 
 from .corpora import MarkedText, read_corpus, read_titles
 
@@ -51,7 +51,7 @@ def model_labelled(data: Path, names: Iterable[str]) -> list[Example]:
         texts = {(marked.id, zlib.crc32(marked.text.encode())): marked.text for marked in corpus(data, name)}
         for line in (_HERE / "model-labelled" / f"{name}.jsonl").read_text(encoding="utf-8").splitlines():
             record = json.loads(line)
-            spans = tuple(Labelled(start, end, Label(label)) for start, end, label in record["spans"])
+            spans = tuple(Mark(start, end, Label(label)) for start, end, label in record["spans"])
             start, end = record.get("part", (0, None))
             examples.append(Example(record["id"], texts[record["id"], record["crc32"]][start:end], spans))
     return examples
@@ -143,9 +143,9 @@ def read_invented(path: Path) -> list[Example]:
 
 def from_marks(key: str, marked: str) -> Example:
     text, *rest = re.split(r"(?s)⟦(\w)\|(.*?)⟧", marked)
-    spans: list[Labelled] = []
+    spans: list[Mark] = []
     for letter, inner, after in zip(rest[::3], rest[1::3], rest[2::3], strict=True):
-        spans.append(Labelled(len(text), len(text) + len(inner), _LABEL_OF_LETTER[letter]))
+        spans.append(Mark(len(text), len(text) + len(inner), _LABEL_OF_LETTER[letter]))
         text += inner + after
     return Example(key, text, tuple(spans))
 

@@ -5,7 +5,8 @@ from dataclasses import replace
 from random import Random
 
 from ticketseg.model import Segmenter, Span
-from ticketseg.model.training.examples import Example, Labelled
+from ticketseg.model.training.examples import Example
+from ticketseg.schemas.spans import Mark
 
 from .corpora import MarkedText
 from .data import may_retell, paragraphs
@@ -34,7 +35,7 @@ def taught_phrases(teacher: Segmenter, texts: Sequence[MarkedText], count: int) 
 
 
 def _example(key: str, text: str, spans: Sequence[Span]) -> Example:
-    return Example(key, text, tuple(Labelled(span.start, span.end, span.label) for span in spans))
+    return Example(key, text, tuple(Mark(span.start, span.end, span.label) for span in spans))
 
 
 def _pieces(marked: MarkedText) -> Iterator[MarkedText]:

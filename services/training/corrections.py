@@ -7,10 +7,10 @@ from typing import Any, Literal
 
 from ...model.catalog import describe
 from ...model.training.datasets import rehearsal_tickets
-from ...model.training.examples import Example, Labelled
+from ...model.training.examples import Example
 from ...model.training.scoring import Comparison, mean_interval, score
 from ...schemas.errors import BadInputError, SettingError
-from ...schemas.spans import Label
+from ...schemas.spans import Label, Mark
 from ..queries.access import operator_access
 from ..queries.tickets import stream_corrections
 from .evaluation import Evaluation
@@ -87,7 +87,7 @@ def split_by_ticket(corrections: Iterable[Mapping[str, Any]]) -> tuple[list[Tick
     sides: tuple[dict[str, Ticket], dict[str, Ticket]] = {}, {}
     for row in corrections:
         if row["text"].strip():
-            spans = sorted(Labelled(span["start"], span["end"], Label(span["label"])) for span in row["spans"])
+            spans = sorted(Mark(span["start"], span["end"], Label(span["label"])) for span in row["spans"])
             is_held_out = hashlib.sha256(row["ticket"].encode()).digest()[0] % HELD_OUT_ONE_IN == 0
             sides[is_held_out].setdefault(row["ticket"], []).append(Example(row["id"], row["text"], tuple(spans)))
     training, held_out = (list(side.values()) for side in sides)

@@ -6,7 +6,7 @@ from itertools import pairwise
 from ....intake.logs.detection import is_log
 from ....schemas.errors import BadInputError
 from ....schemas.routed import event_id
-from ....schemas.spans import Mark, Span, StoredSpan
+from ....schemas.spans import Mark, Span, StoredSpan, trimmed
 from ....schemas.updates import PartText
 from .routing import in_part
 
@@ -26,8 +26,7 @@ def _trimmed(mark: Mark, text: str) -> Mark:
     marked = text[mark.start : max(mark.start, mark.end)]
     if mark.start < 0 or mark.end > len(text) or not marked.strip():
         raise BadInputError(f"the span {mark.start}-{mark.end} is blank or outside the {len(text)} code points")
-    start = mark.end - len(marked.lstrip())
-    return Mark(start, start + len(marked.strip()), mark.label)
+    return Mark(*trimmed(text, mark.start, mark.end), mark.label)
 
 
 def version(marks: Sequence[Mark] | None) -> str:

@@ -8,9 +8,10 @@ import pytest
 from support.pipeline import ticketseg, write_events
 from ticketseg.model import Span
 from ticketseg.model.training.datasets import read_examples
-from ticketseg.model.training.examples import Example, Labelled
+from ticketseg.model.training.examples import Example
 from ticketseg.model.training.mistakes import mistakes_page
 from ticketseg.model.training.scoring import compare, score
+from ticketseg.schemas.spans import Mark
 
 SHARED = Path(__file__).parents[4] / "shared"
 
@@ -20,7 +21,7 @@ def span(start, end, label, confidence):
 
 
 def test_the_figures_of_a_small_case():
-    example = Example("1", "aa bb cc dd ee", (Labelled(0, 6, "code"), Labelled(6, 8, "error")))
+    example = Example("1", "aa bb cc dd ee", (Mark(0, 6, "code"), Mark(6, 8, "error")))
     found = [span(0, 2, "code", 0.95), span(6, 8, "error", 0.95), span(12, 14, "output", 0.4)]
     scores = score([compare(example, found)])
     assert scores["soft"] == {"p": 66.67, "r": 75.0, "f1": 70.59}
@@ -32,7 +33,7 @@ def test_the_figures_of_a_small_case():
 
 
 def test_ticket_text_stays_text_on_the_page_of_mistakes():
-    example = Example("<i>", "<script>alert(1)</script> <b>", (Labelled(0, 25, "code"),))
+    example = Example("<i>", "<script>alert(1)</script> <b>", (Mark(0, 25, "code"),))
     page = mistakes_page([compare(example, []), compare(Example("right", "fine", ()), [])], "v")
     assert '<mark class="code">&lt;script&gt;alert(1)&lt;/script&gt;</mark> &lt;b&gt;' in page
     assert "<i>" not in page

@@ -12,16 +12,16 @@ from ticketseg.model.training.augment import augment
 from ticketseg.model.training.calibration import calibrate
 from ticketseg.model.training.custom import train_model
 from ticketseg.model.training.datasets import read_examples
-from ticketseg.model.training.examples import Example, Labelled
+from ticketseg.model.training.examples import Example
 from ticketseg.model.training.scoring import compare, score
 from ticketseg.schemas.errors import SettingError
-from ticketseg.schemas.spans import Label
+from ticketseg.schemas.spans import Label, Mark
 
 
 def order(number):
     """A house convention that no bundled model knows."""
     before, inner = f"Order {number} has the state", f"parcel lost at depot {number}"
-    span = Labelled(len(before) + 2, len(before) + 2 + len(inner), Label.ERROR)
+    span = Mark(len(before) + 2, len(before) + 2 + len(inner), Label.ERROR)
     return Example(str(number), f"{before}\n\n{inner}\n\nPlease have a look.", (span,))
 
 
@@ -101,7 +101,7 @@ def test_calibration_follows_how_often_spans_are_right():
 def test_augmentation_keeps_labels_on_their_words(seed):
     text = "I ran:\n\n\nC0 C1\nE0 E1\n  E2\n\nthen saw /P0 " + "and waited " * 12 + "for:\n\nE3\n\nit ended."
     marks = [("C0 C1", Label.CODE), ("E0 E1\n  E2", Label.ERROR), ("/P0", Label.PATH_URL), ("E3", Label.ERROR)]
-    example = Example("1", text, tuple(Labelled(text.index(m), text.index(m) + len(m), label) for m, label in marks))
+    example = Example("1", text, tuple(Mark(text.index(m), text.index(m) + len(m), label) for m, label in marks))
     frame = Example("frame", "Hi,\n\n{body}\n\n-- \nSupport", ())
     random = Random(seed)
     changed = [augment(example, random, strength=1, max_chars=3000, frames=[frame]) for _ in range(100)]
@@ -114,7 +114,7 @@ def test_augmentation_keeps_labels_on_their_words(seed):
 
 def test_a_long_block_keeps_its_middle_on_request():
     block = "\n".join(f"line {number}" for number in range(100))
-    example = Example("1", f"See:\n{block}", (Labelled(5, 5 + len(block), Label.OUTPUT),))
+    example = Example("1", f"See:\n{block}", (Mark(5, 5 + len(block), Label.OUTPUT),))
     assert "line 50" not in augment(example, Random(0), strength=0, max_chars=3000).text
     assert augment(example, Random(0), strength=0, max_chars=3000, whole=1) == example
 
