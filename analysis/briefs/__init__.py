@@ -3,7 +3,7 @@
 `sentences` cuts the prose, `classifier` and `statements` pick from it, and `digest` fits the thread into a length.
 """
 
-from .brief import brief_of, symptom_of
+from .brief import Ticket, brief_of, briefs_of, symptom_of
 from .parts import Part
 
-__all__ = ["Part", "brief_of", "symptom_of"]
+__all__ = ["Part", "Ticket", "brief_of", "briefs_of", "symptom_of"]

@@ -49,7 +49,9 @@ _ATTRIBUTION = re.compile(
     r"(?im)^((?:(?:On|Am|Le|El|Op|Il) [^\n]{5,200}\n)?[^\n]{0,200}"
     r"\b(?:wrote|writes|a écrit|schrieb|escribió|schreef|scritto)\b[^\n:]{0,80}:)\s*+\Z"
 )
-_MAY_QUOTE = re.compile(r"(?m)^ ?(?:>|-----|_{20})|@")
+# Each starts with a known character, which lets the search skip all others.
+_QUOTING_LINE = re.compile(r"\n ?(?:>|-----|_{20})")
+_ADDRESS = re.compile(r"@(?<=\w@)[\w-]++\.\w")
 _ARTIFACTS = (Label.CODE, Label.OUTPUT, Label.ERROR, Label.FILE_CONTENT)
 
 
@@ -59,7 +61,7 @@ def is_courtesy(sentence: str) -> bool:
 
 def find_boilerplate(text: str, spans: Sequence[Span], quotes: Sequence[Range], *, is_first: bool) -> list[Range]:
     """The quotes and the signature, in order. `quotes` are those that were found when the part came in."""
-    if not quotes and _MAY_QUOTE.search(text):
+    if not quotes and (_QUOTING_LINE.search(f"\n{text}") or _ADDRESS.search(text)):
         quotes = _unmarked_quotes(text, spans, is_first=is_first)
     quotes = [(_attribution_start(text, start), end) for start, end in quotes]
     end = quotes[-1][0] if quotes and not text[quotes[-1][1] :].strip() else len(text)

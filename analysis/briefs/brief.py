@@ -1,7 +1,7 @@
 """Puts a ticket's brief together."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 from ...schemas.briefs import DIGEST_CHARS, Brief, Software
 from ...schemas.events import DESCRIPTION_PART, SUBJECT_PART
@@ -16,6 +16,25 @@ from .parts import Part, read
 from .statements import find_statements
 
 
+class Ticket(NamedTuple):
+    parts: Sequence[Part]
+    """In the order of their writing. Leave out those that the brief's reader may not see."""
+    source: str = ""
+    attributes: Mapping[str, Any] | None = None
+
+
+def briefs_of(tickets: Sequence[Ticket], max_chars: int = DIGEST_CHARS, codes: ErrorCodes = NO_CODES) -> list[Brief]:
+    """Each step is taken for all the tickets before the next, which is much faster than a ticket at a time."""
+    readings = [read(ticket.parts) for ticket in tickets]
+    statements = find_statements(readings, bundled())
+    errors = [find_errors([reading.part for reading in some], codes) for some in readings]
+    software = [_environment(*ticket) for ticket in tickets]
+    return [
+        Brief(*said, [error.line for error in faults], named, digest_of(some, said, faults, named, max_chars))
+        for some, said, faults, named in zip(readings, statements, errors, software, strict=True)
+    ]
+
+
 def brief_of(
     parts: Sequence[Part],
     max_chars: int = DIGEST_CHARS,
@@ -24,13 +43,7 @@ def brief_of(
     source: str = "",
     attributes: Mapping[str, Any] | None = None,
 ) -> Brief:
-    """`parts` are in the order of their writing. Leave out those that the brief's reader may not see."""
-    readings = list(read(parts))
-    statements = find_statements(readings, bundled())
-    errors = find_errors([reading.part for reading in readings], codes)
-    software = _environment(parts, source, attributes)
-    digest = digest_of(readings, statements, errors, software, max_chars)
-    return Brief(*statements, [error.line for error in errors], software, digest)
+    return briefs_of([Ticket(parts, source, attributes)], max_chars, codes)[0]
 
 
 def _environment(parts: Sequence[Part], source: str, attributes: Mapping[str, Any] | None) -> list[Software]:
@@ -51,6 +64,6 @@ def _environment(parts: Sequence[Part], source: str, attributes: Mapping[str, An
 
 def symptom_of(subject: str, text: str, spans: Sequence[Span] = ()) -> str:
     """The sentences of a description that say what goes wrong. The subject only helps to find them."""
-    readings = list(read([Part(SUBJECT_PART, subject), Part(DESCRIPTION_PART, text, spans)]))
-    symptoms = find_statements(readings, bundled()).symptom
+    readings = read([Part(SUBJECT_PART, subject), Part(DESCRIPTION_PART, text, spans)])
+    symptoms = find_statements([readings], bundled())[0].symptom
     return "\n".join(one.text for one in symptoms if one.part_id == DESCRIPTION_PART)

@@ -4,7 +4,7 @@ A convolution over word vectors sums up each sentence. A hidden layer then reads
 heading above, and the sentence's place. `research/recipes/briefs` trains it.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cache
 from pathlib import Path
 from typing import Self
@@ -13,8 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 from safetensors.numpy import load_file, save_file  # pyright: ignore[reportUnknownVariableType]
 
-from .features import Features, Vocabulary, features_of
-from .sentences import Sentence
+from .features import Features, Passage, Vocabulary, features_of
 
 KINDS = ("symptom", "tried", "ask")
 WEIGHTS = Path(__file__).with_name("classifier.safetensors")
@@ -22,12 +21,15 @@ WEIGHTS = Path(__file__).with_name("classifier.safetensors")
 Floats = NDArray[np.float32]
 
 _STEPS_PER_UNIT = 24  # word vectors are stored in a byte a value
+_SENTENCES_AT_ONCE = 100  # enough to share the cost of each call, and few enough for the processor's cache
 
 
 class Classifier:
     def __init__(self, words: Sequence[str], weights: Mapping[str, Floats]) -> None:
         self._vocabulary = Vocabulary(words)
         self._weights = weights
+        # [place in the window, word, phrase]: the convolution is a sum of three rows of this.
+        self._shares = weights["vectors"] @ weights["phrases"].reshape(3, weights["vectors"].shape[1], -1)
 
     @classmethod
     def load(cls, path: Path) -> Self:
@@ -43,25 +45,34 @@ class Classifier:
         words = np.frombuffer("\n".join(self._vocabulary).encode(), np.uint8)
         save_file({**stored, "vectors": vectors, "words": words}, path)
 
-    def chances(self, passages: Sequence[Sequence[Sentence]], subject: str = "") -> Floats:
+    def chances(self, passages: Sequence[Passage]) -> Floats:
         """[sentence, kind], for the sentences of all the passages in turn."""
-        if not any(passages):
-            return np.zeros((0, len(KINDS)), np.float32)
-        return self.run(features_of(passages, subject, self._vocabulary))
+        found = [self.run(features_of(some, self._vocabulary)) for some in _batches(passages)]
+        return np.concatenate(found) if found else np.zeros((0, len(KINDS)), np.float32)
 
     def run(self, features: Features) -> Floats:
         weights, (words, starts, context, facts) = self._weights, features
         # Each word with its neighbours. The word 0 stands beyond a sentence's edges.
-        windows = np.zeros((len(words), 3), np.intp)
-        windows[1:, 0], windows[:, 1], windows[:-1, 2] = words[:-1], words, words[1:]
-        windows[starts, 0] = windows[starts - 1, 2] = 0
-        phrases = weights["vectors"].take(windows, axis=0).reshape(len(words), -1) @ weights["phrases"]
+        before, after = np.roll(words, 1), np.roll(words, -1)
+        before[starts] = after[starts - 1] = 0
+        phrases = self._shares[1].take(words, axis=0)
+        phrases += self._shares[0].take(before, axis=0)
+        phrases += self._shares[2].take(after, axis=0)
         sentences = np.zeros((len(starts) + 1, phrases.shape[1]), np.float32)  # the last stands for none
         np.maximum(np.maximum.reduceat(phrases, starts) + weights["phrases_bias"], 0, out=sentences[:-1])
         read = np.concatenate([sentences.take(context, axis=0).reshape(len(starts), -1), facts], axis=1)
         hidden = np.maximum(read @ weights["hidden"] + weights["hidden_bias"], 0)
         logits = hidden @ weights["kinds"] + weights["kinds_bias"]
         return (0.5 + 0.5 * np.tanh(logits / 2)).astype(np.float32, copy=False)  # a sigmoid that cannot overflow
+
+
+def _batches(passages: Sequence[Passage]) -> Iterator[Sequence[Passage]]:
+    first = sentences = 0
+    for end, passage in enumerate(passages, 1):
+        sentences += len(passage.sentences)
+        if sentences >= _SENTENCES_AT_ONCE or (sentences and end == len(passages)):
+            yield passages[first:end]
+            first, sentences = end, 0
 
 
 @cache

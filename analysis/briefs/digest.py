@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
+from operator import attrgetter
 
 from ...intake.parts.text_fields import ENVIRONMENT_PART, RESOLUTION_PART
 from ...schemas.briefs import Excerpt, Software
@@ -15,7 +16,7 @@ from .errors import Error
 from .folding import Folder, RankedError
 from .parts import Part, Reading
 from .pieces import Piece, Rank, Section, clipped, fit
-from .sentences import MAX_SENTENCE_CHARS, is_block, wording
+from .sentences import MAX_SENTENCE_CHARS, wording
 from .statements import Statements
 
 _MAX_PROSE_CHARS = MAX_SENTENCE_CHARS + 100
@@ -107,14 +108,13 @@ class _Writer:
             return [Piece(0, clipped(" ".join(part.text.split()), _MAX_PROSE_CHARS), Rank.ESSENTIAL + 2)]
         errors = [one for one in self._errors if one.error.line.part_id == part.part_id]
         wanted = [pair for pair in self._wanted if pair[0].part_id == part.part_id]
-        blocks = [span for span in part.spans if is_block(part.text, span)]
-        pieces = [
-            *self._prose(reading, wanted),
-            *(piece for block in blocks for piece in self._block(reading, block, errors, wanted)),
-            *_unplaced_errors(reading, blocks, errors),
-            *(Piece(start, "", Rank.DROPPED, opens_line=False) for start, _ in reading.boilerplate),
-        ]
-        pieces.sort(key=lambda piece: piece.start)
+        blocks = reading.blocks
+        pieces = list(self._prose(reading, wanted))
+        for block in blocks:
+            pieces += self._block(reading, block, errors, wanted)
+        pieces += _unplaced_errors(reading, blocks, errors)
+        pieces += [Piece(start, "", Rank.DROPPED, opens_line=False) for start, _ in reading.boilerplate]
+        pieces.sort(key=attrgetter("start"))
         (_tie_blocks if part.is_reply else _tie_lead_ins)(pieces)
         return pieces
 
@@ -122,7 +122,7 @@ class _Writer:
         part, told = reading.part, 0
         for place, sentence in enumerate(reading.sentences):
             text = " ".join(part.text[sentence.start : sentence.end].split())
-            words = wording(text)
+            words = text.lower().rstrip(".!:")
             is_repeat = len(words) >= _MIN_REPEAT_CHARS and words in self._said
             self._said.add(words)
             rank = _rank_among(wanted, sentence.start, sentence.end)
@@ -146,6 +146,8 @@ class _Writer:
 
     def _rank_by_version(self, text: str) -> float:
         """The first mention of each version of the environment counts."""
+        if not self._versions:
+            return Rank.DROPPED
         named = [version for version in self._versions if version in text]
         self._versions.difference_update(named)
         return Rank.NEWS if named else Rank.DROPPED
@@ -162,7 +164,11 @@ class _Writer:
 
 
 def _rank_among(wanted: _Wanted, start: int, end: int) -> float:
-    return max((rank for one, rank in wanted if one.start < end and start < one.end), default=Rank.DROPPED)
+    best: float = Rank.DROPPED
+    for one, rank in wanted:
+        if one.start < end and start < one.end and rank > best:
+            best = rank
+    return best
 
 
 def _unplaced_errors(reading: Reading, blocks: Sequence[Span], errors: Sequence[RankedError]) -> Iterator[Piece]:

@@ -67,7 +67,7 @@ def _is_quoted(span: Span) -> bool:
 
 def lines_of(text: str, start: int, end: int) -> Iterator[Range]:
     """Those that are not blank, less their indentation and quote marks."""
-    return (line.span() for line in _LINE.finditer(text, start, end))
+    return map(re.Match[str].span, _LINE.finditer(text, start, end))
 
 
 def without_header(line: str, record: Record) -> str:
@@ -79,9 +79,10 @@ def _telling_line(text: str, sighting: Sighting) -> Range:
     """A fault's words have been tidied, so this is the line that has most of them."""
     sought = _words(sighting.fault)
     lines = list(islice(lines_of(text, sighting.start, sighting.end), _MAX_LINES)) or [(sighting.start, sighting.end)]
-    held = [[word for word in sought if text.find(word, start, end) >= 0] for start, end in lines]
+    held = [list(filter(text[start:end].__contains__, sought)) for start, end in lines]
     # Of equals the shortest, as a wrapping exception repeats the words of its cause.
-    best = max(range(len(lines)), key=lambda index: (len(held[index]), lines[index][0] - lines[index][1]))
+    most = max(map(len, held))
+    _, best = min((end - start, index) for index, (start, end) in enumerate(lines) if len(held[index]) == most)
     start, end = lines[best]
     missing = set(sought).difference(held[best])
     if best and text[slice(*lines[best - 1])].rstrip().endswith(":") and missing.intersection(held[best - 1]):

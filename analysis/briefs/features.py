@@ -45,6 +45,14 @@ class Vocabulary(dict[str, int]):
         return self.get(f"-{word[-3:]}") or self.get(f"-{word[-2:]}") or self.get(f"-{word[-1]}") or self[_UNKNOWN]
 
 
+class Passage(NamedTuple):
+    """The sentences of one part."""
+
+    sentences: Sequence[Sentence]
+    subject: str
+    """Of its ticket."""
+
+
 class Features(NamedTuple):
     words: NDArray[np.intp]
     """The numbers of the words of all sentences."""
@@ -63,28 +71,34 @@ def words_of(text: str) -> list[str]:
     return _TOKEN.findall(text)
 
 
-def features_of(passages: Sequence[Sequence[Sentence]], subject: str, vocabulary: Vocabulary) -> Features:
-    """Each passage is the sentences of one part. There must be a sentence."""
-    tokens = words_of(" ".join([_framed(sentence) for passage in passages for sentence in passage]))
+def features_of(passages: Sequence[Passage], vocabulary: Vocabulary) -> Features:
+    """There must be a sentence."""
+    tokens: list[str] = []
+    for passage in passages:  # one by one, as a single accent would slow the reading of all
+        tokens += words_of(" ".join(map(_framed, passage.sentences)))
     words = np.fromiter(map(vocabulary.__getitem__, tokens), np.intp, len(tokens))
     starts = (words < len(_OPENERS)).nonzero()[0]
-    topic = set(_TOPIC_WORD.findall(subject.lower()))
+    topics = {subject: set(_TOPIC_WORD.findall(subject.lower())) for subject in {one.subject for one in passages}}
     stretches = pairwise([*starts.tolist(), len(tokens)])
-    context: list[int] = []
-    facts: list[float] = []
-    for passage in passages:
-        heading, count = -1, len(passage)
-        for place, (sentence, (start, end)) in enumerate(zip(passage, stretches, strict=False)):
-            number = len(context) // 3
-            context += number, number - 1 if place else -1, heading
-            shared = len(topic.intersection(tokens[start:end])) / (len(topic) + 1)
-            nearness = 0 if heading < 0 else 1 / (number - heading)
-            facts += 1 / (place + 1), 1 / (count - place), 1 / count
-            facts += nearness, shared, float(bool(topic)), 4 / (end - start + 3)
+    rows: list[int] = []
+    number = 0
+    for sentences, subject in passages:
+        heading, count, topic = -1, len(sentences), topics[subject]
+        for place, (sentence, (start, end)) in enumerate(zip(sentences, stretches, strict=False)):
+            rows += place, count, heading, len(topic.intersection(tokens[start:end])), len(topic), end - start
             if _is_heading(sentence):
                 heading = number
-    as_rows = np.array(context, np.intp).reshape(-1, 3), np.array(facts, np.float32).reshape(-1, FACTS)
-    return Features(words, starts, *as_rows)
+            number += 1
+    return Features(words, starts, *_context_and_facts(np.array(rows, np.intp).reshape(number, -1)))
+
+
+def _context_and_facts(rows: NDArray[np.intp]) -> tuple[NDArray[np.intp], NDArray[np.float32]]:
+    place, count, heading, shared, topic_words, length = rows.T
+    number = np.arange(len(rows))
+    context = number, np.where(place, number - 1, -1), heading
+    where = 1 / (place + 1), 1 / (count - place), 1 / count, (heading >= 0) / (number - heading)
+    facts = *where, shared / (topic_words + 1), topic_words > 0, 4 / (length + 3)
+    return np.array(context).T, np.array(facts, np.float32).T
 
 
 def _framed(sentence: Sentence) -> str:

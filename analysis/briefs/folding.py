@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from ...intake.logs.grammar import COLOUR_CODE
 from ...schemas.spans import Label, Range, Span
-from ..errors.traces import file_name
+from ..errors.traces import Frame, file_name
 from ..templates.drain import Miner, message_of, read_line
 from .errors import Error, lines_of, without_header
 from .pieces import CUT, Piece, Rank, clipped
@@ -28,7 +28,7 @@ _FRAME = re.compile(
     r"|Traceback \(|--- End of |#?\d+:? +(?:0x|pc |\S+ +0x|[\w<]+::)|from \S+:\d|\S+:\d+(?::in | \+0x)"
 )
 _EXCEPTION = re.compile(r"Caused by|[\w.$]+(?:Error|Exception)(?::|\s*$)")
-_NUMBERS = re.compile(r"\d+")
+_NUMBERS = re.compile(r"\d\d*")  # unlike `\d+`, this lets the search skip ahead
 
 
 class RankedError(NamedTuple):
@@ -82,27 +82,38 @@ class Folder:
         frames = _own_frames(text, lines, errors)
         causes = [one.error.line.text[-_CAUSE_TAIL_CHARS:] for one in errors if one.error.sighting.fault.root_cause]
         kept, among_frames = 0, False
+        first_told = min((one.error.line.start for one in errors), default=0)
+        last_told = max((one.error.line.end for one in errors), default=0)
+        passed: Piece | None = None  # the run of frames that is being left out
         for start, end in lines:
-            line = text[start : min(end, start + 2 * _MAX_LINE_CHARS)]
-            if told := [one for one in errors if one.error.line.start < end and start < one.error.line.end]:
+            line = text[start:end][: 2 * _MAX_LINE_CHARS]
+            may_tell = first_told < end and start < last_told
+            told = may_tell and [one for one in errors if one.error.line.start < end and start < one.error.line.end]
+            if not told and start not in frames and _FRAME.match(line):
+                among_frames = True
+                if passed:
+                    passed.lines += 1
+                else:
+                    yield (passed := _dropped(start))
+                continue
+            passed = None
+            if told:
                 for piece in (_telling(one, text) for one in told if one.error.line.start >= start):
                     self._count(self._read(line), piece)
                     yield piece
             elif start in frames:
                 among_frames = True
                 yield Piece(start, _shown(line), frames[start], lines=1)
-            elif _FRAME.match(line):
-                among_frames = True
-                yield _dropped(start)
             elif (read := self._read(line)) is None or any(cause in text[start:end] for cause in causes):
                 yield _dropped(start)  # a wrapping exception tells nothing but its cause
             else:
                 # Between frames stand lines of source code, and the halves of frames that were wrapped.
                 among_frames &= not (read.has_header or _EXCEPTION.match(line))
-                piece = Piece(start, _shown(read.message), _rank(read, block, kept), lines=1)
-                is_new = not among_frames and self._count(read, piece)
-                kept += is_new
-                yield piece if is_new else _dropped(start)
+                piece = _dropped(start)
+                if not among_frames and self._count(read, piece):
+                    piece.text, piece.rank = _shown(read.message), _rank(read, block, kept)
+                    kept += 1
+                yield piece
 
     def _read(self, line: str) -> _Line | None:
         shape = _NUMBERS.sub("0", line)  # spares most lines of a log the mining
@@ -143,15 +154,20 @@ def _own_frames(text: str, lines: Sequence[Range], errors: Sequence[RankedError]
     for number, ((line, sighting), _) in enumerate(errors):
         fault = sighting.fault
         frames = [*(fault.root_cause.frames if fault.root_cause else ()), *fault.frames]
-        own = list(dict.fromkeys(frame for frame in frames if frame.in_app))[:_OWN_FRAMES] or frames[:1]
-        for depth, frame in enumerate(own):
+        within = [(start, text[start:end]) for start, end in lines if sighting.start <= start < sighting.end]
+        for depth, frame in enumerate(_innermost_own(frames) or frames[:1]):
             name, place = file_name(frame.file) or frame.function.rpartition(".")[2], str(frame.line or "")
-            starts = [start for start, end in lines if text.find(name, start, end) >= 0 and place in text[start:end]]
-            if within := [
-                (abs(start - line.start), start) for start in starts if sighting.start <= start < sighting.end
-            ]:
-                ranks.setdefault(min(within)[1], max(Rank.OWN_FRAME - 8 * depth - 4 * number, Rank.ARTIFACT))
+            if found := [(abs(start - line.start), start) for start, said in within if name in said and place in said]:
+                ranks.setdefault(min(found)[1], max(Rank.OWN_FRAME - 8 * depth - 4 * number, Rank.ARTIFACT))
     return ranks
+
+
+def _innermost_own(frames: Sequence[Frame]) -> list[Frame]:
+    own: list[Frame] = []
+    for frame in frames:
+        if len(own) < _OWN_FRAMES and frame.in_app and frame not in own:
+            own.append(frame)
+    return own
 
 
 def _listing(text: str, block: Span) -> Iterator[Piece]:

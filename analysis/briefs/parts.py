@@ -1,8 +1,8 @@
 """The parts of a ticket as a brief takes them, and what is read from each once for all its fields."""
 
 from bisect import bisect_right
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 from operator import itemgetter
 from typing import NamedTuple
 
@@ -11,10 +11,12 @@ from ...schemas.briefs import Excerpt
 from ...schemas.events import CUSTOMER_ROLES, DESCRIPTION_PART, SUBJECT_PART
 from ...schemas.spans import Range, Span
 from .boilerplate import find_boilerplate
-from .sentences import Sentence, split
+from .sentences import Sentence, is_block, split
+
+_OPENING = {SUBJECT_PART: 0, DESCRIPTION_PART: 1}
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Part:
     part_id: str
     text: str
@@ -23,25 +25,21 @@ class Part:
     author_role: str | None = None
     internal: bool = False
     accepted: bool = False
+    is_attachment: bool = field(init=False)
+    is_field: bool = field(init=False)
+    is_reply: bool = field(init=False)
+    states_problem: bool = field(init=False)
+    """It is the asker's own prose. An agent's "Have you tried…?" is neither an attempt nor a request."""
 
-    @property
-    def is_attachment(self) -> bool:
-        return self.part_id.count("/") >= 2
-
-    @property
-    def is_field(self) -> bool:
-        return self.part_id == ENVIRONMENT_PART or self.part_id.startswith(FIELD_PREFIX)
-
-    @property
-    def is_reply(self) -> bool:
-        return not (self.part_id in (SUBJECT_PART, DESCRIPTION_PART) or self.is_field or self.is_attachment)
-
-    @property
-    def states_problem(self) -> bool:
-        """It is the asker's own prose. An agent's "Have you tried…?" is neither an attempt nor a request."""
+    def __post_init__(self) -> None:
+        name = self.part_id
+        self.is_attachment = name.count("/") >= 2
+        self.is_field = name == ENVIRONMENT_PART or name.startswith(FIELD_PREFIX)
+        self.is_reply = not (name in _OPENING or self.is_field or self.is_attachment)
         if self.is_reply:
-            return (self.author_role or "").lower() in CUSTOMER_ROLES
-        return not (self.is_attachment or self.part_id == ENVIRONMENT_PART)
+            self.states_problem = (self.author_role or "").lower() in CUSTOMER_ROLES
+        else:
+            self.states_problem = not (self.is_attachment or name == ENVIRONMENT_PART)
 
     def excerpt(self, start: int, end: int) -> Excerpt:
         return Excerpt(self.part_id, start, end, self.text[start:end])
@@ -51,19 +49,21 @@ class Reading(NamedTuple):
     part: Part
     boilerplate: Sequence[Range]
     sentences: Sequence[Sentence]
+    blocks: Sequence[Span]
 
     def is_boilerplate(self, position: int) -> bool:
         before = bisect_right(self.boilerplate, position, key=itemgetter(0))
         return bool(before) and position < self.boilerplate[before - 1][1]
 
 
-def read(parts: Sequence[Part]) -> Iterator[Reading]:
+def read(parts: Sequence[Part]) -> list[Reading]:
     """The subject, the description and the fields, and then the other parts as they come. Blank ones are left out."""
-    opening = {SUBJECT_PART: 0, DESCRIPTION_PART: 1}
     filled = [part for part in parts if part.text and not part.text.isspace()]
-    filled.sort(key=lambda part: opening.get(part.part_id, 2 if part.is_field else 3))
-    for part in filled:
-        is_first = part.part_id == DESCRIPTION_PART
-        is_message = is_first or part.is_reply
-        skipped = find_boilerplate(part.text, part.spans, part.quotes, is_first=is_first) if is_message else ()
-        yield Reading(part, skipped, split(part.text, part.spans, skipped))
+    filled.sort(key=lambda part: _OPENING.get(part.part_id, 2 if part.is_field else 3))
+    return [_reading(part) for part in filled]
+
+
+def _reading(part: Part) -> Reading:
+    text, spans, is_first = part.text, part.spans, part.part_id == DESCRIPTION_PART
+    skipped = find_boilerplate(text, spans, part.quotes, is_first=is_first) if is_first or part.is_reply else ()
+    return Reading(part, skipped, split(text, spans, skipped), [span for span in spans if is_block(text, span)])

@@ -1,7 +1,7 @@
 """Cuts the prose of a part into sentences. A span inside a line counts as one word, and any other is a block."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from typing import NamedTuple
 
 from ...schemas.spans import Label, Range, Span
@@ -46,28 +46,32 @@ class Sentence(NamedTuple):
 
 
 def is_block(text: str, span: Span) -> bool:
+    if "\n" in span.text:
+        return True
     opens = not text[max(0, span.start - 12) : span.start].rpartition("\n")[2].strip(_NO_CONTENT)
-    closes = not text[span.end : span.end + 12].partition("\n")[0].strip()
-    return "\n" in span.text or (opens and closes)
+    return opens and not text[span.end : span.end + 12].partition("\n")[0].strip()
 
 
 def split(text: str, spans: Sequence[Span] = (), skipped: Sequence[Range] = ()) -> list[Sentence]:
     """The sentences outside the blocks and the `skipped` ranges. Takes time in proportion to the prose."""
+    if not (spans or skipped):
+        return list(_sentences(_masked(text, (), ()), 0, len(text)))
     blocks = [span for span in spans if is_block(text, span)]
-    masked = _masked(text, spans, {block.start for block in blocks})
-    gaps = sorted([*((block.start, block.end) for block in blocks), *skipped, (len(text), len(text))])
     block_at = {block.start: block for block in blocks}
+    masked = _masked(text, spans, block_at)
+    gaps = sorted([*((block.start, block.end) for block in blocks), *skipped, (len(text), len(text))])
     sentences: list[Sentence] = []
     position = 0
     for gap_start, gap_end in gaps:
         if position < gap_start and (found := list(_sentences(masked, position, gap_start))):
             sentences += found
-            sentences[-1] = found[-1]._replace(block=block_at.get(gap_start))
+            if gap_start in block_at:
+                sentences[-1] = found[-1]._replace(block=block_at[gap_start])
         position = max(position, gap_end)
     return sentences
 
 
-def _masked(text: str, spans: Sequence[Span], block_starts: set[int]) -> str:
+def _masked(text: str, spans: Sequence[Span], block_starts: Container[int]) -> str:
     """Of the same length. A span keeps its final full stop, which may be the sentence's too."""
     text = text if text.isascii() else _RESERVED.sub(" ", text)
     pieces: list[str] = []

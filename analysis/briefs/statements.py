@@ -1,6 +1,6 @@
 """Picks the sentences that say what goes wrong, what was tried and what is wanted."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from ...schemas.briefs import Excerpt
@@ -8,6 +8,7 @@ from ...schemas.events import DESCRIPTION_PART, SUBJECT_PART
 from ...schemas.spans import Label
 from .boilerplate import is_courtesy
 from .classifier import Classifier
+from .features import Passage
 from .parts import Part, Reading
 from .sentences import Sentence, wording
 
@@ -38,10 +39,6 @@ class _Scored(NamedTuple):
     ask: float
 
     @property
-    def may_count(self) -> bool:
-        return max(self.symptom, self.tried, self.ask) >= _LIKELY_FIRST_SYMPTOM and not is_courtesy(self.sentence.words)
-
-    @property
     def is_fragment(self) -> bool:
         return self.sentence.words.isascii() and len(self.sentence.words.split()) <= _FRAGMENT_WORDS
 
@@ -55,13 +52,44 @@ class _Scored(NamedTuple):
         return self.part.excerpt(self.sentence.start, self.sentence.end)
 
 
-def find_statements(readings: Sequence[Reading], classifier: Classifier) -> Statements:
+def find_statements(tickets: Sequence[Sequence[Reading]], classifier: Classifier) -> list[Statements]:
+    """Of each ticket. The classifier reads many at once for much less than it reads each alone."""
+    passages = [_passages(readings) for readings in tickets]
+    chances = iter(classifier.chances([passage for some in passages for _, passage in some]).tolist())
+    return [
+        _picked(
+            [
+                _Scored(part, sentence, *its_chances)
+                for part, passage in some
+                for sentence, its_chances in zip(passage.sentences, chances, strict=False)
+                if max(its_chances) >= _LIKELY_FIRST_SYMPTOM
+            ]
+        )
+        for some in passages
+    ]
+
+
+def _passages(readings: Sequence[Reading]) -> list[tuple[Part, Passage]]:
+    passages: list[tuple[Part, Passage]] = []
+    subject, room = "", MAX_SENTENCES
+    for part, _, sentences, _ in readings:
+        if part.states_problem:
+            if part.part_id == SUBJECT_PART:  # it comes first
+                subject = part.text
+            tail = room // 4  # a request mostly comes last
+            is_whole = len(sentences) <= room
+            kept = sentences if is_whole else [*sentences[: room - tail], *sentences[len(sentences) - tail :]]
+            passages.append((part, Passage(kept, subject)))
+            room -= len(kept)
+    return passages
+
+
+def _picked(scored: Sequence[_Scored]) -> Statements:
     """The subject stands in where the rest has no symptom or no request."""
-    scored = _scored([reading for reading in readings if reading.part.states_problem], classifier)
     subject = [one for one in scored if one.part.part_id == SUBJECT_PART]
-    body = [one for one in scored[len(subject) :] if one.may_count]
+    body = [one for one in scored[len(subject) :] if not is_courtesy(one.sentence.words)]
     symptom = _symptoms(body) or [one for one in subject if one.symptom >= _LIKELY_SUBJECT]
-    tried = _distinct(one for one in body if one.tried >= _LIKELY)
+    tried = _distinct([one for one in body if one.tried >= _LIKELY])
     ask = _asks(body) or [one for one in subject if one.ask >= _LIKELY_SUBJECT]
     return Statements(
         [one.excerpt for one in symptom[:MAX_SYMPTOMS]],
@@ -70,36 +98,23 @@ def find_statements(readings: Sequence[Reading], classifier: Classifier) -> Stat
     )
 
 
-def _scored(readings: Sequence[Reading], classifier: Classifier) -> list[_Scored]:
-    passages: list[Sequence[Sentence]] = []
-    for reading in readings:
-        sentences, room = reading.sentences, MAX_SENTENCES - sum(map(len, passages))
-        tail = room // 4  # a request mostly comes last
-        passages.append(
-            sentences if len(sentences) <= room else [*sentences[: room - tail], *sentences[len(sentences) - tail :]]
-        )
-    subject = next((one.part.text for one in readings if one.part.part_id == SUBJECT_PART), "")
-    chances = iter(classifier.chances(passages, subject).tolist())
-    return [
-        _Scored(reading.part, sentence, *next(chances))
-        for reading, passage in zip(readings, passages, strict=True)
-        for sentence in passage
-    ]
-
-
 def _symptoms(body: Sequence[_Scored]) -> list[_Scored]:
     """The one that tells most, then the others in their order."""
-    body = [one for one in body if not one.is_fragment or one.sentence.words[-1] != ":"]
-    if not (likely := [one for one in body if one.symptom >= _LIKELY_FIRST_SYMPTOM]):
-        return []
+    likely = [
+        one
+        for one in body
+        if one.symptom >= _LIKELY_FIRST_SYMPTOM and not (one.sentence.words[-1] == ":" and one.is_fragment)
+    ]
+    if len(likely) < 2:
+        return likely
     _, best = max(enumerate(likely), key=lambda pair: _telling(pair[1]) * _LATER_WEIGHT ** pair[0])
-    others = (one for one in body if one.symptom >= _LIKELY and not (one.is_fragment or one.is_lead_in))
-    return _distinct([best, *others])
+    others = [one for one in likely if one is not best and one.symptom >= _LIKELY]
+    return _distinct([best, *(one for one in others if not (one.is_fragment or one.is_lead_in))])
 
 
 def _asks(body: Sequence[_Scored]) -> list[_Scored]:
     """A "Thoughts?" or "Seriously?" adds nothing to a real request."""
-    asks = _distinct(one for one in body if one.ask >= _LIKELY)
+    asks = _distinct([one for one in body if one.ask >= _LIKELY])
     return [one for one in asks if one.sentence.is_item or not one.is_fragment] or asks[:1]
 
 
@@ -110,10 +125,13 @@ def _telling(one: _Scored) -> float:
     return one.symptom * weight * (0.7 + 0.3 * words / _FULL_SENTENCE_WORDS)
 
 
-def _distinct(some: Iterable[_Scored]) -> list[_Scored]:
-    first: dict[str, _Scored] = {}
+def _distinct(some: list[_Scored]) -> list[_Scored]:
+    if len(some) < 2:
+        return some
+    first: dict[str | tuple[str, int], _Scored] = {}
     for one in some:
-        first.setdefault(wording(one.excerpt.text) if one.sentence.block is None else str(one.excerpt), one)
+        start, end, *_, block = one.sentence
+        first.setdefault(wording(one.part.text[start:end]) if block is None else (one.part.part_id, start), one)
     return list(first.values())
 
 

@@ -23,7 +23,7 @@ MAX_CODES_PER_PART = 200
 _MAX_READ_PER_BLOCK = 500
 _NEIGHBOUR_GAP_CHARS = 16  # room for a line break, quote marks and indentation, but for no sentence
 _MAX_NOTICE_LINES = 4
-_MAX_REMEMBERED_CHARS = 30_000
+_MAX_SHORT_CHARS, _MAX_REMEMBERED_CHARS = 30_000, 500_000
 _LIKELY = 0.6
 _SURE = 0.95
 
@@ -51,8 +51,10 @@ def find_faults(spans: Iterable[Span], codes: ErrorCodes = NO_CODES, text: str |
     Each of the team's `codes` in an error is a fault, in place of that of the message or trace around it. These come
     first, and have a limit of their own.
     """
-    is_short = text is not None and len(text) <= _MAX_REMEMBERED_CHARS
-    return list((_remembered_faults if is_short else _faults)(spans, codes, text)) if (spans := tuple(spans)) else []
+    is_short = text is not None and len(text) <= _MAX_SHORT_CHARS
+    is_long = text is not None and _MAX_SHORT_CHARS < len(text) <= _MAX_REMEMBERED_CHARS
+    find = _remembered_faults if is_short else _remembered_long_faults if is_long else _faults
+    return list(find(spans, codes, text)) if (spans := tuple(spans)) else []
 
 
 def _faults(spans: tuple[Span, ...], codes: ErrorCodes, text: str | None) -> list[Sighting]:
@@ -74,6 +76,7 @@ def _faults(spans: tuple[Span, ...], codes: ErrorCodes, text: str | None) -> lis
 
 # Error groups, the search index and the brief each ask about a part, a batch apart.
 _remembered_faults = lru_cache(maxsize=1024)(_faults)
+_remembered_long_faults = lru_cache(maxsize=16)(_faults)
 
 
 def _distinct(sightings: Iterable[Sighting], limit: int | None) -> list[Sighting]:

@@ -4,59 +4,70 @@ import re
 import tomllib
 import unicodedata
 from collections.abc import Iterable
-from enum import Flag, auto
 from functools import cache, reduce
+from operator import or_
 from pathlib import Path
 from typing import Any, cast
 
 import re2
 
 
-class Cue(Flag):
-    ADVICE = auto()
+class Cue:
+    """Plain bits, as the operators of an `enum.Flag` would take half the time of picking a fix."""
+
+    ADVICE = 1 << 0
     """Tells the reader what to do: "Restart the agent", "You need to…"."""
-    OPTION = auto()
+    OPTION = 1 << 1
     """Weaker than advice: "You can write a script"."""
-    HINT = auto()
+    HINT = 1 << 2
     """Is usual in an answer, and in much else: "instead", "for example"."""
-    CAUSE = auto()
+    CAUSE = 1 << 3
     """As in "This happens because…"."""
-    REPAIR = auto()
+    REPAIR = 1 << 4
     """Says what solved it: "Fixed it by…", "We have renewed your licence"."""
-    FOUND = auto()
+    FOUND = 1 << 5
     """The writer has solved it, and may go on to say how: "Figured it out"."""
-    ACTION = auto()
+    ACTION = 1 << 6
     """The writer did something, which may or may not have helped: "I upgraded"."""
-    WORKS = auto()
+    WORKS = 1 << 7
     """As in "It works now"."""
-    CREDIT = auto()
+    CREDIT = 1 << 8
     """An earlier reply helped: "That did the trick"."""
-    THANKS = auto()
-    FAILS = auto()
+    THANKS = 1 << 9
+    FAILS = 1 << 10
     """As in "That did not help"."""
-    TROUBLE = auto()
+    TROUBLE = 1 << 11
     """The writer has the problem, or a wish: "Same here", "Any update"."""
-    REQUEST = auto()
+    REQUEST = 1 << 12
     """Asks for details: "Please send the log"."""
-    DIAGNOSIS = auto()
+    DIAGNOSIS = 1 << 13
     """Tells where to look or whom to ask, which fixes nothing yet: "Check the log"."""
-    PROPOSAL = auto()
+    PROPOSAL = 1 << 14
     """Advice in the form of a question: "Have you tried…"."""
-    PROMISE = auto()
+    PROMISE = 1 << 15
     """The fix is yet to come: "We are looking into it"."""
-    DOUBT = auto()
+    DOUBT = 1 << 16
     """As in "Not sure"."""
-    CONDITION = auto()
+    CONDITION = 1 << 17
     """What follows is not said to be so: "Let me know if it works"."""
-    CHECK_BACK = auto()
+    CHECK_BACK = 1 << 18
     """A question that only asks how it went: "Does that help?"."""
-    COURTESY = auto()
+    COURTESY = 1 << 19
     """As in "Sorry for the delay"."""
-    FORMULA = auto()
+    FORMULA = 1 << 20
     """Is about the ticket and not the problem, even where it sounds like advice: "Reply to reopen it"."""
-    GREETING = auto()
-    SIGN_OFF = auto()
+    GREETING = 1 << 21
+    SIGN_OFF = 1 << 22
     """Only a signature follows: "Kind regards"."""
+
+
+class Cues(int):
+    """Any number of cues."""
+
+    __slots__ = ()
+
+    def __contains__(self, cue: int) -> bool:
+        return self & cue == cue
 
 
 _UNWRITTEN = re.compile("['\u2019`\u00b4\u0300-\u036f]")
@@ -66,14 +77,14 @@ _MACRO = re.compile(r"<(\w+)>")
 _PATTERN_BYTES = 64 << 20
 
 
-def cues_of(sentence: str) -> Cue:
+def cues_of(sentence: str) -> Cues:
     patterns, cues = _patterns()
     matched: list[int] = patterns.Match(f" ; , {sentence} ; ".encode()) or []
     return union(cues[number] for number in matched)
 
 
-def union(cues: Iterable[Cue]) -> Cue:
-    return reduce(Cue.__or__, cues, Cue(0))
+def union(cues: Iterable[int]) -> Cues:
+    return Cues(reduce(or_, cues, 0))
 
 
 def plain(text: str) -> str:
@@ -82,22 +93,24 @@ def plain(text: str) -> str:
 
 
 def _folded(text: str) -> str:
+    if text.isascii():
+        return text.lower().replace("'", "").replace("`", "")
     return _UNWRITTEN.sub("", unicodedata.normalize("NFKD", text.casefold()))
 
 
 @cache
-def _patterns() -> tuple[Any, list[Cue]]:
+def _patterns() -> tuple[Any, list[int]]:
     """All languages at once, as a short reply does not tell its own. RE2 reads a sentence once for all of them."""
     engine = cast("Any", re2)
     options = engine.Options()
     options.max_mem = _PATTERN_BYTES
-    patterns, cues = engine.Set.SearchSet(options), list[Cue]()
+    patterns, cues = engine.Set.SearchSet(options), list[int]()
     for path in sorted(Path(__file__).with_name("languages").glob("*.toml")):
         language = tomllib.loads(_folded(path.read_text(encoding="utf-8")))
         words: dict[str, str] = {"word": r"[^\x20]+"} | language.pop("words", {})
         for name, phrases in language.items():
             patterns.Add(f" (?:{_expanded(phrases, words)}) ".encode())
-            cues.append(Cue[name.upper()])
+            cues.append(getattr(Cue, name.upper()))
     patterns.Compile()
     return patterns, cues
 

@@ -2,23 +2,29 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import lru_cache
 from itertools import islice
+from typing import NamedTuple
 
 from ...schemas.replies import Reply
 from ...schemas.spans import Label, Range, trimmed
-from .cues import Cue, cues_of, plain, union
+from .cues import Cue, Cues, cues_of, plain, union
 
 REMEDY = Cue.ADVICE | Cue.OPTION | Cue.REPAIR | Cue.CAUSE
 SMALL_TALK = Cue.COURTESY | Cue.THANKS | Cue.FORMULA | Cue.SIGN_OFF
 _NO_ANSWER = Cue.REQUEST | Cue.PROMISE | Cue.TROUBLE | Cue.FAILS | Cue.WORKS | Cue.CREDIT
 _SEEKING = Cue.REQUEST | Cue.DIAGNOSIS | Cue.PROMISE
+_OF_A_QUESTION = Cue.PROPOSAL | Cue.TROUBLE | Cue.REQUEST | Cue.THANKS | Cue.FAILS | Cue.DIAGNOSIS
 _OUTCOME = Cue.FOUND | Cue.WORKS | Cue.CREDIT | Cue.FAILS
 
+STATEMENT_WORDS = 4
 _READ_CHARS, _READ_PIECES = 20_000, 200
 _REMEMBERED_SENTENCES = 1024
-_SENTENCE_END = re.compile(r"(?<=[.!?])(?<!\d\.)(?<![ei]\.[ge]\.)[ \t]++|(?<=\w\w\d\.) |(?<=\.\d\.) |(?<=[。！？])|\n")
+# It starts with a known character, which lets the search skip all others.
+_SENTENCE_END = re.compile(
+    r"[.!?\n。！？](?:(?<=[\n。！？])|(?<!\d\.)(?<![ei]\.[ge]\.)[ \t]++|(?<=\w\w\d\.) |(?<=\.\d\.) )"
+)
 _QUESTION = re.compile(r"[?？][\W_]{0,6}$|^¿")
 _STEP = re.compile(r"(?:\d\d?[.)]|[-*•])\s")
 _OPENING = re.compile(r"([^\n,!:.]{2,40}?)((?: (?:[@A-ZÀ-Þ][\w.-]{0,30}+|there|all|team|again)){0,3}) ?[,!:.\n]\s*+")
@@ -28,13 +34,12 @@ _MOST_WORDS_IN_OUTCOME = 20  # in a longer sentence, "works well" describes some
 _MOST_WORDS_IN_NAME = 5
 
 
-@dataclass(frozen=True, slots=True)
-class Piece:
+class Piece(NamedTuple):
     """A sentence, or a block of code or output."""
 
     start: int
     end: int
-    cues: Cue
+    cues: Cues
     words: int = 0
     block: Label | None = None
     is_question: bool = False
@@ -56,9 +61,11 @@ class Reading:
     reply: Reply
     pieces: Sequence[Piece]
     """Without the greeting, the signature and what is quoted."""
-    cues: Cue
+    cues: Cues
+    answer_words: int
+    """Of what could be an answer. A block or a link counts as a statement."""
 
-    def count(self, cues: Cue) -> int:
+    def count(self, cues: int) -> int:
         return sum(bool(piece.cues & cues) for piece in self.pieces)
 
 
@@ -70,7 +77,7 @@ def read(reply: Reply, said: set[str]) -> Reading:
         if block:
             # A block quote that opens a reply is what it answers. A later one is what it cites, such as a manual.
             if (start, end) not in reply.body.block_quotes or any(piece.informs for piece in pieces):
-                pieces.append(Piece(*trimmed(reply.body.text, start, end), Cue(0), block=block))
+                pieces.append(Piece(*trimmed(reply.body.text, start, end), Cues(), block=block))
             continue
         if not pieces:
             start = _after_greeting(reply.body.text, start, end)
@@ -87,7 +94,8 @@ def read(reply: Reply, said: set[str]) -> Reading:
         pieces.append(piece)
     said |= own
     pieces = _without_name(pieces)
-    return Reading(reply, pieces, union(piece.cues for piece in pieces))
+    lengths = (one.words + STATEMENT_WORDS * bool(one.block or one.has_link) for one in pieces if one.informs)
+    return Reading(reply, pieces, union(piece.cues for piece in pieces), sum(lengths))
 
 
 def _cut(reply: Reply) -> Iterator[tuple[Range, Label | None]]:
@@ -116,8 +124,9 @@ def _is_block(text: str, start: int, end: int) -> bool:
 
 def _sentences(text: str, start: int, end: int) -> Iterator[tuple[Range, None]]:
     for stop in [*(found.end() for found in _SENTENCE_END.finditer(text, start, end)), end]:
-        if text[start:stop].strip():
-            yield trimmed(text, start, stop), None
+        first, last = trimmed(text, start, stop)
+        if first < last:
+            yield (first, last), None
         start = stop
 
 
@@ -131,28 +140,26 @@ def _after_greeting(text: str, start: int, end: int) -> int:
 
 
 @lru_cache(maxsize=_REMEMBERED_SENTENCES)
-def _understood(text: str) -> tuple[str, tuple[Cue, int, None, bool, bool, bool]]:
+def _understood(text: str) -> tuple[str, tuple[Cues, int, None, bool, bool, bool]]:
     """A sentence's words, and what follows the offsets in its piece. Each new comment has its thread read again."""
-    words = plain(_LINK.sub("link", _STEP.sub("", text, 1) if _STEP.match(text) else text))
-    piece = _sentence(text, words)
-    return words, (piece.cues, piece.words, None, piece.is_question, piece.is_step, piece.has_link)
-
-
-def _sentence(text: str, words: str) -> Piece:
-    cues, is_question = cues_of(words), bool(_QUESTION.search(text))
-    piece = Piece(0, len(text), cues, words.count(" ") + 1, None, is_question, bool(_STEP.match(text)), "://" in text)
+    step = _STEP.match(text)
+    words = plain(_LINK.sub("link", text[step.end() :] if step else text))
+    cues, count, is_question = cues_of(words), words.count(" ") + 1, bool(_QUESTION.search(text))
     if is_question and cues & (Cue.FORMULA | Cue.CHECK_BACK):
-        return replace(piece, cues=Cue.COURTESY, is_question=False)
-    if is_question:
-        return replace(
-            piece, cues=cues & (Cue.PROPOSAL | Cue.TROUBLE | Cue.REQUEST | Cue.THANKS | Cue.FAILS | Cue.DIAGNOSIS)
-        )
+        meant, is_question = Cue.COURTESY, False
+    else:
+        meant = cues & _OF_A_QUESTION if is_question else _of_statement(cues, count)
+    return words, (Cues(meant), count, None, is_question, bool(step), "://" in text)
+
+
+def _of_statement(cues: int, words: int) -> int:
+    """Less the cues that others overrule."""
     cues &= ~Cue.PROPOSAL
     if cues & Cue.CONDITION:
         cues &= ~_OUTCOME
-    if piece.words > _MOST_WORDS_IN_OUTCOME and not cues & (Cue.ACTION | Cue.THANKS):
+    if words > _MOST_WORDS_IN_OUTCOME and not cues & (Cue.ACTION | Cue.THANKS):
         cues &= ~Cue.WORKS
-    if cues & Cue.THANKS and piece.words <= _MOST_WORDS_IN_NAME and not cues & Cue.ACTION:  # "Fixed, thank you"
+    if cues & Cue.THANKS and words <= _MOST_WORDS_IN_NAME and not cues & Cue.ACTION:  # "Fixed, thank you"
         cues &= ~Cue.REPAIR
     if cues & Cue.FAILS:
         cues &= ~(Cue.WORKS | Cue.CREDIT | Cue.ACTION | Cue.FOUND)
@@ -164,7 +171,7 @@ def _sentence(text: str, words: str) -> Piece:
         cues &= ~Cue.REPAIR
     if cues & (Cue.FORMULA | Cue.CONDITION) and cues & _SEEKING:  # "If it persists, send us the log"
         cues = cues & ~_SEEKING | Cue.COURTESY
-    return replace(piece, cues=cues)
+    return cues
 
 
 def _without_name(pieces: list[Piece]) -> list[Piece]:

@@ -6,13 +6,12 @@ from itertools import takewhile
 from typing import Literal
 
 from ...schemas.spans import Label
-from .cues import Cue
-from .replies import REMEDY, SMALL_TALK, Reading
+from .cues import Cue, Cues
+from .replies import REMEDY, SMALL_TALK, STATEMENT_WORDS, Reading
 
 Verdict = Literal["confirmed", "thanked", "refuted"]
 
 _SUCCESS = Cue.WORKS | Cue.CREDIT | Cue.FOUND
-_STATEMENT_WORDS = 4
 _EXPLANATION_WORDS = 15
 _LONG_WORDS = 150
 _DISCUSSION_REPLIES = 4
@@ -23,8 +22,8 @@ def points(reading: Reading, before: Reading | None) -> float:
     """For what it says. One plain instruction has 2.5. The values began as a logistic fit on model-judged threads."""
     cues, pieces, solved = reading.cues, reading.pieces, is_solved(reading)
     asks, is_agent = any(piece.is_question for piece in pieces[-2:]), reading.reply.by == "agent"
-    telling = next((piece.cues for piece in pieces if piece.informs), Cue(0))
-    is_brief = _words(reading) < 2 * _EXPLANATION_WORDS
+    telling = next((piece.cues for piece in pieces if piece.informs), Cues())
+    is_brief, has_code = reading.answer_words < 2 * _EXPLANATION_WORDS, _has_code(reading)
     signs = (
         (1.3, Cue.ADVICE in cues),
         (0.6, reading.count(Cue.ADVICE) > 1),
@@ -37,8 +36,8 @@ def points(reading: Reading, before: Reading | None) -> float:
         (-1.0, before is not None and _asks(before) and not solved and not is_agent and Cue.ADVICE not in telling),
         (-1.2, reading.reply.by == "customer" and not solved),
         (0.4, Cue.HINT in cues),
-        (0.9, _has_code(reading)),
-        (0.9, _has_code(reading) and not cues & (Cue.ACTION | Cue.THANKS) and not asks),
+        (0.9, has_code),
+        (0.9, has_code and not cues & (Cue.ACTION | Cue.THANKS) and not asks),
         (0.2, any(piece.has_link for piece in pieces)),
         (0.3, length(reading)),
         (1.4, is_agent),
@@ -52,8 +51,8 @@ def points(reading: Reading, before: Reading | None) -> float:
         (-1.6, not solved and any(piece.cues & Cue.TROUBLE for piece in (*pieces[:3], *pieces[-2:]))),
         (-0.7, _fails(reading)),
         (-1.2, solved and not is_agent and _goes_on(reading)),
-        (-0.6 if _has_code(reading) else -1.0, Cue.PROMISE in cues),
-        (-0.3 if _has_code(reading) else -0.8, Cue.DOUBT in cues),
+        (-0.6 if has_code else -1.0, Cue.PROMISE in cues),
+        (-0.3 if has_code else -0.8, Cue.DOUBT in cues),
         (-0.7, not is_agent and pieces[0].cues & SMALL_TALK == Cue.THANKS and not telling & Cue.REPAIR),
     )
     return sum(weight * value for weight, value in signs)
@@ -68,13 +67,13 @@ def is_discussion(readings: Sequence[Reading]) -> bool:
 
 def length(reading: Reading) -> float:
     """From 0 to 2.4."""
-    return math.log1p(min(_words(reading), _LONG_WORDS) / _EXPLANATION_WORDS)
+    return math.log1p(min(reading.answer_words, _LONG_WORDS) / _EXPLANATION_WORDS)
 
 
 def may_fix(reading: Reading) -> bool:
     if reading.reply.by == "customer":
         return is_solved(reading) or Cue.ADVICE in reading.cues
-    return bool(reading.cues & (REMEDY | Cue.PROPOSAL)) or _words(reading) >= _STATEMENT_WORDS
+    return bool(reading.cues & (REMEDY | Cue.PROPOSAL)) or reading.answer_words >= STATEMENT_WORDS
 
 
 def is_solved(reading: Reading) -> bool:
@@ -82,7 +81,7 @@ def is_solved(reading: Reading) -> bool:
     cues = reading.cues
     if _fails(reading):
         return False
-    if Cue.REPAIR in cues or (Cue.FOUND in cues and _words(reading) >= _EXPLANATION_WORDS):
+    if Cue.REPAIR in cues or (Cue.FOUND in cues and reading.answer_words >= _EXPLANATION_WORDS):
         return True
     return bool(cues & _SUCCESS) and (bool(cues & (Cue.ACTION | Cue.ADVICE | Cue.CAUSE)) or _has_code(reading))
 
@@ -111,7 +110,7 @@ def _may_judge(reading: Reading, between: Sequence[Reading]) -> bool:
     """Once a forum's talk has moved on, "it works" is about something else."""
     if reading.reply.by:
         return reading.reply.by == "customer"
-    return len(between) < _FARTHEST_VERDICT and sum(_words(one) for one in between) < _EXPLANATION_WORDS * 2
+    return len(between) < _FARTHEST_VERDICT and sum(one.answer_words for one in between) < _EXPLANATION_WORDS * 2
 
 
 def _offers(reading: Reading) -> bool:
@@ -132,7 +131,7 @@ def _confirms(reading: Reading, so_far: Verdict | None) -> bool:
         return False
     if Cue.CREDIT in reading.cues and so_far != "refuted":
         return not reading.cues & (Cue.REPAIR | Cue.FOUND) or Cue.THANKS in reading.cues
-    is_brief = _words(reading) < _EXPLANATION_WORDS or Cue.THANKS in reading.cues
+    is_brief = reading.answer_words < _EXPLANATION_WORDS or Cue.THANKS in reading.cues
     return Cue.WORKS in reading.cues and is_brief and not is_solved(reading) and so_far != "refuted"
 
 
@@ -168,13 +167,4 @@ def _has_code(reading: Reading) -> bool:
         span.label == Label.CODE and piece.start <= span.start < piece.end
         for span in reading.reply.spans[:20]
         for piece in reading.pieces
-    )
-
-
-def _words(reading: Reading) -> int:
-    """Of what could be an answer. A block or a link counts as a statement."""
-    return sum(
-        piece.words + _STATEMENT_WORDS * bool(piece.block or piece.has_link)
-        for piece in reading.pieces
-        if piece.informs
     )

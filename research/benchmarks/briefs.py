@@ -10,8 +10,10 @@ import time
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from ticketseg.analysis.briefs import Part, brief_of
+from ticketseg.analysis.briefs import Part, brief_of, briefs_of
+from ticketseg.analysis.briefs import Ticket as Thread
 from ticketseg.analysis.briefs.classifier import KINDS, WEIGHTS, Classifier
+from ticketseg.analysis.briefs.features import Passage
 from ticketseg.analysis.briefs.parts import read
 from ticketseg.analysis.briefs.statements import Statements, find_statements
 from ticketseg.model import Segmenter
@@ -24,6 +26,7 @@ from .common import report
 
 _LABELS = Path(__file__).with_name("briefs.jsonl")
 _TIMED_CORPORA = ("jira-apache", "redash-forum", "firefox-support")
+_BATCH = 200  # as in the retrieval stage
 _LONG_CHARS = 10_000
 
 
@@ -32,7 +35,7 @@ def _parts(ticket: Ticket) -> list[Part]:
 
 
 def _statements(ticket: Ticket, classifier: Classifier) -> Statements:
-    return find_statements(list(read(_parts(ticket))), classifier)
+    return find_statements([read(_parts(ticket))], classifier)[0]
 
 
 def _share(hits: Sequence[bool]) -> str:
@@ -71,27 +74,30 @@ def _lies_in(start: int, end: int, ranges: Sequence[Range]) -> bool:
     return 2 * sum(max(0, min(end, stop) - max(start, begin)) for begin, stop in ranges) > end - start
 
 
-def _milliseconds(work: Callable[[Ticket], object], tickets: Sequence[Ticket]) -> str:
-    """Of processor time, for one ticket at a time. The least of three rounds."""
+def _milliseconds(work: Callable[[Sequence[Ticket]], object], tickets: Sequence[Ticket], at_once: int) -> str:
+    """Of processor time for a ticket. The least of three rounds."""
     rounds: list[float] = []
     for _ in range(3):
         began = time.process_time()
-        for ticket in tickets:
-            work(ticket)
+        for first in range(0, len(tickets), at_once):
+            work(tickets[first : first + at_once])
         rounds.append(time.process_time() - began)
     return f"{1000 * min(rounds) / len(tickets):.2f}"
 
 
 def cost(data: Path, classifier: Classifier, segmenter: Segmenter) -> None:
+    steps: list[Callable[[Sequence[Ticket]], object]] = [
+        lambda some: classifier.chances([Passage(one.sentences, one.subject) for one in some]),
+        lambda some: find_statements([read(_parts(one)) for one in some], classifier),
+        lambda some: briefs_of([Thread(_parts(one)) for one in some]),
+    ]
     for name in _TIMED_CORPORA:
         tickets = segmented(dict(random.Random(0).sample(sorted(corpus(data, name).items()), 1000)), segmenter)
-        picking = _milliseconds(lambda ticket: _statements(ticket, classifier), tickets)
-        classifying = _milliseconds(lambda ticket: classifier.chances([ticket.sentences], ticket.subject), tickets)
-        whole = _milliseconds(lambda ticket: brief_of(_parts(ticket)), tickets)
-        report(
-            f"Milliseconds a ticket of {name}: classifier, with cutting and picking, all",
-            f"{classifying}, {picking}, {whole}",
-        )
+        for at_once in (_BATCH, 1):
+            report(
+                f"Milliseconds a ticket of {name}, {at_once} at once: classifier, with cutting and picking, all",
+                ", ".join(_milliseconds(step, tickets, at_once) for step in steps),
+            )
 
 
 def digests(data: Path, segmenter: Segmenter) -> None:

@@ -32,13 +32,13 @@ def of_files(
     for batch in batches(tickets, _size, max_items=1000, max_size=2_000_000):
         contents = [content for _, texts in batch for _, content in texts]
         found = iter(model().segment([one.text for one in contents], [one.code_blocks for one in contents]))
-        for ticket, texts in batch:
-            material = Material(ticket.source, ticket.attributes)
+        materials = [Material(ticket.source, ticket.attributes) for ticket, _ in batch]
+        for material, (_, texts) in zip(materials, batch, strict=True):
             for part, content in texts:
                 spans = [in_part(span, content.quotes) for span in next(found)]
                 flags = part.internal, part.accepted
                 material.parts.append(SegmentedPart(part.part_id, content, spans, part.author_role, *flags))
-            yield ticket, made_of(material, max_chars, codes)
+        yield from zip((ticket for ticket, _ in batch), made_of(materials, max_chars, codes), strict=True)
 
 
 def _merged(files: Sequence[str], settings: Settings, on_refusal: Callable[[Refusal], None]) -> list[Ticket]:

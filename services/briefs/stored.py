@@ -1,10 +1,10 @@
 """The briefs of stored tickets, as they are now."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 
 from sqlalchemy import Connection
 
-from ...analysis.briefs import Part, brief_of
+from ...analysis.briefs import Part, Ticket, briefs_of
 from ...analysis.errors.codes import ErrorCodes
 from ...schemas.briefs import DIGEST_CHARS, Brief
 from ...storage.tickets import briefs, names, threads
@@ -26,20 +26,21 @@ def of_named(
         with access.read() as tx:
             refs = names.refs(tx, some)
             loaded = briefs.load(tx, refs.values(), internal=internal)
-        yield from (made_of(loaded.get(refs.get(name, 0), Material(name[0], None)), max_chars, codes) for name in some)
+        yield from made_of([loaded.get(refs.get(name, 0), Material(name[0], None)) for name in some], max_chars, codes)
 
 
-def briefs_of(
-    tx: Connection, ticket_refs: Collection[int], settings: Settings, max_chars: int = DIGEST_CHARS
-) -> dict[int, Brief]:
-    """Of the tickets' public parts, and of a very long thread only of its ends."""
-    codes = settings.errors.compiled()
-    return {one.ref: made_of(briefs.material_of(one), max_chars, codes) for one in threads.load(tx, ticket_refs)}
+def of_ref(tx: Connection, ticket_ref: int, settings: Settings, max_chars: int = DIGEST_CHARS) -> Brief:
+    """Of the ticket's public parts, and of a very long thread only of its ends."""
+    [thread] = threads.load(tx, [ticket_ref])
+    return made_of([briefs.material_of(thread)], max_chars, settings.errors.compiled())[0]
 
 
-def made_of(ticket: Material, max_chars: int, codes: ErrorCodes) -> Brief:
-    parts = [
+def made_of(tickets: Sequence[Material], max_chars: int, codes: ErrorCodes) -> list[Brief]:
+    return briefs_of([Ticket(_parts(one), one.source, one.attributes) for one in tickets], max_chars, codes)
+
+
+def _parts(ticket: Material) -> list[Part]:
+    return [
         Part(one.part_id, one.content.text, one.spans, one.content.quotes, one.author_role, one.internal, one.accepted)
         for one in ticket.parts
     ]
-    return brief_of(parts, max_chars, codes, source=ticket.source, attributes=ticket.attributes)

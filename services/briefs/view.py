@@ -47,17 +47,19 @@ class BriefKeeper:
             if missing := [ref for ref in some if ref not in at_hand]:
                 read += self._database.query(threads.load, missing)
             loaded = {thread.ref: briefs.material_of(thread) for thread in read}
-            made = {ref: (loaded.get(ref), self._brief(ref, loaded.get(ref))) for ref in some}
-            self._database.transact(briefs.save, made)
+            made = self._briefs({ref: ticket for ref, ticket in loaded.items() if ticket.parts})
+            self._database.transact(briefs.save, {ref: (loaded.get(ref), made.get(ref)) for ref in some})
             return len(some)
 
         while ticket_refs:
             ticket_refs = ticket_refs[self._limit.attempt(renew) :]
             metrics.beat()
 
-    def _brief(self, ticket_ref: int, ticket: Material | None) -> Brief | None:
+    def _briefs(self, tickets: Mapping[int, Material]) -> dict[int, Brief]:
         try:
-            return made_of(ticket, DIGEST_CHARS, self._codes) if ticket and ticket.parts else None
+            return dict(zip(tickets, made_of(list(tickets.values()), DIGEST_CHARS, self._codes), strict=True))
         except Exception:  # noqa: BLE001 - one text must not hold up the deletions behind it
-            log.exception("a brief could not be made", ticket_ref=ticket_ref)
-            return None
+            if len(tickets) > 1:
+                return {ref: brief for ref, one in tickets.items() for brief in self._briefs({ref: one}).values()}
+            log.exception("a brief could not be made", ticket_ref=next(iter(tickets), None))
+            return {}

@@ -15,7 +15,7 @@ from ...storage.delivery import errors, notes
 from ...storage.delivery.errors import Spread
 from ...storage.errors import choices
 from ...storage.tickets import state
-from ..briefs.stored import briefs_of
+from ..briefs import stored as stored_briefs
 from ..queries import suggestions
 from ..queries.access import Access, Caller
 from .own_notes import HEADING, signature
@@ -107,7 +107,7 @@ class _Author:
         with self._access.read() as tx:
             if notes.public_chars(tx, self._ref) <= _LONG_TICKET_CHARS:
                 return
-            brief = briefs_of(tx, [self._ref], self._settings, _FIX_CHARS)[self._ref]
+            brief = stored_briefs.of_ref(tx, self._ref, self._settings, _FIX_CHARS)
         lists = {"Symptom": brief.symptom, "Tried": brief.tried, "Ask": brief.ask, "Errors": brief.errors}
         lines: list[Inline] = []
         for name, excerpts in lists.items():

@@ -8,7 +8,7 @@ import numpy as np
 import torch
 
 from ticketseg.analysis.briefs.classifier import WEIGHTS, Classifier
-from ticketseg.analysis.briefs.features import SPECIAL_WORDS, Vocabulary, features_of
+from ticketseg.analysis.briefs.features import SPECIAL_WORDS, Passage, Vocabulary, features_of
 from ticketseg.model import Segmenter
 
 from . import tickets, vectors
@@ -29,7 +29,7 @@ def build(data: Path) -> Classifier:
     vocabulary = Vocabulary(words)
 
     def examples(some: Iterable[tickets.Ticket]) -> list[Example]:
-        return [Example(features_of([one.sentences], one.subject, vocabulary), one.labels) for one in some]
+        return [Example(features_of([Passage(one.sentences, one.subject)], vocabulary), one.labels) for one in some]
 
     labels = tickets.read_labels(tickets.LABELS)
     read = tickets.labelled(data, labels, segmenter)

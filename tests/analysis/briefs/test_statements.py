@@ -3,7 +3,7 @@
 import pytest
 
 from support.briefs import part, texts
-from ticketseg.analysis.briefs import brief_of, symptom_of
+from ticketseg.analysis.briefs import Ticket, brief_of, briefs_of, symptom_of
 from ticketseg.analysis.briefs.sentences import split
 
 
@@ -58,6 +58,13 @@ def test_each_kind_of_sentence_is_found_with_its_offsets(context, symptom, tried
     assert (texts(brief.symptom), texts(brief.tried), texts(brief.ask)) == ([symptom], [tried], [ask])
     assert all(description.text[one.start : one.end] == one.text for one in brief.symptom + brief.tried + brief.ask)
     assert symptom_of("", description.text) == symptom
+
+
+def test_a_ticket_has_the_same_brief_alone_and_among_others():
+    told = ["The export hangs.\nTried:\nA restart", " ", "⟦c|ls⟧", "It is slow. " * 150, "How do I add a user?"]
+    tickets = [[part(f"Export {number}", "subject"), part(text)] for number, text in enumerate(told)]
+    tickets.insert(1, [])
+    assert briefs_of([Ticket(parts) for parts in tickets]) == [brief_of(parts) for parts in tickets]
 
 
 def test_what_the_ticket_does_not_say_is_empty():

@@ -126,6 +126,20 @@ def test_a_brief_that_an_edit_has_overtaken_is_not_kept(desk, monkeypatch):
     assert in_view(desk) == [asked(desk)]
 
 
+def test_a_ticket_whose_brief_fails_costs_no_other_its_own(desk, monkeypatch):
+    make, other = view.made_of, desk.feed(TICKET)
+
+    def fail_for_the_other(tickets, *arguments):
+        assert all(one.source != other for one in tickets)
+        return make(tickets, *arguments)
+
+    monkeypatch.setattr(view, "made_of", fail_for_the_other)
+    view.BriefKeeper(Context(desk.state.settings, desk.database)).rebuild()
+    kept = in_view(desk)
+    erasure.erase(desk.database, [(other, "1")])
+    assert kept == [asked(desk)]
+
+
 def test_files_give_the_briefs_that_the_database_gives(command, tmp_path):
     stale = TICKET | {"body": "An older text.", "updated_at": "2020-01-01"}
     gone = [{"ticket_id": "2", "body": "It hangs."}, {"ticket_id": "2", "deleted": True}]
