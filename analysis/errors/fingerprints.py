@@ -11,7 +11,7 @@ from .normalise import MAX_MESSAGE_CHARS
 from .pasted import undo_pasting
 from .traces import Frame, Thrown, Trace, file_name
 from .wording import titles
-from .wording.terms import Wording, essence, is_banner, weight, wording_of
+from .wording.terms import Wording, essence, is_banner, is_outcome, weight, wording_of
 from .wording.tokeniser import tokenise
 from .wording.tokens import Kind, Token
 
@@ -21,7 +21,9 @@ VERSION = 2
 # Whether these come with a message depends on the runtime's version.
 _NULL_POINTER = re.compile(r"NullPointerException|NullReferenceException")
 # Where line breaks were lost, this begins the log's next record.
-_LEVEL = re.compile(r"\[(?:ERROR|WARN|INFO|DEBUG|TRACE)\]")
+_LEVEL = re.compile(r"(?: \[[\d :,.+-]{1,40}\]){0,3} ?\[(?:ERROR|WARN|INFO|DEBUG|TRACE)\]")
+# A system log's header, before a record that has its own.
+_OUTER_HEADER = re.compile(r"^.{0,120}\[\d+\](?: <\w+>)? ?: (?=\[ERROR\] \S)")
 # They end a program after any fault, wherever they are raised.
 _EXITS = ("!systemexit", "!keyboardinterrupt")
 
@@ -61,7 +63,8 @@ class Fault:
     @property
     def generic(self) -> bool:
         """Whether it says no more than a banner such as `Internal Server Error`."""
-        return (not self.in_app or any(term in _EXITS for term in self.wording)) and is_banner(self.wording)
+        is_unplaced = not self.in_app or any(term in _EXITS for term in self.wording)
+        return (is_unplaced and is_banner(self.wording)) or is_outcome(self.text, self.wording)
 
 
 def fingerprint(text: str) -> Fault:
@@ -132,7 +135,8 @@ def digest(*parts: str, version: int = VERSION) -> str:
 
 def _essence(message: str) -> tuple[str, Wording]:
     if "[" in message:
-        message = next((piece for piece in _LEVEL.split(message) if weight(wording_of(tokenise(piece)))), message)
+        pieces = _LEVEL.split(_OUTER_HEADER.sub("", message))
+        message = next((piece for piece in pieces if weight(wording_of(tokenise(piece)))), message)
     tokens = essence(tokenise(message))
     return _text_of(message, tokens), wording_of(tokens)
 

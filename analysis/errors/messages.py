@@ -9,7 +9,7 @@ from itertools import pairwise
 from ...intake.logs.headers import Record, read_record
 from .normalise import MAX_MESSAGE_CHARS
 from .pasted import MAIL_COLUMNS
-from .wording.terms import is_vague, reports_failure, weight, wording_of
+from .wording.terms import is_outcome, is_statement, is_vague, reports_failure, weight, wording_of
 from .wording.tokeniser import tokenise
 from .wording.tokens import Kind
 
@@ -26,8 +26,8 @@ DECLARED_ERROR = re.compile(
 )
 _SIGN_OF_ERROR = re.compile("e(?:rr|x|: )|f(?:atal|ehler|ound)|panic|denied")  # far quicker than the two above
 _FAILURE_WORD = re.compile(
-    r"(?i)\b(?:errors?|exception|fail\w*|cannot|can't|could ?n[o']t|unable|denied|refused|invalid|not found|no such"
-    r"|timed out|fault|abort\w*)\b"
+    r"(?i)\b(?:errors?|exception|fail\w*|cannot|can't|could ?n[o']t|unable|denied|refused|invalid|no such"
+    r"|(?:not|n't) (?:found|loaded|exist|allowed|permitted|supported)|timed out|fault|abort\w*)\b"
 )
 # A command, or the details that PowerShell and traced shells mark with a plus.
 _PROMPT = re.compile(r"[$❯+] |\S+@\S+[$#] |PS [A-Z]:\\|[A-Z]:\\[^>]*>")
@@ -36,16 +36,22 @@ _NO_MESSAGE = re.compile(
     r"(?i)tests? run:|(?:failed|failing|flaked) tests?:|tests in error|\d+ (?:tests?|passed|failed|errors?|warnings?)\b"
     r"|=+ .*\b(?:passed|failed)\b|test ?(?:case|suite)s?:|tests?: +\d|failing for the past|took \d|running [\w.]+$"
     r"|(?:error message|stack ?trace|regression|results ?:)$|at \S+ ?\(|file \"|\.\.\. \d+ more|traceback \(most"
-    r"|g?make(?:\[\d\])?: \*+ \[|(?:compilec|ld) \S+/"
+    r"|copyright (?:\(c\)|©|\d)|[\w -]{1,60},? version \d\S*$|(?:blocked|waited) count:|\(state = |blocked \(on object"
+    r"|(?:select .{1,200} from|insert (?:into|overwrite)|create (?:external )?table|load data) (?!.*(?:fail|error|not))"
+    r"|\S+ \(\S+\) -$|g?make(?:\[\d\])?: \*+ \[|(?:compilec|ld) \S+/"
     r"|npm (?:ERR!|error) *(?:$|(?:linux|darwin|windows_nt|argv|node|npm|system|command|cwd|errno|code|path|\S+@\S+"
     r"|failed at the|this is (?:most likely|probably)|a complete log|make sure|exit status)\b)"
 )
 _TEST_RESULTS = ("Time elapsed: ", "<<< ERROR", "<<< FAILURE", " prio=", "Thread.State")
 _HARMLESS_LEVEL = re.compile(r"\b(?:INFO|DEBUG|TRACE|NOTICE|VERBOSE)\b|\[(?:info|debug|notice)\]|(?:^|\s)[IDV][/ ]")
-# Build tools put their step, and nginx its connection, before the message.
-_BUILD_STEP = re.compile(r"Failed to execute goal \S+(?: \(\S+\))? on project \S+: |\[[a-z]+\] |#\d+ [\d.]+ |\*\d+ ")
+# Build tools put their step, loggers their thread, and nginx its connection before the message.
+_BUILD_STEP = re.compile(
+    r"Failed to execute goal \S+(?: \(\S+\))? on project \S+: |\[[a-z]+\] |#\d+ [\d.]+ |\*\d+ "
+    r"|\([\w #:.-]{1,40}\) \[\d+,\d+\] (?:- )?"
+)
 _CONNECTION = re.compile(r", client: .*")  # and nginx its visitor after it
 _BROKEN_SENTENCE = re.compile(r"[\w,]\n[a-z']+[ ,.]")
+_COMPILER_REMARK = re.compile(r"^note: |\d\]?:? (?:warning|note): |is internal proprietary API")
 _SMTP_REPLY = re.compile(r"\b[45]\d\d[ -]#?[45]\.\d\.\d")
 _CONTINUATION = re.compile(r"(?![\w./-]+(?: error| warning)?: |at )[a-z\d'\"(/]")
 
@@ -94,10 +100,11 @@ def _cause(ranked: Sequence[tuple[int, Record]], likeliest: Sequence[int]) -> in
     vague: list[int] = []
     for at in likeliest:
         rank, record = ranked[at]
-        wording = wording_of(tokenise(" ".join(_without_step(record.message)[:MAX_MESSAGE_CHARS].split())))
+        message = " ".join(_without_step(record.message)[:MAX_MESSAGE_CHARS].split())
+        wording = wording_of(tokenise(message))
         has_constant = not record.has_header and any(term[0] == Kind.CONSTANT and "_" in term for term in wording)
         if weight(wording) > 1 and (rank or has_constant or reports_failure(wording)):
-            if not is_vague(wording):
+            if (has_constant or is_statement(wording)) and not (is_vague(wording) or is_outcome(message, wording)):
                 return at
             vague.append(at)
     return (vague or likeliest)[0]
@@ -147,6 +154,8 @@ def _rank(line: str, record: Record) -> int:
         return -1
     if _SMTP_REPLY.search(message):  # a bounce has many lines on the failure, and this one on its cause
         return 3
+    if _COMPILER_REMARK.search(message):  # a build tool passes all that its compiler says on as errors
+        return 0
     if record.is_failure or (_SIGN_OF_ERROR.search(message.lower()) and _is_declared(message)):
         return 2
     if not record.has_header:

@@ -44,6 +44,8 @@ def undo_pasting(text: str) -> str:
         text = text.replace("\r\n", "\n")
         for sign, plain in _PUNCTUATION:
             text = text.replace(sign, plain)
+    if "\b" in text:  # a terminal rubs out its prompt
+        text = text.replace("\b \b", "").replace("\b", "")
     if "[" in text and any(escape in text for escape in _ESCAPE_SPELLINGS):
         text = _COLOUR.sub("", text)
     if ">" in text or "|" in text or "&gt;" in text:

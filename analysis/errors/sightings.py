@@ -104,19 +104,23 @@ def _sightings(block: list[Span], codes: ErrorCodes, whole: str | None, confirme
     starts = list(accumulate((len(text) + 1 for text in texts), initial=0))
     joined = "\n".join(texts)
     coded = {index for index, span in enumerate(block) if span.label == Label.ERROR and codes.in_span(span.text)}
-    claimed = set(coded)
+    claimed, outcomes = set(coded), set[int]()
     for trace in parse_traces(joined):
         first, last = bisect_right(starts, trace.start) - 1, bisect_right(starts, trace.end - 1) - 1
         opens_span = joined.find("\n", starts[first], trace.start) < 0
         if first and opens_span and _introduces_trace(block[first - 1], texts[first - 1]):
             first -= 1
-        claimed.update(range(first, last + 1))
         is_coded = not coded.isdisjoint(range(first, last + 1)) and codes.in_span(joined[trace.start : trace.end])
-        if not is_coded and (confirmed or _shows_failure(trace)):
-            yield Sighting(of_trace(trace), block[first].start, block[last].end)
+        fault = of_trace(trace) if not is_coded and (confirmed or _shows_failure(trace)) else None
+        (outcomes if fault and terms.is_outcome(fault.text, fault.wording) else claimed).update(range(first, last + 1))
+        if fault:
+            yield Sighting(fault, block[first].start, block[last].end)
     for index, (span, text) in enumerate(zip(block, texts, strict=True)):
         if index not in claimed and (span.label == Label.ERROR or (span.is_log and has_failed_record(text))):
-            yield from _message_sighting(span, text, whole, confirmed=confirmed and span.label == Label.ERROR)
+            is_confirmed = confirmed and span.label == Label.ERROR and index not in outcomes
+            found = _message_sighting(span, text, whole, confirmed=is_confirmed)
+            # Above the trace of a failed command stands what that command said.
+            yield from (one for one in found if not (index in outcomes and one.fault.generic))
 
 
 def _introduces_trace(span: Span, text: str) -> bool:
@@ -149,7 +153,12 @@ def _is_error(span: Span, text: str, fault: Fault, around: Surroundings) -> bool
         return True
     if len(words) == 1 and fault.exception and not fault.message:
         return around.firm and around.set_off and span.confidence >= _SURE
-    if span.is_log or fault.exception or DECLARED_ERROR.search(text):
+    is_failure = terms.reports_failure(fault.wording) or has_failure_word(fault.text if span.is_log else text)
+    # Some programs log a value at the level of error on every start, so it counts only if a person picked it out.
+    is_picked = span.label == Label.ERROR and text.count("\n") < _MAX_NOTICE_LINES
+    if span.is_log and not (is_failure or is_picked or terms.is_statement(fault.wording)):
+        return False
+    if fault.exception or DECLARED_ERROR.search(text) or (span.is_log and (is_failure or has_failed_record(text))):
         return len(words) > 1 or terms.weight(fault.wording) > 0 or bool(fault.exception and fault.message)
     if around.narrated or (len(words) < 2 and not any(term[0] == Kind.CONSTANT for term in words)):
         return False
@@ -157,6 +166,6 @@ def _is_error(span: Span, text: str, fault: Fault, around: Surroundings) -> bool
     if is_notice and not (around.introduced or has_failure_word(text)):
         return False
     is_sure = span.confidence >= _SURE or terms.is_unspaced(fault.wording)
-    if terms.reports_failure(fault.wording) or has_failure_word(text):
+    if is_failure:
         return is_sure or (around.set_off and span.confidence >= _LIKELY)
     return is_sure and around.set_off and terms.weight(fault.wording) > 1 and text.count("\n") < _MAX_NOTICE_LINES

@@ -14,11 +14,17 @@ INTRODUCTION = re.compile(
 )
 _OPEN_ENDS = frozenset(["a", "an", "the", "is", "are", "was", "be", "been", "has", "not", "too", "of", "your"])
 _REST_OF_SENTENCE = re.compile(r"(?: [\w-]{1,40}){1,8}(?=[.!?\"'”’)]|\s*$)", re.MULTILINE)
+_QUOTED_MESSAGE = re.compile(
+    r'\s?["“][A-Z][^"“”\s]*+(?: [^"“”\s]++){3,40}+["”](?= \(| (?:when|while|after|and|but) |\n)'
+)
 _FIRST_PERSON = re.compile(r"(?i)(?<![^\s(])(?:i|i'm|i've|my|me|hi|hello|thanks|anyone)(?=[\s,!?]|$)")
 _COMPLAINT = re.compile(
     r"(?i)\b(?:how to|should(?! (?:be|not|have))|issues? with|sometimes|intermittent\w*|randomly)\b|\?$"
     r"|(?:not|n't|stopped) work(?:s|ing)?\b"
 )
+_PLAIN_LINE = re.compile(r"[a-z][a-z\d .']{0,60}[, ]*")
+_LIST_LINES = 5
+_LIST_CHARS = 200
 
 
 class Surroundings(NamedTuple):
@@ -33,7 +39,12 @@ class Surroundings(NamedTuple):
 
 
 def completed(span: Span, text: str | None) -> Span:
-    """A message does not end inside quotes, nor in a word such as `the` or `too`, so such a span runs on."""
+    """A message does not end inside quotes, nor in a word such as `the` or `too`, so such a span runs on.
+
+    One that was quoted ends with its quote.
+    """
+    if text and not span.is_log and (quoted := _QUOTED_MESSAGE.match(text, max(0, span.start - 1), span.end)):
+        return replace(span, end=quoted.end(), text=text[span.start : quoted.end()])
     if text and _closes_quote(span.text, mark := text[span.end : span.end + 1]):
         return replace(span, end=span.end + 1, text=span.text + mark)
     if text and span.text.rpartition(" ")[2] in _OPEN_ENDS and (rest := _REST_OF_SENTENCE.match(text, span.end)):
@@ -56,6 +67,7 @@ def surroundings_of(span: Span, message: str, text: str | None) -> Surroundings:
     introduced = text is None or is_quoted or bool(INTRODUCTION.search(before))
     line = "" if is_quoted or span.is_log or span.text.count("\n") > 2 else message.partition("\n")[0]
     narrated = bool(_FIRST_PERSON.search(line) or (_COMPLAINT.search(line) and not (introduced and line[0].isupper())))
+    narrated = narrated or (message.islower() and _is_in_list(span, text or span.text))
     return Surroundings(
         introduced=introduced,
         set_off=introduced or (has_own_lines and _has_words(before + after)),
@@ -63,6 +75,14 @@ def surroundings_of(span: Span, message: str, text: str | None) -> Surroundings:
         firm=not narrated
         and (is_quoted or has_own_lines or span.is_log or span.text.count("\n") > 1 or "\n" in message),
     )
+
+
+def _is_in_list(span: Span, text: str) -> bool:
+    """Line after line of a few plain words are a person's notes, or the keywords of spam."""
+    near = text[max(0, span.start - _LIST_CHARS) : span.end + _LIST_CHARS]
+    lines = [line for line in near.split("\n") if line.strip()]
+    plain = sum(bool(_PLAIN_LINE.fullmatch(line)) for line in lines)
+    return plain >= _LIST_LINES and 4 * plain >= 3 * len(lines)
 
 
 def _has_words(text: str) -> bool:

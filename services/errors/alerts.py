@@ -45,7 +45,7 @@ def raise_for(tx: Connection, live: Sequence[analysed_parts.Part], now: datetime
         spike = find_spike(recent, now) if recent.last_day and group.state != "resolved" else None
         if is_woken := group.muted and _ends_mute(group, spike, recent, now):
             triage.update(tx, ref, {"muted": False, "muted_until": None, "muted_until_spike": False})
-        is_heard = not group.generic and (is_woken or not group.muted)
+        is_heard = not group.is_banner and (is_woken or not group.muted)
         due = [*_news(sightings, now), *_regression(sightings)]
         if spike and (is_woken or not _is_ongoing(group, now)):
             due.append(_Due("spiking", spike.reason, group))
@@ -99,7 +99,7 @@ def _mark(sightings: Sequence[Sighting], due: Sequence[_Due], spiking_at: dateti
     """Whoever muted a group knows of it, but has still to hear of a regression when the mute is over."""
     group = sightings[0]
     # A spike announces nothing: another replica may still be on its way with the group's first tickets.
-    announced = group.announced or (not group.generic and any(one.kind == "new" for one in due))
+    announced = group.announced or (not group.is_banner and any(one.kind == "new" for one in due))
     heard: list[datetime] = [group.regression_announced_at] if group.regression_announced_at else []
     if is_heard and group.regressed_at:
         heard += (seen.created_at for seen in sightings if seen.regression)

@@ -10,6 +10,7 @@ from ...schemas.alerts import BASELINE, DAY, HOUR, Activity
 from ..db import bulk
 from ..tickets.tables import part_state, ticket_state
 from . import analysed_parts, states
+from .grouping.tables import signatures
 from .tables import fault_sightings, group_state, group_tickets
 
 Sighting = Row[Any]
@@ -46,12 +47,16 @@ def recent_sightings(
     """The parts' sightings of the last day whose text is still there, the earliest first.
 
     `enough_at` is when the group reached `enough_tickets`, if it has. `known_at` is when a ticket first showed its
-    error as such: only from then on do the tickets count that merely hold its words.
+    error as such: only from then on do the tickets count that merely hold its words. A generic group that is no
+    banner has had many causes, and a sudden rise of it mostly has one.
     """
     seen, counted = fault_sightings.c, group_tickets.c
     first_tickets = select(counted.first_seen).where(counted.group_ref == seen.group_ref).order_by(counted.first_seen)
     own = fault_sightings.alias().c
     not_retold = select(own.created_at).where(own.group_ref == seen.group_ref, ~own.retold).order_by(own.created_at)
+    of_title = select(signatures.c.generic).where(
+        own.id == group_state.c.title_ref, signatures.c.id == own.signature_ref
+    )
     query: Select[Any] = (
         select(
             *seen["group_ref", "ticket_ref", "part_ref", "created_at", "regression"],
@@ -59,6 +64,7 @@ def recent_sightings(
             *group_state.c["fingerprint", "ticket_count", "first_seen", "last_seen"],
             *group_state.c["announced", "spiking_at", "regression_announced_at", "muted_day_tickets"],
             *states.columns(now),
+            (group_state.c.generic & of_title.scalar_subquery()).label("is_banner"),
             first_tickets.offset(enough_tickets - 1).limit(1).scalar_subquery().label("enough_at"),
             not_retold.limit(1).scalar_subquery().label("known_at"),
             *ticket_state.c["source", "ticket_id", "ticket_key", "url"],

@@ -46,6 +46,7 @@ def has_one_subject(variant: Variant) -> bool:
 def ranked(variants: Sequence[Variant]) -> list[int]:
     """Their places, from the one that is fittest to speak for all."""
     holders = _Holders(variants)
+    is_coded = 2 * sum(one.tickets for one in variants if has_code(one.wording)) > sum(one.tickets for one in variants)
 
     def fitness(at: int) -> tuple[object, ...]:
         one = variants[at]
@@ -55,6 +56,7 @@ def ranked(variants: Sequence[Variant]) -> list[int]:
         return (
             has_words,
             2 * share >= 1,
+            is_coded and has_code(one.wording),  # what is true of the others then stands before its details
             one.firm,
             one.tickets,
             bool(one.place),

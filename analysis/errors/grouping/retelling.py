@@ -14,7 +14,7 @@ from ....schemas.spans import Label, Range, Span, StoredSpan
 from ..fingerprints import of_wording
 from ..sightings import MAX_FAULTS_PER_PART, Sighting
 from ..surroundings import INTRODUCTION
-from ..wording.terms import ENDS, SPECIFIC_WEIGHT, Wording, reports_failure, weight
+from ..wording.terms import ENDS, SPECIFIC_WEIGHT, Wording, is_statement, reports_failure, weight, words_of
 from ..wording.tokens import UNSPACED, Kind, plain_words
 from ..wording.vocabulary import FAILURE, FILLER
 
@@ -24,6 +24,7 @@ MAX_CHARS = 20_000
 _MAX_OUTPUT_CHARS = 1_000
 _MAX_LINE_CHARS = 200
 _MAX_VALUE_WORDS = 12
+_MAX_SHORT_VALUE_WORDS = 3
 _NEIGHBOUR_CHARS = 3
 _LEAD_CHARS = 80
 _UNUSUAL_WORDS = 5
@@ -61,6 +62,7 @@ def messages_in(wording: Wording, *, firm: bool) -> dict[Wording, int]:
         return {}
     starts = [at for at, term in enumerate(wording, 1) if term in ENDS or term[0] == Kind.EXCEPTION]
     inner = max((at for at in starts if weight(wording[at:]) >= SPECIFIC_WEIGHT), default=0)
+    inner = inner if is_statement(wording[inner:]) else 0
     outer = max((at for at in starts if not weight(wording[:at])), default=0)
     messages = {_trimmed(wording[start:]) for start in (outer, inner)}
     return {
@@ -137,6 +139,7 @@ def find_retold(
             overlaps = any(one.start < end and start < one.end for one in retold)
             if (
                 not overlaps
+                and _is_compact(text[start:end], message.wording)
                 and _is_report(text, start, message.wording, spans)
                 and _improves_on(own, text, message, start, end)
             ):
@@ -161,8 +164,9 @@ def _trimmed(wording: Wording) -> Wording:
 
 def _is_distinctive(message: Wording) -> bool:
     """Whether people would hardly write these words but to tell of this error."""
+    message = tuple(term for term in message if len(term) == 1 or _WORD.search(term))  # `$` is not searched for
     is_sentence = len(message) > _PHRASE_WORDS and all(term[0] in (Kind.WORD, Kind.NAME, *ENDS) for term in message)
-    return weight(message) > 1 and (is_sentence or reports_failure(message))
+    return weight(message) > 1 and len(message) > 2 and (is_sentence or reports_failure(message))
 
 
 @lru_cache(maxsize=4096)
@@ -212,6 +216,13 @@ def _end_of(run: list[str], words: list[str], start: int) -> int:
     return start + len(run) if words[start : start + len(run)] == run else 0
 
 
+def _is_compact(told: str, message: Wording) -> bool:
+    """The few words of a short message also come in that order in sentences about other things."""
+    if weight(message) > SPECIFIC_WEIGHT:
+        return True
+    return len(told.split()) <= len(words_of(message)) + _MAX_SHORT_VALUE_WORDS * message.count(Kind.VALUE)
+
+
 def _is_report(text: str, start: int, message: Wording, spans: Sequence[Span]) -> bool:
     """Whether the words tell of the error where they stand. The less they say, the more has to speak for it."""
     before = text[max(0, start - _LEAD_CHARS) : start].rpartition("\n")[2]
@@ -223,6 +234,8 @@ def _is_report(text: str, start: int, message: Wording, spans: Sequence[Span]) -
     # Ordinary output, such as `No rows affected`, that the model once took for an error.
     if label is Label.OUTPUT and not reports_failure(term for term in message if term[1:] not in FILLER):
         return weight(message) > SPECIFIC_WEIGHT + 1
+    if not is_statement(message):  # people write such words for other reasons too
+        return before[-1:] in tuple("\"'`“„‘«") or bool(INTRODUCTION.search(before))
     if weight(message) > SPECIFIC_WEIGHT:
         return True
     is_everyday = weight(message) < SPECIFIC_WEIGHT and len(message) < _UNUSUAL_WORDS  # as `runs out of space` is

@@ -44,7 +44,8 @@ _JAVA_LIBRARY = re.compile(
     r"(?:java|javax|jakarta|jdk|sun|com\.sun|kotlinx?|scala|groovy|android|androidx|dalvik|libcore|com\.android"
     r"|junit|org\.junit|org\.springframework|org\.hibernate|com\.google\.common|org\.apache\.commons"
     r"|org\.postgresql|com\.mysql|oracle\.jdbc|com\.microsoft\.sqlserver|com\.zaxxer|com\.fasterxml|io\.netty"
-    r"|okhttp3|okio|org\.apache\.(?:http|hc|catalina|tomcat)|org\.eclipse\.jetty)\."
+    r"|okhttp3|okio|org\.apache\.(?:http|hc|catalina|tomcat)|org\.eclipse\.jetty|org\.mortbay"
+    r"|org\.(?:hamcrest|assertj|mockito|testng|opentest4j|antlr|slf4j)|org\.apache\.thrift|com\.google\.protobuf)\."
 )
 # Code that only builds or throws the exception for its caller.
 _THROW_HELPER = re.compile(
@@ -76,6 +77,7 @@ _LINK = re.compile(
     rf"(?P<link>Caused\s+by:|\[cause\]:|Suppressed:|--->(?: \(Inner Exception #\d+\))?)\s{{0,12}}+"
     rf"(?P<exception>{_PACKAGE}[A-Z][\w$]{{0,99}}+|(?:[A-Z][\w$]{{0,99}})?{_SUFFIX}\b)"
 )
+_MESSAGE_BELOW = re.compile(r": {0,4}\n\s{0,12}+(?=\w)(?!at\s|Caused\s|Suppressed:)")
 _INNER_ENDS = re.compile(r"--- [^\n-]{0,60}(?:inner exception|internen Ausnahme|exception interne|excepción interna)")
 # An exception that crossed a remote call keeps its own name in brackets.
 _REMOTE = re.compile(rf"\(({_PACKAGE}[\w$]{{1,99}})\)")
@@ -250,4 +252,6 @@ def _read_section(text: str, found: re.Match[str], group: int | str, end: int) -
     exception, position = found[group], found.end(group)
     if remote := _REMOTE.match(text, position):
         exception, position = remote[1], remote.end()
+    if below := _MESSAGE_BELOW.match(text, position, end):
+        position = below.end()
     return _Section(exception, rest_of_line(text, position, end).partition(" --->")[0])

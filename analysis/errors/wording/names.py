@@ -1,10 +1,11 @@
 """Finds the names, values and constants among a message's plain words, by their capitals and by what stands before."""
 
+import re
 from collections.abc import Iterator
 
 from ....intake.masking.lexicon.words import Frequency
 from .tokens import Kind, Token, last_word
-from .vocabulary import CALENDAR, CODE_NOUNS, EMPTY, FAILURE, FILLER, OWNERS, THINGS, is_known
+from .vocabulary import CALENDAR, CODE_NOUNS, EMPTY, FAILURE, FILLER, OWNERS, SCHEMA_NOUNS, THINGS, is_known
 
 _WORD = Kind.WORD  # quicker than the enumeration's member
 _NAME_PARTICLES = frozenset(["de", "van", "von", "der", "da", "la", "le", "del", "di", "bin", "al"])
@@ -13,9 +14,37 @@ _GERMAN = frozenset(["nicht", "ist", "wurde", "konnte", "kann", "werden", "kein"
 _VERBS = frozenset(["is", "has", "was", "does", "not"])
 _VOCABULARY = FILLER | EMPTY | FAILURE
 _CUES = THINGS | OWNERS | CODE_NOUNS | {"named", "name"}
+_TABLES = frozenset(["table", "relation"])
+_MISSING = re.compile(r"(?i)not found|(?:not|n't) (?:exist|find)|no such|unknown (?:table|column)|invalid column")
+_MISSING_CHARS = len("' does not exist")
 
 
-def with_names(message: str, tokens: list[Token]) -> Iterator[Token]:
+def with_names(message: str, tokens: list[Token]) -> list[Token]:
+    named = list(_by_clause(message, tokens))
+    for at, token in enumerate(named):
+        if token.kind is not Kind.NAME:
+            continue
+        if message[token.end : token.end + 1] == "=":  # the key of a value
+            named[at] = token._replace(kind=_WORD)
+        elif _is_missing(message, named[max(0, at - 4) : at], token):
+            # Each customer may have the table in a schema of their own.
+            is_table = not _TABLES.isdisjoint(one.text for one in named[max(0, at - 4) : at])
+            text = (is_table and token.text.rpartition(".")[2]) or token.text
+            named[at] = token._replace(kind=Kind.CONSTANT, text=text)
+    return named
+
+
+def _is_missing(message: str, before: list[Token], name: Token) -> bool:
+    """Whether it is the table, column or variable that the message says is not there, and so the fault."""
+    if not before:
+        return False
+    noun = last_word(before)
+    is_piece = noun in SCHEMA_NOUNS or noun in CODE_NOUNS
+    is_variable = before[-1].text == "name" and message.startswith(" is not defined", name.end)
+    return is_variable or (is_piece and bool(_MISSING.search(message, before[0].start, name.end + _MISSING_CHARS)))
+
+
+def _by_clause(message: str, tokens: list[Token]) -> Iterator[Token]:
     start = 0
     for end, token in enumerate([*tokens, None]):
         if token is None or token.kind in (Kind.CLAUSE_END, Kind.SENTENCE_END):

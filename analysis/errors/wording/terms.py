@@ -25,6 +25,13 @@ _MAX_TERMS = 40
 _MAX_SENTENCES = 3
 _HTTP_OR_EXIT_STATUS = re.compile(r"=(?:[45]\d\d|-?\d|1[23]\d|255|0x80004005|0xc0000005)")
 _STATUS_PHRASES = {f"={status.value}": status.phrase.casefold() for status in HTTPStatus if status >= 400}
+# A status from 129 up names the signal that ended the process, and one from 400 up is HTTP's.
+_EXIT_STATUS = re.compile(
+    r"(?i)(?:exit(?:ed)?|return(?:ed)?|failed,?)(?: with)?(?: an?)?(?: non-zero)?(?: exit| error| return)? ?"
+    r"(?:code|status|value)(?: was| of)?[ :=]{1,3}(?:-?\d\d?|1[01]\d|255)(?: from \S+)?\W*(?:\([^()]*\)\W*)?$"
+    r"|returned \d exit status$"
+)
+_FAILED_JOB = re.compile(r"(?i)\b(?:job|task|build|command|process) (?:has )?failed")
 _UNSPACED = re.compile(f"[{UNSPACED}]")
 
 
@@ -75,6 +82,15 @@ def is_banner(wording: Wording) -> bool:
     return not weight(wording) or all(term[0] == Kind.WORD and is_known(term[1:], Frequency.KNOWN) for term in telling)
 
 
+def is_outcome(message: str, wording: Wording) -> bool:
+    """Whether it only says that another program or a job has failed, which has told the cause elsewhere."""
+    if not weight(wording):
+        return bool(_EXIT_STATUS.search(message) or _FAILED_JOB.search(message))
+    if not _EXIT_STATUS.search(message) or has_code(wording) or any(term[1:] in _HOW for term in wording):
+        return False
+    return weight(tuple(term for term in wording if term[0] == Kind.WORD)) <= SPECIFIC_WEIGHT
+
+
 def is_vague(wording: Wording) -> bool:
     """Whether it says that something failed, as `Connection attempt has failed` does, and not how."""
     says_how = any(term[1:] in _HOW or term[0] in (Kind.CODE, Kind.EXCEPTION) for term in wording)
@@ -97,6 +113,11 @@ def reports_failure(wording: Iterable[str]) -> bool:
 @lru_cache(maxsize=50_000)
 def _is_failure(term: str) -> bool:
     return term[0] in (Kind.CODE, Kind.EXCEPTION) or term[1:] in FAILURE or bool(_HTTP_OR_EXIT_STATUS.fullmatch(term))
+
+
+def is_statement(wording: Wording) -> bool:
+    """Whether it tells of a failure or is a sentence. Not so a product's name, a command or a label with its value."""
+    return reports_failure(wording) or any(term[1:] in FILLER for term in wording) or is_unspaced(wording)
 
 
 def is_unspaced(wording: Iterable[str]) -> bool:

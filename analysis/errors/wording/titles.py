@@ -11,6 +11,19 @@ TITLE_CHARS = 160
 _MAX_VALUE_CHARS = 70
 _NUMBERED_NAME = re.compile(r"(?![a-fA-F]+\d)((?:[A-Za-z]{3,}[-_]?)++)[\d_-]+")
 _PROGRAM_NAME = re.compile(r"[a-z]{4,}\d")
+_ID = re.compile(r"(?!0x)(?=.*[a-zA-Z].*\d.*[a-zA-Z])[\w-]{8,}")
+# Where in which file it was, the key that held it, and the start of a log's next record.
+_DEBRIS = re.compile(
+    r"^(?:(?:<path>|<file>)?:? ?[\[(](?:<n>|\d+,\d+)[\])]:? |message = "
+    r"|(?:<path>|<file>)(?::<n>|:\d+)*(?:: | - | \((?=Caused by )))(?=.*\w{3} )"
+    r"|(?: \[(?:<n>|<time>|[ +])+\]){2,}$"
+)
+_PACKAGE = re.compile(r"(?<![\w./-])(?:[a-z]\w*\.){3,}(?=[A-Z])")
+_BRACKET = re.compile(r"""'\W'|"\W"|([()\[\]{}])""")  # one in quotes is only mentioned
+_QUOTES = {
+    quote: (re.compile(rf"(?<![\w>.]){quote}(?=[\w<(\[/-])"), re.compile(rf"\S{quote}(?![\w<])")) for quote in "\"'"
+}
+_CLOSING = {"(": ")", "[": "]", "{": "}"}
 
 
 def title(text: str, function: str = "", varies: Callable[[Token], bool] | None = None) -> str:
@@ -28,10 +41,20 @@ def title(text: str, function: str = "", varies: Callable[[Token], bool] | None 
         else:
             continue
         position = token.end
-    line = re.sub(r"[.:]?\n", ". ", "".join([*pieces, text[position:]])).replace("**", "").strip().rstrip(".:;,")
+    line = (
+        re.sub(r"[.:]?\n", ". ", "".join([*pieces, text[position:]]))
+        .replace("**", "")
+        .replace("''<", "'<")
+        .replace(">''", ">'")
+        .strip()
+        .rstrip(".:;,")
+    )
     line = re.sub(r"^\((\w+)\) ", r"\1: ", line)  # an exception that was named in brackets
     line = " ".join(line.replace(" ()", "").split())
     place = f" in {function}" if function else ""
+    line = _balanced(_DEBRIS.sub("", line).removeprefix("Caused by "))
+    if len(line) + len(place) > TITLE_CHARS:
+        line = _PACKAGE.sub("", line)
     return shorten(line or "Stack trace", TITLE_CHARS - len(place)) + place
 
 
@@ -55,8 +78,33 @@ def _is_value(token: Token) -> bool:
 
 def _placeholder(token: Token, written: str) -> str:
     named = token.placeholder == "n" and _NUMBERED_NAME.fullmatch(written)
-    return (
-        f"{named[1]}<n>"
-        if named and token.text[-1:].isdigit() and "-" in written
-        else f"<{token.placeholder}>".removeprefix("<>")
-    )
+    if named and token.text[-1:].isdigit() and "-" in written:
+        return f"{named[1]}<n>"
+    if token.placeholder == "n" and _ID.fullmatch(written):
+        return "<id>"
+    if token.placeholder == "n" and written.lstrip("_")[:1].isalpha():
+        return "<name>"
+    return f"<{token.placeholder}>".removeprefix("<>")
+
+
+def _balanced(line: str) -> str:
+    """A message that was cut out of a longer one has the odd quote or bracket of that."""
+    awaited: list[str] = []
+    for bracket in _BRACKET.finditer(line):
+        if bracket[1] in _CLOSING:
+            awaited.append(_CLOSING[bracket[1]])
+        elif bracket[1] and awaited:
+            awaited.pop()
+        elif bracket[1] and not line[bracket.end() :].strip(")]}'\". "):
+            line = line[: bracket.start()]
+            break
+    for quote, (opening, closing) in _QUOTES.items():
+        if line.count(quote) % 2:
+            opened = len(opening.findall(line))
+            if opened > len(closing.findall(line)):
+                line = line[1:] if line[0] == quote else line + quote
+            elif not opened:
+                line = line.removesuffix(quote)
+    if line.count('"') == 2 and line[0] == line[-1] == '"':
+        line = line[1:-1]
+    return line + "".join(reversed(awaited))

@@ -26,6 +26,7 @@ _CODE_CUE = (
 # The first that matches counts. One that `_read` and `_by_shape` do not name is a value, and its name the placeholder.
 _SHAPES = {
     "errno": r"\[(?:Errno|WinError) -?\d{1,5}\]|\b(?:os|OS) error \d+|\bpid[:=]\d+",  # the words beside it say the same
+    "compared": r"(?:(?<=expected:)|(?<=was:))<[^<>]{0,200}>",
     "blank": r"<[\w .-]{1,30}>|\$\{\w{1,30}\}|\b[xX]{3,}\b",  # where a person has left a value out
     "selector": r"[-+]\[\w{1,80}(?:\(\w+\))? [\w:]{1,200}\]",  # a method of Objective-C
     "undefined": r"(?<![\w.$])(?!undefined|null|object)[A-Za-z_$][\w$]*+(?= is not (?:defined|a function)\b)",
@@ -72,9 +73,10 @@ _PLAIN_WORD = (
 _TOKEN = re.compile(
     rf"(?![ ,()\]])(?:(?P<plain>{_PLAIN_WORD})|{'|'.join(f'(?P<{name}>{shape})' for name, shape in _SHAPES.items())})"
 )
-_PLACEHOLDERS = {"share": "path", "errno": "", "blank": "name", "cut": "cut"}
+_PLACEHOLDERS = {"share": "path", "errno": "", "blank": "name", "compared": "value", "cut": "cut"}
 _CLASS = re.compile(r"L?(?:[a-z][\w]{0,60}[./]){2,15}([A-Z][\w$.]{0,200})")
 _BEFORE_NUMBER = re.compile(r"(?<=[a-zA-Z\d])[ :=#(\[]+(?=[\w-]+$)")
+_ROOT = re.compile(r"[A-Za-z]:[\\/]|~?/\w")
 _LONG_NUMBER = re.compile(r"\d{3}|\d[a-f]+\d|_\d")
 _OPENERS = frozenset(
     ["Failed", "Cannot", "Can't", "Could", "Couldn't", "Unable", "Invalid", "No", "The", "You", "Your"]
@@ -107,7 +109,7 @@ def _read(message: str, start: int, end: int, tokens: list[Token]) -> None:
         elif shape == "undefined":
             is_name = tokens[-1].kind is not Kind.WORD if tokens else not text.istitle()
             tokens.append(Token(Kind.CONSTANT if is_name else Kind.WORD, start, end, text.casefold()))
-        elif shape == "path" and last_word(tokens) == "module":
+        elif shape == "path" and last_word(tokens) in ("module", "library"):
             tokens.append(Token(Kind.CONSTANT, start, end, file_name(text.rstrip("/")).casefold()))
         elif shape == "identifier" or (shape in ("n", "host", "path", "file") and _is_named_code(text, tokens)):
             tokens.append(_identifier(message, start, end, tokens))
@@ -178,8 +180,12 @@ def _read_quoted(message: str, start: int, end: int, tokens: list[Token]) -> Non
     is_one_term = len(inner) == 1 and inner[0].kind is not Kind.WORD
     if last_word(tokens) in THINGS and not is_sentence:
         tokens.append(Token(Kind.VALUE, start, end, " ".join(words)))
+    elif _ROOT.match(text) and not (is_sentence or is_one_term):  # a path with spaces
+        tokens.append(Token(Kind.VALUE, start, end, " ".join(words), "path"))
     elif any(token.placeholder == "file" for token in inner[-1:]) and not is_sentence:
         tokens.append(Token(Kind.VALUE, start, end, " ".join(words), "file"))
+    elif text.isdigit() and last_word(tokens) in ("property", "reading"):
+        tokens.append(Token(Kind.CONSTANT, start, end, f"[{text}]"))
     elif is_sentence or is_one_term or text.casefold() in FAILURE:
         tokens += inner
     elif words:

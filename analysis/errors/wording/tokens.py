@@ -48,8 +48,10 @@ def plain_words(word: str) -> list[str]:
 
 
 def last_word(tokens: Sequence[Token]) -> str:
-    """The noun before, as `module` in `module named`."""
+    """The noun before, as `module` in `module named` and in `module not found:`."""
     words = [token.text for token in tokens[-4:] if token.kind is not Kind.CLAUSE_END]
-    if words[-1:] in (["named"], ["name"]):
+    if words[-2:] in (["not", "found"], ["not", "loaded"]):
+        words = words[:-2]
+    elif words[-1:] in (["named"], ["name"]):
         words = words[: -2 if words[-2:-1] == ["with"] else -1]
     return words[-1] if words else ""

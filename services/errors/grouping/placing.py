@@ -7,6 +7,7 @@ from typing import Any
 
 from sqlalchemy import Connection, Row
 
+from ....analysis.errors.grouping.catch_alls import is_catch_all
 from ....analysis.errors.grouping.descriptions import Variant, describe, has_one_subject, ranked, reads_well
 from ....storage.errors import sightings
 from ....storage.errors.grouping import families, signatures
@@ -116,7 +117,7 @@ def _words(example: Row[Any], speaker: Stored, shown: Sequence[Stored]) -> dict[
     family = [_variant(one) for one in shown if one.family_ref == speaker.family_ref]
     title, reason = describe(_variant(speaker), example.message, example.exception or "", family)
     generic_tickets = sum(one.ticket_count for one in shown if one.generic and not has_one_subject(_variant(one)))
-    generic = 2 * generic_tickets > sum(one.ticket_count for one in shown)
+    generic = 2 * generic_tickets > sum(one.ticket_count for one in shown) or is_catch_all(_variant(speaker), family)
     return _words_of(example) | {"title": title, "reason": reason, "generic": generic}
 
 

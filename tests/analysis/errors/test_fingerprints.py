@@ -361,5 +361,22 @@ def test_a_title_keeps_the_name_before_a_number():
     first, second = (
         fingerprint(f"{pool} - no connection for {key}") for pool, key in [("HikariPool-1", "abc12"), (2, 3)]
     )
-    assert first.title == "HikariPool-<n> - no connection for <n>"
+    assert first.title == "HikariPool-<n> - no connection for <name>"
     assert first.fingerprint == second.fingerprint
+
+
+@pytest.mark.parametrize(
+    ("text", "title"),
+    [
+        ("Unable to create the request (bad address", "Unable to create the request (bad address)"),
+        ('"The class loader is disabled)', "The class loader is disabled"),
+        ("Missing ')' in the filter", "Missing ')' in the filter"),
+        ("/srv/a/Cart.java:[32,48] total is not visible from here", "total is not visible from here"),
+        ('message = "Invalid seat passed to booking";', "Invalid seat passed to booking"),
+        ("Cannot scan 'C:\\Program Files\\Old shop' for fonts", "Cannot scan <path> for fonts"),
+        ("Cannot install on 323007ce34d9109d", "Cannot install on <id>"),
+        ("WORKER TIMEOUT (pid:11) [2026-05-03 11:56:57 +0000] [12] [INFO] Worker exiting", "WORKER TIMEOUT"),
+    ],
+)
+def test_a_title_has_nothing_left_over_from_around_its_message(text, title):
+    assert fingerprint(text).title == title

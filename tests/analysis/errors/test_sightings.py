@@ -28,6 +28,9 @@ def retold(message, text, own=()):
         "Since the update «my reports are missing» again.",
         "Log:\n«2026-03-01 09:00:00 INFO Recovered from the failed upload»",
         "The build says:\n«Tests run: 42, Failures: 1, Errors: 0, Skipped: 2»",
+        "tv setup,,\ntv help,,\n«tv remote not pairing,,\ntv error code 014,,\ntv reset,,\ntv support»\ntv login",
+        "It prints this message:\n«Shop Command-Line Interface, version 7.0.1\nCopyright (c) 2026, Shop Inc.»",
+        "No error with:\n«insert overwrite local directory '/tmp/a'\nselect code from carts»",
         'Dump:\n«"main" prio=5\n  java.lang.Thread.State: BLOCKED (on object monitor)\n\tat a.B.c(B.java:1)»',
     ],
 )
@@ -58,6 +61,17 @@ def test_a_closing_quote_that_the_model_left_out_belongs_to_the_message(mark):
     assert sighting.fault.fingerprint == fingerprint("KeyError: 'zone'").fingerprint
 
 
+def test_a_quoted_message_ends_with_its_quote():
+    (sighting,) = faults_in('I get "«Failed to sign the invoice archive" (see attachment)\nExpected»: no error')[1]
+    assert sighting.fault.title == "Failed to sign the invoice archive"
+
+
+def test_what_a_command_said_counts_beside_the_trace_of_its_exit():
+    trace = "Error: shop build exited with error code 1\n    at ChildProcess.done (/srv/run.js:84:66)"
+    found = faults_in(f"«[ERROR] The signing key has expired\n{trace}»")[1]
+    assert [one.fault.title for one in found if not one.fault.generic] == ["The signing key has expired"]
+
+
 @pytest.mark.parametrize(
     ("message", "text", "found"),
     [
@@ -86,6 +100,11 @@ def test_a_closing_quote_that_the_model_left_out_belongs_to_the_message(mark):
         ("Card was declined by the issuer", 'raise PayError("Card was declined by the issuer")', None),
         ("Out of space", "The disk may run out of space soon.", None),
         ("Out of space", "It keeps saying out of space.", "out of space"),
+        ("Table t1 doesn't exist", "The table should be made if its folder does not exist.", None),
+        ("Printer toner cartridge low", "We ordered a printer toner cartridge low in price.", None),
+        ("Printer toner cartridge low", "It says printer toner cartridge low.", "printer toner cartridge low"),
+        ("Load failed: Shop Command Line Interface", "I use the Shop Command Line Interface.", None),
+        ("ReferenceError: $ is not defined", "It says Cart is not defined.", None),
         ("Internal Server Error", "It shows internal server error.", None),
     ],
 )

@@ -53,6 +53,13 @@ def test_a_group_is_announced_when_its_message_becomes_known_after_it_was_retold
     assert [(alert["kind"], alert["ticket_count"]) for alert in desk.alerts()] == [("new", 4)]
 
 
+def test_a_message_with_many_causes_raises_alerts_although_it_is_generic(desk):
+    shortage = "java.lang.OutOfMemoryError: Java heap space\n\tat shop.Cart.{}(Cart.java:3)"
+    desk.feed(*(ticket(name, shortage.format(name), 0) for name in "abcdef"), *burst("b", "E: Internal Server Error"))
+    assert [group.generic for group in desk.groups()] == [True, True]
+    assert {alert["title"].partition(":")[0] for alert in desk.alerts()} == {"OutOfMemoryError"}
+
+
 def test_an_alert_is_not_lost_when_a_rebuild_comes_before_the_event(desk):
     messages = desk.route(*burst("m", DISK_FULL, 1, count=2))
     desk.analysis.rebuild()

@@ -200,6 +200,9 @@ def test_generic_groups_come_last_on_every_page_and_raise_no_alert(desk):
     generic = [desk.fingerprint("disk"), desk.fingerprint("Login")]
     with desk.database.write() as tx:
         tx.execute(group_state.update().where(group_state.c.fingerprint.in_(generic)).values(generic=True))
+        tx.exec_driver_sql(
+            "UPDATE signatures SET generic = true WHERE id IN (SELECT id FROM group_state WHERE generic)"
+        )
     desk.receive(messages)
     assert alerted(desk) == []
     for wanted in ({}, {"order": "first-seen"}, {"order": "last-seen"}, {"source": ["default"]}):

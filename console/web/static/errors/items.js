@@ -25,7 +25,7 @@ export const groupMarks = (group) => [
   group.spike && badge("spiking", "red", group.spike),
   group.is_new && badge("new", "amber", `First seen ${dateAndTime(group.first_seen)}`),
   group.muted && badge(group.muted_until ? `muted until ${dateAndTime(group.muted_until)}` : "muted"),
-  group.generic && badge("generic", "", "Any fault could show this banner"),
+  group.generic && badge("generic", "", "Any fault could show this message"),
   internalMark(group),
 ];
 

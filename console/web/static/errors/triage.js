@@ -92,7 +92,7 @@ export function statusCard(group) {
       ["Resolved", group.resolved_at && [when(group.resolved_at), group.resolved_in && `, in ${group.resolved_in}`]],
       ["Came back", group.regressed_by && [when(group.regressed_at), ", in ", h("a.link", { href: ticketLink(group.regressed_by) }, ticketName(group.regressed_by))]],
       ["Muted", group.muted && (ends.filter(Boolean).join(" or ") || "until it is unmuted")],
-      ["Generic", group.generic && "Any fault could show this banner, so it is listed last and raises no alert."],
+      ["Generic", group.generic && "Any fault could show this message, so it is listed last. A mere banner raises no alert."],
       ["Internal", group.internal_only && "Only internal notes show this error. Customers may not have seen it."],
       ["Issue", outsideLink("a.link", group.issue_url, group.issue_url)],
       ["Note", group.note && h("p.note", group.note)],

@@ -94,8 +94,38 @@ CASES = {
     ],
     "names that do": [[f"Cannot refresh the access token of {name}"] * 2 for name in ("Slack", "Salesforce")],
     "one name that stands out": [
-        ['relation "tenants" does not exist'] * 4 + ['TableError: relation "tenants" does not exist'],
-        [f'TableError: relation "{name}" does not exist' for name in ("a", "b", "c", "d", "e")],
+        ['coupon "spring" has run out'] * 4 + ['CartError: coupon "spring" has run out'],
+        [f'CartError: coupon "{name}" has run out' for name in ("a", "b", "c", "d", "e")],
+    ],
+    "missing tables and columns": [
+        [f"Table '{schema}.invoices' doesn't exist" for schema in ("acme", "globex")],
+        *([f"Table 'acme.{name}' doesn't exist"] for name in ("carts", "taxes", "stock")),
+        *([f"column {name} does not exist"] for name in ("carts.total", "orders.total", "users.locale")),
+        *([f"Table not found: {name}"] for name in ("sales_eu", "sales_us", "stock_eu")),
+    ],
+    "missing variables": [
+        *([f"NameError: name '{name}' is not defined"] for name in ("cart", "tax", "total")),
+        *([f"Can't find variable: {name}"] for name in ("taxRate", "cartView", "orderId")),
+    ],
+    "missing libraries": [
+        [f"dyld: Library not loaded: /opt/{folder}/{name}.dylib\n  Reason: image not found" for folder in "ab"]
+        for name in ("libssl", "libpng")
+    ],
+    "a stop code with and without its label": [["Stop code: CRITICAL_PROCESS_DIED", "CRITICAL_PROCESS_DIED"]],
+    "a message below its exception": [
+        [f"java.io.IOException:{gap}The layout of the journal is too old{GUARD}" for gap in (" ", " \n")],
+        [f"java.io.IOException: \nThe journal is locked by another process{GUARD}"],
+    ],
+    "a cause after a compiler's warnings, a logged value or an exit status": [
+        [
+            f"{lead}[ERROR] the signing key has expired"
+            for lead in (
+                "",
+                "[ERROR] a/Cart.java:3: warning: total() has been deprecated\n",
+                "[ERROR] SHOP PROXY: shop.Module@4051daa8\n",
+                "[ERROR] Packaging of the bundle failed with exit code 2\n",
+            )
+        ]
     ],
     "missing files of a program": [
         [f"Error: Cannot find module '{path}'" for path in paths]
@@ -143,6 +173,11 @@ def test_one_fault_is_one_group(groups):
             'Traceback (most recent call last):\n  File "/app/a.py", line 3, in run\n    sys.exit(2)\nSystemExit: 2',
             True,
         ),
+        (f"java.io.IOException: Job failed!{CART}", True),
+        (f"shop.QueryException: Execution Error, return code 2 from shop.exec.MoveTask{CART}", True),
+        ("Error: gradle assemble exited with error code 1", True),
+        ("Error: the backup container exited with code 137", False),
+        ("Error: signing key has expired, exit code 1", False),
         ("Database connection refused", False),
         ("Error 4012", False),
     ],

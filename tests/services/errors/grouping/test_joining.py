@@ -123,6 +123,15 @@ def test_a_banner_is_learnt_from_the_causes_that_follow_it(desk):
     assert [group.title for group in desk.groups() if group.generic] == ["E: Calendar sync failed"]
 
 
+def test_a_message_is_generic_once_its_tickets_show_many_causes(desk):
+    shortage = [f"java.lang.OutOfMemoryError: Java heap space{AT.replace('save', name)}" for name in "aabcd"]
+    missing = [f"E: Table '{name}' doesn't exist" for name in ("t1", "t1", "t2")]
+    feed(desk, *shortage[:4], *missing[:2])
+    assert [(group.ticket_count, group.generic) for group in desk.groups()] == [(4, False), (2, False)]
+    feed(desk, shortage[4], missing[2], first=6)
+    assert [(group.ticket_count, group.generic) for group in desk.groups()] == [(5, True), (3, True)]
+
+
 def test_a_title_shows_what_all_tickets_share_and_follows_them(desk):
     feed(desk, *(f"E: cannot copy /etc/shop.conf to /home/{name}/shop" for name in ("ana", "ana", "bob")))
     assert titles(desk) == ["E: cannot copy /etc/shop.conf to <path>"]

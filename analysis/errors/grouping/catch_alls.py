@@ -1,0 +1,41 @@
+"""Tells the groups that have one message and many causes. They are listed with the banners."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from ..wording.terms import words_of
+from ..wording.tokens import Kind
+from ..wording.vocabulary import EMPTY, EXHAUSTION, NAMELESS
+from .descriptions import Variant
+
+_MANY_FUNCTIONS = 3
+
+
+def is_catch_all(speaker: Variant, variants: Sequence[Variant]) -> bool:
+    """`speaker` is the variant that the title is from."""
+    if EXHAUSTION.search(" ".join(words_of(speaker.wording))):
+        return _is_scattered(variants)
+    return _names_nothing(speaker, variants)
+
+
+def _is_scattered(variants: Sequence[Variant]) -> bool:
+    tickets = Counter[str]()
+    for one in variants:
+        if one.place:
+            tickets[one.function] += one.tickets
+    return len(tickets) >= _MANY_FUNCTIONS and 2 * max(tickets.values()) < tickets.total()
+
+
+def _names_nothing(speaker: Variant, variants: Sequence[Variant]) -> bool:
+    """As `table not found` does, where the fault is in a name that the tickets lack or do not share."""
+    common = (
+        term
+        for term in speaker.wording
+        if term[0] not in (Kind.EXCEPTION, Kind.CODE)
+        and not (term[0] == Kind.WORD and term[1:] in EMPTY)
+        and (term[0] != Kind.NAME or all(term in one.wording for one in variants))
+    )
+    if not NAMELESS.fullmatch(" ".join(words_of(common)).removeprefix("e ")):
+        return False
+    named = [set(one.shared) for one in variants if Kind.VALUE in one.wording]
+    return not (named and set[str].intersection(*named))
