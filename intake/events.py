@@ -1,7 +1,8 @@
 """Changes to checked events. Every way in ends here, so these are the rules for all of them."""
 
 import math
-from typing import Any, cast
+from collections.abc import Iterable, Sequence
+from typing import Any, cast, overload
 
 from pydantic import ValidationError
 
@@ -13,22 +14,30 @@ from .limits import MAX_FIELD_CHARS
 from .markup import to_text
 from .options import ReadOptions
 from .parts.privacy import read_flag
+from .runs import Run
 from .values.characters import storable
 from .values.times import from_epoch
 
 Item = TicketEvent | Refusal | Skip
+_Unchecked = Change | Ignored | Unreadable | Run
 
 EVENT_FIELDS = frozenset(TicketEvent.model_fields)
 _TIME_FIELDS = ("created_at", "updated_at")
 _NAMING_FIELDS = ("source", "ticket_id", "part_id", "updated_at")
 
 
-def to_items(changes: Changes, options: ReadOptions, position: str) -> list[Item]:
-    """Never raises on bad input: that is a refusal."""
-    items: list[Item] = []
+@overload
+def to_items(changes: Changes, options: ReadOptions, position: str) -> list[Item]: ...
+@overload
+def to_items(changes: Iterable[_Unchecked], options: ReadOptions, position: str) -> Sequence[Item | Run]: ...
+def to_items(changes: Iterable[_Unchecked], options: ReadOptions, position: str) -> Sequence[Item | Run]:
+    """Never raises on bad input: that is a refusal. A run stays as it is."""
+    items: list[Item | Run] = []
     try:
         for change in changes:
-            if isinstance(change, Ignored):
+            if isinstance(change, Run):
+                items.append(change)
+            elif isinstance(change, Ignored):
                 items.append(Skip(position, change.reason))
             elif isinstance(change, Unreadable):
                 items.append(Refusal(position, change.reason))

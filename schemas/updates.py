@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
-from typing import Any
+from typing import Any, NamedTuple
 
 from .deliveries import Delivery
 from .routed import Cause
@@ -23,6 +23,13 @@ class PartText:
     """What the author marked as code outside the blocks. Only training reads it: it is not stored, nor compared."""
     block_quotes: tuple[Range, ...] = field(default=(), compare=False)
     """What the author set off as a quotation, which may be an earlier message or something pasted."""
+
+
+class InRun(NamedTuple):
+    """The run of a long thread that an event was read with. See `intake/runs.py`."""
+
+    digest: bytes
+    events: int
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -49,6 +56,7 @@ class Update:
     presumed_internal: bool | None = None
     delivery: Delivery | None = field(default=None, compare=False)
     """Without it, every arrival is a delivery of its own."""
+    run: InRun | None = field(default=None, compare=False)
 
 
 @dataclass(frozen=True, slots=True)
@@ -68,6 +76,8 @@ class Skip:
 
     position: str
     reason: str
+    repeats: int = 0
+    """If not zero, it stands for so many events that have come before, which count as ignored."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -100,7 +100,7 @@ def _read(state: ServerState, request: Request, body: bytes, source: str, positi
     if body.startswith(_FORM_FIELD):  # GitHub's default content type
         body = unquote_to_bytes(body.removeprefix(_FORM_FIELD).replace(b"+", b" "))
     headers = {name.decode("latin-1"): value for name, value in request.headers.raw}
-    items = state.readers.read(body, state.settings.read.model_copy(update={"source": source}), position, headers)
+    items = state.read(body, source, position, headers)
     return list(deliveries.delivered(items, deliveries.of_request(body, headers, datetime.now(UTC))))
 
 

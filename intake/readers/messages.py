@@ -1,7 +1,7 @@
 """One message, a Kafka record or a webhook's body, to events."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from ...schemas.errors import BadInputError
@@ -9,6 +9,7 @@ from ..changes import Changes, Ignored, as_deletion
 from ..events import Item, to_items, without_unreadable_times
 from ..limits import max_message_bytes, too_large
 from ..options import ReadOptions
+from ..runs import Run, in_runs
 from ..values.json_values import at, object_at
 from .json.decoding import BINARY_ADVICE, parse_json
 from .json.envelopes import cloud_event, cloud_event_data
@@ -27,6 +28,19 @@ def read_message(
 ) -> list[Item]:
     """Never raises on bad input: that is a refusal. A value of None is a tombstone, and deletes the key's ticket."""
     return to_items(without_unreadable_times(_changes(value, key, headers, options)), options, position)
+
+
+def read_message_but_runs(
+    value: bytes | None,
+    options: ReadOptions,
+    *,
+    position: str,
+    key: bytes | None = None,
+    headers: Mapping[str, bytes] = {},
+) -> Sequence[Item | Run]:
+    """The same for a caller that can tell which runs of a long thread have come before."""
+    changes = without_unreadable_times(_changes(value, key, headers, options))
+    return to_items(in_runs(changes, options), options, position)
 
 
 def _changes(value: bytes | None, key: bytes | None, headers: Mapping[str, bytes], options: ReadOptions) -> Changes:

@@ -47,6 +47,8 @@ def of_request(body: bytes, headers: Mapping[str, bytes], now: datetime) -> Deli
 
 def delivered(items: Iterable[Read], delivery: Delivery, first: int = 0) -> Iterator[Read]:
     """Gives the events of one record or file their places in it."""
-    for number, item in enumerate(items, first):
+    number = first
+    for item in items:
         own = replace(delivery, place=(delivery.place[0], number)) if number else delivery
         yield replace(item, delivery=own) if isinstance(item, Update) else item
+        number += (isinstance(item, Skip) and item.repeats) or 1

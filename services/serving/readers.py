@@ -7,16 +7,20 @@ import multiprocessing
 import os
 import signal
 import threading
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures.process import BrokenProcessPool, ProcessPoolExecutor
 from functools import partial
+from typing import TypeVar
 
 from ...intake.options import ReadOptions
-from ...intake.readers.messages import read_message
+from ...intake.readers.messages import read_message_but_runs
+from ...intake.runs import Run
 from ...schemas.errors import UnavailableError
-from ..inputs.reading import Read, read_guarded
+from ..inputs.reading import Read, read_guarded, unless_it_has_runs, with_runs_read
 from ..settings import Settings
 from ..telemetry.log import configure_logging
+
+T = TypeVar("T")
 
 _PROCESSES = 2  # so that one slow body does not hold up the rest
 
@@ -29,11 +33,24 @@ class Readers:
         self._replacing = threading.Lock()
         self._pool = self._new_pool()
 
-    def read(self, body: bytes, options: ReadOptions, position: str, headers: Mapping[str, bytes]) -> list[Read]:
-        reading = partial(read_message, body, options, position=position, headers=headers)
+    def read(
+        self,
+        body: bytes,
+        options: ReadOptions,
+        position: str,
+        headers: Mapping[str, bytes],
+        without_known: Callable[[Sequence[Read | Run]], Sequence[Read | Run]] = list,
+    ) -> list[Read]:
+        """`without_known` takes out the runs that need not be read."""
+        reading = partial(read_message_but_runs, body, options, position=position, headers=headers)
+        message = without_known(self._in_child(partial(read_guarded, reading, options, position, self._settings)))
+        finishing = partial(with_runs_read, message, options, position, self._settings)
+        return unless_it_has_runs(message) or self._in_child(finishing)
+
+    def _in_child(self, work: Callable[[], T]) -> T:
         pool = self._pool
         try:
-            return pool.submit(read_guarded, reading, options, position, self._settings).result()
+            return pool.submit(work).result()
         except BrokenProcessPool:
             with self._replacing:
                 if self._pool is pool:

@@ -2,12 +2,13 @@
 
 import json
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from functools import cached_property
 from typing import Self
 
+from ...intake.runs import Run
 from ...schemas.errors import BadInputError, UnavailableError
 from ...schemas.events import BodyFormat
 from ...schemas.routed import Cause
@@ -16,6 +17,7 @@ from ...storage.db.database import ConflictError
 from ..connection import open_database
 from ..context import Context
 from ..inputs.reading import Read
+from ..inputs.threads import without_known_runs
 from ..pipeline.inference import Model
 from ..pipeline.stages.ingest import Incoming, Ingest, Ingested
 from ..settings import Settings
@@ -62,6 +64,11 @@ class ServerState:
             raise BadInputError(read.reason)
         return read.body if isinstance(read, Update) and read.body else PartText("")
 
+    def read(self, body: bytes, source: str, position: str, headers: Mapping[str, bytes]) -> list[Read]:
+        """A request's events, for `store`."""
+        options = self.settings.read.model_copy(update={"source": source})
+        return self.readers.read(body, options, position, headers, self._without_known_runs)
+
     def store(self, items: Sequence[Read], cause: Cause) -> Ingested:
         """Returns after the commit."""
         now = datetime.now(UTC)
@@ -73,6 +80,12 @@ class ServerState:
             stored = self._commit(batch)
         self.arrivals.set()
         return stored
+
+    def _without_known_runs(self, message: Sequence[Read | Run]) -> Sequence[Read | Run]:
+        try:
+            return without_known_runs(self.for_intake, message)[0]
+        except UnavailableError:  # `store` finds out whether that lasts
+            return message
 
     def _commit(self, batch: Sequence[Incoming]) -> Ingested:
         while True:

@@ -8,17 +8,17 @@ from sqlalchemy import Connection
 
 from ...schemas.events import DESCRIPTION_PART, SUBJECT_PART
 from ...schemas.routed import Cause, ticket_name
-from ...schemas.updates import Arrival
+from ...schemas.updates import Arrival, InRun
 from ...storage.delivery import notes
 from ...storage.queues import dead_letters, inbox, purges
 from ...storage.search import suggestion_sets
-from ...storage.tickets import seen_events, spans, state
+from ...storage.tickets import names, seen_events, spans, state
 from ...storage.tickets.names import Name
-from ...storage.tickets.records import Part, Ticket
+from ...storage.tickets.records import Part, Seen, Ticket
 from . import environments, results, retracting
-from .rules import expiry, merge
+from .rules import edits, expiry, merge
 from .rules.digests import Digests
-from .rules.redeliveries import delivery_digest
+from .rules.redeliveries import delivery_digest, is_settled
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,11 +41,13 @@ def apply(tx: Connection, digests: Digests, arrivals: Sequence[Arrival]) -> Appl
     event_digests = [digests.of_event(arrival.update) for arrival in arrivals]
     named = _named_parts(arrivals)
     tickets = state.lock(tx, named, named)
-    seen_events.load(tx, _possibly_seen(tickets, arrivals, event_digests))
+    seen_events.load(tx, _possibly_seen(tickets, arrivals, event_digests, digests))
     # Texts of a database of format 0005, and masked ones, have no digest that a repeat could be compared with.
     repeated = _repeated_parts(tickets, arrivals)
     state.load_texts(tx, (part for part in repeated if part.text_digest is not None and part.wording_digest is None))
     applied, now = Applied([], []), datetime.now(UTC)
+    run: InRun | None = None
+    settled = 0
     for arrival, digest in zip(arrivals, event_digests, strict=True):
         update = arrival.update
         name = (update.source, update.ticket_id)
@@ -53,8 +55,19 @@ def apply(tx: Connection, digests: Digests, arrivals: Sequence[Arrival]) -> Appl
             tickets[name] = merge.blank_ticket(arrival)
         taken = merge.apply(tickets[name], arrival, digest, digests, now)
         (applied.taken if taken else applied.ignored).append(ticket_name(*name))
+        if update.run is not run:  # not `!=`: the same run of another message counts for itself
+            run, settled = update.run, 0
+        if run and (settled := settled + is_settled(tickets[name], update, digest)) == run.events:
+            edits.remember_event(tickets[name], digests.of_run(run.digest), Seen(is_permanent=False))
     save(tx, [ticket for ticket in tickets.values() if ticket.dirty or any(one.dirty for one in ticket.parts.values())])
     return applied
+
+
+def known_runs(tx: Connection, runs: Collection[tuple[Name, bytes]]) -> set[tuple[Name, bytes]]:
+    """Those of the tickets' runs, by digest, of which no event could change anything."""
+    digests, refs = load_digests(tx), names.refs(tx, {name for name, _ in runs})
+    keyed = {(refs[name], digests.of_run(digest)): (name, digest) for name, digest in runs if name in refs}
+    return {keyed[row.ticket_ref, row.digest] for row in seen_events.find(tx, keyed)}
 
 
 def erase(tx: Connection, erased: Collection[Name]) -> None:
@@ -90,13 +103,15 @@ def _named_parts(arrivals: Sequence[Arrival]) -> dict[Name, set[str]]:
 
 
 def _possibly_seen(
-    tickets: Mapping[Name, Ticket], arrivals: Sequence[Arrival], digests: Sequence[int]
+    tickets: Mapping[Name, Ticket], arrivals: Sequence[Arrival], event_digests: Sequence[int], digests: Digests
 ) -> Iterator[tuple[Ticket, int]]:
-    for arrival, digest in zip(arrivals, digests, strict=True):
+    for arrival, digest in zip(arrivals, event_digests, strict=True):
         if ticket := tickets.get((arrival.update.source, arrival.update.ticket_id)):
             yield ticket, digest
             if not arrival.update.updated_at:
                 yield ticket, delivery_digest(arrival, digest)
+            if run := arrival.update.run:
+                yield ticket, digests.of_run(run.digest)
 
 
 def _repeated_parts(tickets: Mapping[Name, Ticket], arrivals: Sequence[Arrival]) -> Iterator[Part]:

@@ -1,8 +1,9 @@
 """The digests by which events are known when they come again."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
+from typing import Any
 
-from sqlalchemy import Connection, exists, false, func, select
+from sqlalchemy import Connection, Row, exists, false, func, select
 
 from ..db import bulk
 from .records import Seen, Ticket
@@ -14,10 +15,13 @@ _seen = seen_events.c
 def load(tx: Connection, asked: Iterable[tuple[Ticket, int]]) -> None:
     """Tells each ticket whether it has seen that digest."""
     if tickets := {(ticket.id, digest): ticket for ticket, digest in asked}:
-        for row in tx.execute(
-            select(seen_events).where(bulk.among_pairs(tx, (_seen.ticket_ref, _seen.digest), tickets))
-        ):
+        for row in find(tx, tickets):
             tickets[row.ticket_ref, row.digest].seen[row.digest] = Seen(row.is_marker, row.counted_at, row.content)
+
+
+def find(tx: Connection, asked: Collection[tuple[int, int]]) -> Sequence[Row[Any]]:
+    """By the ticket's ref and the digest."""
+    return tx.execute(select(seen_events).where(bulk.among_pairs(tx, (_seen.ticket_ref, _seen.digest), asked))).all()
 
 
 def save(tx: Connection, tickets: Collection[Ticket]) -> None:

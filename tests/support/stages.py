@@ -44,7 +44,7 @@ class Stages:
             self.consume([record(message, next(self._offsets), datetime.now(UTC))])
 
     def consume(self, records):
-        stored = self.ingest.submit(read_records(records, self.settings))
+        stored = self.ingest.submit(read_records(records, self.settings, self.database))
         assert stored.refusals == []
         return stored
 

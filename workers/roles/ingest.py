@@ -6,18 +6,21 @@ from functools import partial
 
 from ...intake.events import Item
 from ...intake.options import ReadOptions
-from ...intake.readers.messages import read_message
+from ...intake.readers.messages import read_message_but_runs
+from ...intake.runs import Run
 from ...schemas.deliveries import Delivery
 from ...schemas.routed import Cause
 from ...services.context import Context
 from ...services.inputs import deliveries
-from ...services.inputs.reading import read_guarded
+from ...services.inputs.reading import read_guarded, with_runs_read
 from ...services.inputs.registry import decoder_of
+from ...services.inputs.threads import without_known_runs
 from ...services.pipeline.batch_limits import StuckError
 from ...services.pipeline.stages import Entry
 from ...services.pipeline.stages.ingest import Incoming, Ingest
 from ...services.settings import Settings
 from ...services.telemetry.log import log
+from ...storage.db.database import Database
 from ..consuming import consume
 from ..kafka import Record
 
@@ -31,10 +34,11 @@ def run(context: Context, entry: Entry) -> None:
     backpressure = _Backpressure(ingest, settings)
 
     def store(records: Sequence[Record]) -> None:
+        incoming = read_records(records, settings, context.database)
         try:
-            backpressure.events_since_look += ingest.submit(read_records(records, settings), thorough=True).taken
+            backpressure.events_since_look += ingest.submit(incoming, thorough=True).taken
         except StuckError as error:
-            stuck = {incoming.record for incoming in error.items}
+            stuck = {one.record for one in error.items}
             error.items = [record for record in records if record.position in stuck]
             raise
 
@@ -51,26 +55,31 @@ def run(context: Context, entry: Entry) -> None:
     )
 
 
-def read_records(records: Sequence[Record], settings: Settings) -> list[Incoming]:
+def read_records(records: Sequence[Record], settings: Settings, database: Database | None = None) -> list[Incoming]:
+    """With the `database` that they are about to be stored in, what it knows of long threads is not read again."""
     by_topic = {
         topic: settings.read.model_copy(update={"source": source}) for topic, source in settings.topic_sources.items()
     }
     decoder = decoder_of(settings)
 
-    def read_one(record: Record, options: ReadOptions, position: str) -> list[Item]:
+    def read_one(record: Record, options: ReadOptions, position: str) -> Sequence[Item | Run]:
         sent = (record.key, record.value, record.headers)
         key, value, headers = decoder.decode(*sent) if decoder else sent
-        return read_message(value, options, position=position, key=key, headers=headers)
+        return read_message_but_runs(value, options, position=position, key=key, headers=headers)
 
+    ways = [(by_topic.get(record.position.topic, settings.read), str(record.position)) for record in records]
+    messages = [
+        read_guarded(partial(read_one, record, *way), *way, settings) for record, way in zip(records, ways, strict=True)
+    ]
+    if database:
+        messages = without_known_runs(database, *messages)
     incoming: list[Incoming] = []
-    for record in records:
-        topic, position = record.position.topic, str(record.position)
-        options = by_topic.get(topic, settings.read)
+    for record, way, message in zip(records, ways, messages, strict=True):
+        topic = record.position.topic
         cause = Cause.HISTORY if topic == settings.topic_for_history else Cause.LIVE
-        read = partial(read_one, record, options, position)
         in_partition = Delivery(f"{topic}:{record.position.partition}", (record.position.offset, 0), record.time)
         delivery = deliveries.of_message(record.value, record.headers, in_partition)
-        items = deliveries.delivered(read_guarded(read, options, position, settings), delivery)
+        items = deliveries.delivered(with_runs_read(message, *way, settings), delivery)
         incoming += (Incoming(item, record.time, cause, record.position) for item in items)
     return incoming
 

@@ -94,14 +94,16 @@ class Ingest(Stage[Incoming]):
 
         log_tickets("ingested", applied.taken)
         log_tickets("ignored", applied.ignored)
-        skips = Counter(one.item.reason for one in batch if isinstance(one.item, Skip))
+        passed_over = [one.item for one in batch if isinstance(one.item, Skip)]
+        skips = Counter(skip.reason for skip in passed_over if not skip.repeats)
         for reason, count in skips.items():
             log.info("skipped", reason=reason, events=count)
         refusals = [refusal for refusal, _ in unreadable]
         for refusal in refusals:
             names = [ticket_name(refusal.source, refusal.ticket_id)] if refusal.source and refusal.ticket_id else []
             log.warning("dead letter", position=refusal.position, reason=refusal.reason, tickets=names)
-        counts = {"taken": len(applied.taken), "ignored": len(applied.ignored), "skipped": skips.total()}
+        ignored = len(applied.ignored) + sum(skip.repeats for skip in passed_over)
+        counts = {"taken": len(applied.taken), "ignored": ignored, "skipped": skips.total()}
         for outcome, count in (counts | {"refused": len(refusals)}).items():
             metrics.EVENTS.add(count, outcome)
         return Ingested(**counts, refusals=refusals)

@@ -14,7 +14,7 @@ _NO_BREAK_SPACE = "\u00a0".encode()
 _RARE_FIELDS = ("plain_body", "repeated", "alias", "presumed_internal")
 _LEFT_OUT_OF_TEXT = {"block_quotes"}
 _LEFT_OUT: dict[str, Any] = {
-    **dict.fromkeys((*_RARE_FIELDS, "delivery"), True),
+    **dict.fromkeys((*_RARE_FIELDS, "delivery", "run"), True),
     **dict.fromkeys(("subject", "body"), _LEFT_OUT_OF_TEXT),
 }
 
@@ -26,6 +26,9 @@ class Digests:
     def of_event(self, update: Update) -> int:
         rare = {name: value for name in _RARE_FIELDS if (value := getattr(update, name)) is not None}
         return self._of(to_json(update, exclude=_LEFT_OUT, fallback=dict) + (to_json(rare) if rare else b""))
+
+    def of_run(self, digest: bytes) -> int:
+        return self._of(digest)
 
     def of_text(self, text: PartText) -> int:
         return self._of(to_json(text, exclude=_LEFT_OUT_OF_TEXT))

@@ -8,7 +8,7 @@ import hashlib
 from datetime import datetime
 
 from ....schemas.deliveries import Delivery
-from ....schemas.updates import Arrival
+from ....schemas.updates import Arrival, Update
 from ....storage.tickets.records import UNKNOWN_RESTORE, Record, Seen, Ticket, microseconds
 from . import edits
 
@@ -46,6 +46,16 @@ def time_to_apply(ticket: Ticket, arrival: Arrival, digest: int, targets: list[R
     is_copy = _copies_last_file(delivery, ticket)
     edits.remember_event(ticket, key, Seen(True, ticket.updated_at if is_copy else arrival.arrived_at, digest))
     return None if is_copy else arrival.arrived_at
+
+
+def is_settled(ticket: Ticket, update: Update, digest: int) -> bool:
+    """Whether a part's event that was just applied can change nothing more, until the ticket forgets its events."""
+    if ticket.deleted or not (update.updated_at and update.part_id):
+        return False
+    if update.deleted:
+        part = ticket.parts.get(update.part_id)
+        return bool(part and part.deleted and part.field_times.get("deleted", 0) >= microseconds(update.updated_at))
+    return digest in ticket.seen and not ticket.seen[digest].counted_at
 
 
 def _delivery(arrival: Arrival) -> Delivery:
