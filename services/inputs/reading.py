@@ -5,7 +5,7 @@ import threading
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
-from functools import partial
+from functools import cache, partial
 from typing import TypeVar
 
 from ...intake.events import to_items
@@ -102,12 +102,17 @@ def _cpu_limit(seconds: float) -> Generator[None]:
     if not hasattr(signal, "setitimer") or threading.current_thread() is not threading.main_thread():
         yield
         return
-    signal.signal(signal.SIGVTALRM, _raise_overdue)
+    _handle_alarms()
     signal.setitimer(signal.ITIMER_VIRTUAL, seconds)
     try:
         yield
     finally:
         signal.setitimer(signal.ITIMER_VIRTUAL, 0)
+
+
+@cache  # setting it for each record would be 3% of `ingest`
+def _handle_alarms() -> None:
+    signal.signal(signal.SIGVTALRM, _raise_overdue)
 
 
 def _raise_overdue(*_: object) -> None:

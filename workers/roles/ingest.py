@@ -67,19 +67,20 @@ def read_records(records: Sequence[Record], settings: Settings, database: Databa
         key, value, headers = decoder.decode(*sent) if decoder else sent
         return read_message_but_runs(value, options, position=position, key=key, headers=headers)
 
-    ways = [(by_topic.get(record.position.topic, settings.read), str(record.position)) for record in records]
+    places = [(one, by_topic.get(one.position.topic, settings.read), str(one.position)) for one in records]
     messages = [
-        read_guarded(partial(read_one, record, *way), *way, settings) for record, way in zip(records, ways, strict=True)
+        read_guarded(partial(read_one, record, options, position), options, position, settings)
+        for record, options, position in places
     ]
     if database:
         messages = without_known_runs(database, *messages)
     incoming: list[Incoming] = []
-    for record, way, message in zip(records, ways, messages, strict=True):
+    for (record, options, position), message in zip(places, messages, strict=True):
         topic = record.position.topic
         cause = Cause.HISTORY if topic == settings.topic_for_history else Cause.LIVE
         in_partition = Delivery(f"{topic}:{record.position.partition}", (record.position.offset, 0), record.time)
         delivery = deliveries.of_message(record.value, record.headers, in_partition)
-        items = deliveries.delivered(with_runs_read(message, *way, settings), delivery)
+        items = deliveries.delivered(with_runs_read(message, options, position, settings), delivery)
         incoming += (Incoming(item, record.time, cause, record.position) for item in items)
     return incoming
 
@@ -98,9 +99,7 @@ class _Backpressure:
     def paused_topics(self) -> list[str]:
         is_due = time.monotonic() - self._looked_at > _BACKLOG_LOOK_SECONDS
         if is_due or self.events_since_look > self._events_between_looks:
-            paused = [
-                topic for cause, topics in self._topics.items() if self._ingest.is_full(cause) for topic in topics
-            ]
+            paused = [topic for cause in self._ingest.full_of(self._topics) for topic in self._topics[cause]]
             if paused != self._paused:
                 log.info("paused" if paused else "resumed", topics=paused or self._paused)
             self._paused, self._looked_at, self.events_since_look = paused, time.monotonic(), 0

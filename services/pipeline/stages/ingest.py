@@ -1,7 +1,7 @@
 """Ingest: read events go into the database, the unreadable ones as dead letters."""
 
 from collections import Counter
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 
@@ -64,12 +64,20 @@ class Ingest(Stage[Incoming]):
 
     def is_full(self, cause: Cause) -> bool:
         """Whether events of this cause should stay where they are for now. History never counts against live."""
+        return bool(self.full_of([cause]))
+
+    def full_of(self, causes: Iterable[Cause]) -> list[Cause]:
+        """The same for several, in one look."""
         max_backlog = self._settings.max_backlog
         # Changes of fields and deletions reach the outbox without passing dispatch, which stops at `max_outbox`.
-        max_outbox = self._settings.max_outbox * (2 if cause is Cause.LIVE else 1)
+        bounds = {cause: self._settings.max_outbox * (2 if cause is Cause.LIVE else 1) for cause in causes}
         with self._database.read() as tx:
-            backlog, unsent = inbox.backlog(tx, cause, up_to=max_backlog), outbox.size(tx, up_to=max_outbox)
-        return backlog >= max_backlog or unsent >= max_outbox
+            unsent = outbox.size(tx, up_to=max(bounds.values()))
+            return [
+                cause
+                for cause, max_outbox in bounds.items()
+                if unsent >= max_outbox or inbox.backlog(tx, cause, up_to=max_backlog) >= max_backlog
+            ]
 
     def _store_or_refuse(self, batch: Sequence[Incoming]) -> list[Ingested]:
         try:
