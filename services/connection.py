@@ -15,6 +15,10 @@ def open_database(settings: Settings, *, unattended: bool = False) -> Database:
     return Database(settings.database_url.get_secret_value(), settings.database_schema, unattended=unattended)
 
 
+def open_for_worker(settings: Settings) -> Database:
+    return Database(settings.database_url.get_secret_value(), settings.database_schema, unattended=True, of_worker=True)
+
+
 def check_database(database: Database) -> None:
     """Until an upgrade has ended, groups lack their names and mutes, and an erasure would miss the former ones."""
     schema.check(database)

@@ -5,7 +5,7 @@ from importlib import import_module
 from importlib.util import find_spec
 
 from ..schemas.errors import SettingError
-from ..services.connection import check_database, open_database
+from ..services.connection import check_database, open_for_worker
 from ..services.context import Context, StoppedError
 from ..services.pipeline.stages import STAGES, Entry
 from ..services.settings import Settings
@@ -25,7 +25,7 @@ def run_role(name: str, settings: Settings) -> int:
     configure_logging(settings.log_level, name)
     metrics.record_as(name)
     try:
-        with open_database(settings, unattended=True) as database:
+        with open_for_worker(settings) as database:
             context = Context(settings, database)
             context.stop_on_signals()
             context.retry(partial(check_database, database))

@@ -1,6 +1,6 @@
 """Statements over many rows that cost one round trip, whatever their number."""
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from functools import cache
 from itertools import count
 from typing import Any
@@ -11,6 +11,7 @@ from sqlalchemy import (
     ColumnElement,
     Connection,
     Table,
+    Text,
     TextClause,
     any_,
     bindparam,
@@ -20,6 +21,7 @@ from sqlalchemy import (
     text,
     tuple_,
 )
+from sqlalchemy.dialects import postgresql, sqlite
 from sqlalchemy.ext.compiler import compiles
 from sqlalchemy.sql.compiler import SQLCompiler
 from sqlalchemy.sql.functions import FunctionElement
@@ -68,6 +70,35 @@ def insert(tx: Connection, table: Table, rows: Sequence[Row]) -> None:
         tx.execute(table.insert(), rows)
 
 
+def insert_long_texts(tx: Connection, table: Table, rows: Sequence[Row]) -> None:
+    """`insert` for rows of numbers and storable texts. Long texts cost half as much as they do inside JSON.
+
+    COPY would cost less still, but no timeout frees the locks of a worker that freezes in the middle of one.
+    """
+    if rows and is_postgresql(tx):
+        columns = [table.c[name] for name in rows[0]]
+        arrays = (f"CAST(%{'b' if isinstance(one.type, Text) else 's'} AS {one.type}[])" for one in columns)
+        statement = f"INSERT INTO {table.name} ({_quoted(rows[0])}) SELECT * FROM unnest({', '.join(arrays)})"
+        tx.exec_driver_sql(statement, tuple([row[name] for row in rows] for name in rows[0]))
+    else:
+        insert(tx, table, rows)
+
+
+def put(tx: Connection, table: Table, rows: Sequence[Row]) -> None:
+    """`insert`, in this order, but a row whose primary key is there already is updated."""
+    if not rows:
+        return
+    names, keys = list(rows[0]), table.primary_key.columns.keys()
+    putting = (postgresql if is_postgresql(tx) else sqlite).insert(table)
+    changes = {name: putting.excluded[name] for name in names if name not in keys}
+    putting = putting.on_conflict_do_update(index_elements=keys, set_=changes)
+    if is_postgresql(tx):
+        given = text(f"SELECT {_quoted(names)} FROM {_records(table.name)}").columns(*table.c[*names])
+        tx.execute(putting.from_select(names, given), {"rows": to_json(rows).decode()})
+    else:
+        tx.execute(putting, rows)
+
+
 def update(tx: Connection, table: Table, rows: Sequence[Row]) -> None:
     """Sets the given columns of the rows with these ids. All rows have the same keys."""
     if rows and is_postgresql(tx):
@@ -96,7 +127,7 @@ def new_ids(tx: Connection, table: Table, needed: int) -> Iterator[int]:
 
 @cache
 def _insert_from_json(table: str, columns: tuple[str, ...]) -> TextClause:
-    names = ", ".join(f'"{column}"' for column in columns)
+    names = _quoted(columns)
     return text(f"INSERT INTO {table} ({names}) SELECT {names} FROM {_records(table)}")
 
 
@@ -106,6 +137,10 @@ def _update_from_json(table: str, columns: tuple[str, ...]) -> TextClause:
     # The planner cannot count the records: naming their ids as well keeps it on the primary key.
     matching = f"{table}.id = given.id AND {table}.id = ANY(CAST(:ids AS bigint[]))"
     return text(f"UPDATE {table} SET {changes} FROM {_records(table)} AS given WHERE {matching}")
+
+
+def _quoted(names: Iterable[str]) -> str:
+    return ", ".join(f'"{name}"' for name in names)
 
 
 def _records(table: str) -> str:

@@ -41,9 +41,12 @@ class Database:
     """Opens nothing until it is used.
 
     `unattended` is for workers: no statement, lock or silent connection holds them up for more than half a minute.
+    `of_worker` has statements planned for a stage's batches, and not for a person's questions.
     """
 
-    def __init__(self, url: str, schema: str | None = None, *, unattended: bool = False) -> None:
+    def __init__(
+        self, url: str, schema: str | None = None, *, unattended: bool = False, of_worker: bool = False
+    ) -> None:
         self._url = _parse(url)
         self.schema = schema
         self.file: Path | None = None
@@ -60,7 +63,7 @@ class Database:
         else:
             from . import postgresql
 
-            self.engine = postgresql.create(self._url, schema, unattended=unattended, **options)
+            self.engine = postgresql.create(self._url, schema, unattended=unattended, of_worker=of_worker, **options)
 
     def __str__(self) -> str:
         if self.file:

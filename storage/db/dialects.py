@@ -1,7 +1,6 @@
 """What SQLite and PostgreSQL say differently. Outside `db/` and the migrations, no statement asks which it is."""
 
-from sqlalchemy import ColumnElement, Connection, Double, Table, func, literal, literal_column, text
-from sqlalchemy.dialects import postgresql, sqlite
+from sqlalchemy import ColumnElement, Connection, Double, func, literal, literal_column, text
 from sqlalchemy.dialects.postgresql import TSQUERY
 
 
@@ -22,11 +21,6 @@ def take_turn(tx: Connection, name: str) -> None:
         tx.execute(
             text("SELECT pg_advisory_xact_lock(hashtext(:name || current_schema()))"), {"name": f"ticketseg {name} "}
         )
-
-
-def insert(tx: Connection, table: Table) -> postgresql.Insert | sqlite.Insert:
-    """One that can say what to do on a conflict."""
-    return (postgresql if is_postgresql(tx) else sqlite).insert(table)
 
 
 def limit_lock_waits(tx: Connection, seconds: int) -> None:

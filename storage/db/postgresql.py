@@ -27,6 +27,8 @@ _SOCKET = {
 _SESSION = {"timezone": "UTC", "jit": "off"}
 # The second frees the locks of a frozen worker, in time for those who wait for them.
 _UNATTENDED_SESSION = {"statement_timeout": "25s", "idle_in_transaction_session_timeout": "20s"}
+# A stage looks rows up by the hundred, and most are recent. By default, that reads a table of 30,000 rows whole.
+_WORKER_SESSION = {"random_page_cost": "1.1"}
 
 
 class _ImpatientConnection(psycopg.Connection):
@@ -60,9 +62,10 @@ class _ImpatientConnection(psycopg.Connection):
             self._patience_seconds = _SILENCE_SECONDS
 
 
-def create(url: URL, schema: str | None, *, unattended: bool, **options: Any) -> Engine:
+def create(url: URL, schema: str | None, *, unattended: bool, of_worker: bool, **options: Any) -> Engine:
     engine = create_engine(url, **options)
     session = _SESSION | (_UNATTENDED_SESSION if unattended else {}) | ({"search_path": schema} if schema else {})
+    session |= _WORKER_SESSION if of_worker else {}
     session[fence.SETTING] = known_revisions()[-1]
 
     def connect(_dialect: object, _record: object, _arguments: object, given: dict[str, Any]) -> psycopg.Connection:

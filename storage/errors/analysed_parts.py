@@ -68,7 +68,4 @@ def among_parts(tx: Connection, table: Table, parts: Sequence[Part]) -> ColumnEl
 
 def mark(tx: Connection, stamps: Mapping[int, str]) -> None:
     """Another transaction that marks one of these parts waits for this one."""
-    if stamps:
-        marking = dialects.insert(tx, analysed_parts)
-        marking = marking.on_conflict_do_update(index_elements=["part_ref"], set_={"stamp": marking.excluded.stamp})
-        tx.execute(marking, [{"part_ref": part_ref, "stamp": stamp} for part_ref, stamp in sorted(stamps.items())])
+    bulk.put(tx, analysed_parts, [{"part_ref": ref, "stamp": stamp} for ref, stamp in sorted(stamps.items())])

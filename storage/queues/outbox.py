@@ -30,7 +30,7 @@ def add(tx: Connection, messages: Sequence[Message]) -> None:
         for message in messages
     ]
     if rows:
-        bulk.insert(tx, outbox, rows)
+        bulk.insert_long_texts(tx, outbox, rows)
         wakeups.notify(tx, "outbox")
 
 

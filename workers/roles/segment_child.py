@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import TextIO
 
 from ...schemas.errors import SettingError, UnavailableError
-from ...services.connection import open_database
+from ...services.connection import open_for_worker
 from ...services.context import Context
 from ...services.pipeline.batch_limits import StuckError
 from ...services.pipeline.inference import DeviceError, DeviceNotice, failure_of
@@ -39,7 +39,7 @@ def _stage() -> Segment:
     configure_logging(settings.log_level, "segment")
     metrics.record_as("segment")
     stack_file = _open_stack_file()
-    context = Context(settings, open_database(settings, unattended=True))
+    context = Context(settings, open_for_worker(settings))
     state = Path(os.environ[DEVICE_STATE_VARIABLE])
     earlier = state.read_text()  # empty for the first child
     if earlier not in {"", _WORKED}:

@@ -70,9 +70,13 @@ def test_a_filled_database_of_each_earlier_version_is_upgraded(filled, revision)
 
 
 @on_postgresql
-def test_analysing_the_spans_leaves_out_their_words(filled):
+def test_analysing_leaves_out_the_texts_of_parts_and_the_words_of_spans(filled):
     with filled.database.write() as tx:
-        tx.exec_driver_sql("ANALYZE part_spans")
+        tx.exec_driver_sql("ANALYZE part_spans, part_state")
+    of_parts = filled.column(
+        "SELECT attname FROM pg_stats WHERE (schemaname, tablename) = (current_schema(), 'part_state')"
+    )
+    assert {"ticket_ref", "text", "field_times"}.intersection(of_parts) == {"ticket_ref"}
     analysed = filled.column("SELECT DISTINCT tablename FROM pg_stats WHERE schemaname = current_schema()")
     assert [name for name in analysed if name.startswith("part_spans")] == ["part_spans"]
 
