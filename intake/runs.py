@@ -46,7 +46,8 @@ def in_runs(changes: Changes, options: ReadOptions) -> Iterator[Change | Ignored
                 continue
             held.append(change)
             if len(held) >= _LEAST_CHANGES and zlib.crc32(ascii(change["part_id"]).encode()) % _ONE_IN == 0:
-                yield from held if is_first or not (digest := _digest(held, options)) else [Run(ticket, digest, held)]
+                digest = None if is_first else _digest(held, options)
+                yield from [Run((storable(ticket[0]), storable(ticket[1])), digest, held)] if digest else held
                 held, is_first = [], False
     except BadInputError:
         yield from held
@@ -58,7 +59,7 @@ def _thread_of(change: Change, options: ReadOptions) -> tuple[str, str] | None:
     """None unless the change is known by its content alone, and has no bearing on which others are."""
     if change.get("part_id") is None or change.get("updated_at") is None or "restored" in change:
         return None
-    return storable(str(change.get("source") or options.source)), storable(str(change.get("ticket_id")))
+    return str(change.get("source") or options.source), str(change.get("ticket_id"))
 
 
 def _digest(changes: list[Change], options: ReadOptions) -> bytes | None:

@@ -64,9 +64,9 @@ def read(record: Record, options: ReadOptions) -> Changes:
             yield ticket | (_repetition("description", edited) if "body" in ticket else {})
             yield from _text_fields(ticket, object_at(issue, "fields"), edited, unmarked)
         is_deleted = "comment_deleted" in f"{event} {record.get('issue_event_type_name')}"
+        defaults = present(created_at=at(issue, "fields", "created")) | _repetition("comment", edited)
         for other in objects(at(issue, "fields", "comment", "comments")):
             if other.get("id") != comment.get("id"):
-                defaults = present(created_at=at(issue, "fields", "created")) | _repetition("comment", edited)
                 change = defaults | _comment(ticket_id, other, unmarked)
                 if issue is not record and change.get("internal") is False:
                     # An issue's event may omit a comment's restriction, so it never makes a comment public.
@@ -158,10 +158,13 @@ def _privacy_change(comment: Change, changed_at: datetime | None, options: ReadO
         yield only(comment, "ticket_id", "part_id", "internal") | {"updated_at": changed_at}
 
 
-def _exported_id(created: datetime, text: str | None = None) -> str:
-    """The text tells apart the comments of one minute. A lone comment is named without it, so that an edit finds it."""
-    minute = f"exported-{created:%Y%m%dT%H%MZ}"
-    return minute if text is None else f"{minute}-{digest(''.join(text.split()))}"
+def _exported_id(created: datetime) -> str:
+    return f"exported-{created:%Y%m%dT%H%MZ}"
+
+
+def _told_apart(minute: str, text: str) -> str:
+    """For one of several comments of a minute. A lone comment is named without its text, so that an edit finds it."""
+    return f"{minute}-{digest(''.join(text.split()))}"
 
 
 def is_comment_cell(cell: str) -> bool:
@@ -174,7 +177,7 @@ def read_comment_cells(cells: Sequence[str], options: ReadOptions) -> list[Chang
     in_minute = Counter(_exported_id(created) for created, _ in comments if created)
     return [
         {
-            "part_id": _exported_id(created, text if in_minute[_exported_id(created)] > 1 else None),
+            "part_id": _told_apart(minute, text) if in_minute[minute := _exported_id(created)] > 1 else minute,
             "body": text,
             "body_format": options.body_format or "jira",
             "created_at": created,
@@ -188,23 +191,27 @@ def read_comment_cells(cells: Sequence[str], options: ReadOptions) -> list[Chang
 def _exported_copy_deletions(ticket_id: Any, comment: Record, options: ReadOptions) -> Iterator[Change]:
     """Deletes the part that an export makes of this comment."""
     if created := read_time(comment.get("created"), options):
-        yield deletion(ticket_id, created, _exported_id(created))
+        yield deletion(ticket_id, created, minute := _exported_id(created))
         if text := text_at(comment, "body"):
-            yield deletion(ticket_id, created, _exported_id(created, text))
+            yield deletion(ticket_id, created, _told_apart(minute, text))
 
 
 def is_internal_comment(comment: Record) -> bool | None:
     """Data Center sends the property with the comment's own event, and leaves it out when it repeats the comment."""
-    marks = [mark.get("value") for mark in objects(comment.get("properties")) if mark.get("key") == _PRIVACY_PROPERTY]
-    marks.append(at(comment, "properties", _PRIVACY_PROPERTY))
-    flags = [at(mark, "internal") for mark in marks]
-    flags += (flag for mark in marks if isinstance(mark, str) for flag in _INTERNAL_IN_JSON.findall(mark))
+    properties = comment.get("properties")
     return strictest(
         True if comment.get("visibility") else None,
         is_internal(public=comment.get("jsdPublic")),
         is_internal(comment.get("internal"), comment.get("public")),
-        *map(is_internal, flags),
+        *(map(is_internal, _privacy_flags(properties)) if properties else ()),
     )
+
+
+def _privacy_flags(properties: Any) -> list[Any]:
+    marks = [mark.get("value") for mark in objects(properties) if mark.get("key") == _PRIVACY_PROPERTY]
+    marks.append(at(properties, _PRIVACY_PROPERTY))
+    flags = [at(mark, "internal") for mark in marks]
+    return flags + [flag for mark in marks if isinstance(mark, str) for flag in _INTERNAL_IN_JSON.findall(mark)]
 
 
 HELPDESK = Helpdesk(

@@ -29,6 +29,8 @@ def names_internal(value: Any) -> bool | None:
 
 def is_internal(private: Any = None, public: Any = None) -> bool | None:
     """From a field such as `private`, or one such as `is_public`."""
+    if private is None and (public is None or isinstance(public, bool)):  # the usual case, for each comment of a thread
+        return None if public is None else not public
     is_public = read_flag(public)
     return strictest(
         read_flag(private), None if is_public is None else not is_public, *map(names_internal, (private, public))

@@ -131,12 +131,17 @@ def measure(server: Server, texts: Texts) -> None:
     long = server.cost(texts.comment("long", number) for number in range(_EVENTS))
     report(f"{_EVENTS} comments on a ticket of {_THREADS['long']:,}", long.beside(small))
 
-    small, long = (
-        server.cost(texts.jira_webhook(f"jira-{name}", -length, number) for number in range(_RESENT_EVENTS))
-        for name, length in _THREADS.items()
-    )
-    report(f"{_RESENT_EVENTS} comments that each come with their thread, of {_THREADS['small']}", str(small))
-    report(f"The same with a thread of {_THREADS['long']:,}", long.beside(small))
+    # A thread that came from a file is read whole once more, with its first webhook.
+    for which, numbers in (
+        ("The first", range(_RESENT_EVENTS)),
+        ("The next", range(_RESENT_EVENTS, 2 * _RESENT_EVENTS)),
+    ):
+        small, long = (
+            server.cost(texts.jira_webhook(f"jira-{name}", -length, number) for number in numbers)
+            for name, length in _THREADS.items()
+        )
+        report(f"{which} {len(numbers)} comments that each come with their thread, of {_THREADS['small']}", str(small))
+        report(f"The same with a thread of {_THREADS['long']:,}", long.beside(small))
 
 
 def _time(number: int) -> str:
