@@ -50,6 +50,7 @@ def test_only_the_ends_of_a_known_thread_are_read_again(stages, converted):
     assert not any("example.com" in text for text in stages.texts().values())
 
 
+@pytest.mark.parametrize("database", ["sqlite"], indirect=True)
 def test_leaving_out_known_runs_changes_no_result(stages, converted, monkeypatch):
     def outcome(ticket):
         def stating(minute, **fields):

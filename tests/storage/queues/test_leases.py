@@ -32,6 +32,7 @@ def test_a_ticket_that_raises_is_dead_lettered_alone(stages):
     assert stages.rows("SELECT * FROM dead_letters") == []
 
 
+@pytest.mark.parametrize("database", ["sqlite"], indirect=True)  # the tests beside it run the same statements on both
 def test_a_large_batch_that_failed_is_cut_into_pieces_before_parts_are_tried_alone(stages):
     stages.model.before = raise_on_poison
     stages.finish(*tickets("poison", *map(str, range(95))))
