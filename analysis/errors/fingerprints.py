@@ -4,6 +4,7 @@ import hashlib
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
 from .languages.registry import parse_traces
 from .messages import key_message, split_exception
@@ -26,6 +27,7 @@ _LEVEL = re.compile(r"(?: \[[\d :,.+-]{1,40}\]){0,3} ?\[(?:ERROR|WARN|INFO|DEBUG
 _OUTER_HEADER = re.compile(r"^.{0,120}\[\d+\](?: <\w+>)? ?: (?=\[ERROR\] \S)")
 # They end a program after any fault, wherever they are raised.
 _EXITS = ("!systemexit", "!keyboardinterrupt")
+_title = lru_cache(maxsize=4096)(titles.title)
 
 
 @dataclass(frozen=True, slots=True)
@@ -54,7 +56,7 @@ class Fault:
     def title(self) -> str:
         if Kind.LITERAL in self.wording:
             return titles.shorten(self.text, titles.TITLE_CHARS)
-        return titles.title(self.text, self.function)
+        return _title(self.text, self.function)
 
     @property
     def reason(self) -> str:

@@ -36,6 +36,8 @@ _NO_MESSAGE = re.compile(
     r"(?i)tests? run:|(?:failed|failing|flaked) tests?:|tests in error|\d+ (?:tests?|passed|failed|errors?|warnings?)\b"
     r"|=+ .*\b(?:passed|failed)\b|test ?(?:case|suite)s?:|tests?: +\d|failing for the past|took \d|running [\w.]+$"
     r"|(?:error message|stack ?trace|regression|results ?:)$|at \S+ ?\(|file \"|\.\.\. \d+ more|traceback \(most"
+    r"|(?:help|hint|tip): |(?:\S+ )?(?-i:DEBUG|TRACE)\|"
+    r"|(?:\w+ )?(?:error|exception|crash) (?:\w+ )?(?:stack|trace|logs?|output|details|report|message)(?: ~?\(\w+\)~?)*:?$"
     r"|copyright (?:\(c\)|©|\d)|[\w -]{1,60},? version \d\S*$|(?:blocked|waited) count:|\(state = |blocked \(on object"
     r"|(?:select .{1,200} from|insert (?:into|overwrite)|create (?:external )?table|load data) (?!.*(?:fail|error|not))"
     r"|\S+ \(\S+\) -$|g?make(?:\[\d\])?: \*+ \[|(?:compilec|ld) \S+/"
@@ -46,12 +48,13 @@ _TEST_RESULTS = ("Time elapsed: ", "<<< ERROR", "<<< FAILURE", " prio=", "Thread
 _HARMLESS_LEVEL = re.compile(r"\b(?:INFO|DEBUG|TRACE|NOTICE|VERBOSE)\b|\[(?:info|debug|notice)\]|(?:^|\s)[IDV][/ ]")
 # Build tools put their step, loggers their thread, and nginx its connection before the message.
 _BUILD_STEP = re.compile(
-    r"Failed to execute goal \S+(?: \(\S+\))? on project \S+: |\[[a-z]+\] |#\d+ [\d.]+ |\*\d+ "
+    r"[×✗✘❌] |Failed to execute goal \S+(?: \(\S+\))? on project \S+: |\[[a-z]+\] |#\d+ [\d.]+ |\*\d+ "
     r"|\([\w #:.-]{1,40}\) \[\d+,\d+\] (?:- )?"
 )
 _CONNECTION = re.compile(r", client: .*")  # and nginx its visitor after it
 _BROKEN_SENTENCE = re.compile(r"[\w,]\n[a-z']+[ ,.]")
 _COMPILER_REMARK = re.compile(r"^note: |\d\]?:? (?:warning|note): |is internal proprietary API")
+_BEFORE_CAUSE = re.compile(r"[.:]?\n(?:Caused by:|Reason:|[╰├]─▶)(?:\s\d:)?\s|:\n")
 _SMTP_REPLY = re.compile(r"\b[45]\d\d[ -]#?[45]\.\d\.\d")
 _CONTINUATION = re.compile(r"(?![\w./-]+(?: error| warning)?: |at )[a-z\d'\"(/]")
 
@@ -72,7 +75,8 @@ def key_message(text: str) -> str:
         if rank < 0 or (record.has_header and not (record.is_failure and lines[-1].endswith(":"))):
             break
         lines.append(record.message)
-    return "\n".join(" ".join(_without_step(line).split()) for line in lines).replace(":\n", ": ")[:MAX_MESSAGE_CHARS]
+    message = "\n".join(" ".join(_without_step(line).split()) for line in lines)
+    return _BEFORE_CAUSE.sub(": ", message)[:MAX_MESSAGE_CHARS]
 
 
 def has_failed_record(text: str) -> bool:

@@ -168,4 +168,6 @@ def _is_error(span: Span, text: str, fault: Fault, around: Surroundings) -> bool
     is_sure = span.confidence >= _SURE or terms.is_unspaced(fault.wording)
     if is_failure:
         return is_sure or (around.set_off and span.confidence >= _LIKELY)
+    if fault.text[:1].islower() and not terms.is_statement(fault.wording):  # a command
+        return False
     return is_sure and around.set_off and terms.weight(fault.wording) > 1 and text.count("\n") < _MAX_NOTICE_LINES

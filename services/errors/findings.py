@@ -16,7 +16,7 @@ from ...schemas.updates import PartText
 from ...storage.errors.analysed_parts import Part
 from ...storage.errors.grouping import known_messages
 from ..tickets.rules.routing import concerns_logs
-from .grouping.recording import TERM_SEPARATOR
+from .grouping.recording import TERM_SEPARATOR, prepare
 
 
 @dataclass(frozen=True, slots=True)
@@ -64,6 +64,7 @@ def read(
     own = [span for span in spans if not span.quoted or (span.corrected and span.label is Label.ERROR)]
     has_errors = any(map(concerns_logs, own))
     faults = find_faults(own, codes, text.text) if has_errors else []
+    prepare(faults)
     log_lines = excerpts.read_logs(own) if has_errors and with_logs else {}
     searched = [] if corrected else retelling.searched_ranges(text.text, spans, text.quotes, faults)
     return Findings(faults, log_lines, text.text, spans, searched, retelling.phrases_of(text.text, searched))

@@ -10,9 +10,7 @@ from ..wording.terms import ENDS, SPECIFIC_WEIGHT, Wording, banner_name, in_sing
 from ..wording.tokens import Kind
 from ..wording.vocabulary import SLIPS
 
-BANNER_CONTINUATIONS = 3
-"""A short message is a banner if others open with it and go on in this many ways."""
-
+_MAX_BANNER_WEIGHT = 5
 _OUTER_READINGS = 2
 _INNER_READINGS = 3
 _OPENING_WEIGHT = 2
@@ -83,6 +81,7 @@ def innermost_exception(wording: Wording) -> Wording:
     return wording[max((at for at, term in enumerate(wording) if term[0] == Kind.EXCEPTION), default=0) :]
 
 
+@lru_cache(maxsize=4096)
 def lead_and_rest(wording: Wording) -> tuple[int | None, int | None]:
     """The keys of its first clause, which is the `whole_of` a message that ends there, and of how it goes on."""
     end = next((at for at, term in enumerate(wording) if term in ENDS and weight(wording[:at])), len(wording))
@@ -92,11 +91,13 @@ def lead_and_rest(wording: Wording) -> tuple[int | None, int | None]:
 
 def whole_of(wording: Wording) -> int | None:
     """None if it says too much to be a mere banner."""
-    return (
-        key_of("lead", _own(wording))
-        if 0 < weight(wording) <= SPECIFIC_WEIGHT and Kind.LITERAL not in wording
-        else None
-    )
+    is_short = 0 < weight(wording) <= _MAX_BANNER_WEIGHT and Kind.LITERAL not in wording
+    return key_of("lead", _own(wording)) if is_short else None
+
+
+def ways_of_banner(wording: Wording) -> int:
+    """A short message is a banner if others open with it and go on in this many ways."""
+    return 3 if weight(wording) <= SPECIFIC_WEIGHT else 6
 
 
 def is_slip(wording: Wording) -> bool:

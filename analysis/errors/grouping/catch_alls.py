@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from ..wording.terms import words_of
+from ..wording.terms import ends_in_status, words_of
 from ..wording.tokens import Kind
 from ..wording.vocabulary import EMPTY, EXHAUSTION, NAMELESS
 from .descriptions import Variant
@@ -11,11 +11,11 @@ from .descriptions import Variant
 _MANY_FUNCTIONS = 3
 
 
-def is_catch_all(speaker: Variant, variants: Sequence[Variant]) -> bool:
-    """`speaker` is the variant that the title is from."""
+def is_catch_all(speaker: Variant, text: str, variants: Sequence[Variant]) -> bool:
+    """`speaker` is the variant that the title is from, and `text` a message of it."""
     if EXHAUSTION.search(" ".join(words_of(speaker.wording))):
         return _is_scattered(variants)
-    return _names_nothing(speaker, variants)
+    return ends_in_status(text, speaker.wording) or _names_nothing(speaker, variants)
 
 
 def _is_scattered(variants: Sequence[Variant]) -> bool:

@@ -5,7 +5,7 @@ from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 from ..wording import titles
-from ..wording.terms import ENDS, SPECIFIC_WEIGHT, Wording, has_code, in_singular, weight, wording_of
+from ..wording.terms import ENDS, SPECIFIC_WEIGHT, Wording, has_code, in_singular, weight, wording_of, words_of
 from ..wording.tokeniser import tokenise
 from ..wording.tokens import Kind, Token
 
@@ -75,12 +75,19 @@ def describe(speaker: Variant, text: str, exception: str, variants: Sequence[Var
     if Kind.LITERAL in speaker.wording:
         return titles.shorten(text, titles.TITLE_CHARS), titles.reason(speaker.wording)
     tickets = sum(one.tickets for one in variants)
-    particulars = [{*one.shared, *(term[1:] for term in one.wording)} for one in variants if _has_particulars(one)]
+    particulars = [
+        {*one.shared, *(term[1:] for term in one.wording), *words_of(one.wording)}
+        for one in variants
+        if _has_particulars(one)
+    ]
 
     def varies(token: Token) -> bool:
         is_personal = token.kind is Kind.VALUE and (token.placeholder in _PERSONAL or bool(_HOME.search(token.text)))
         is_shared = token.text in (speaker.shared if token.kind is Kind.VALUE else {token.text})
-        return not (is_shared and all(token.text in some for some in particulars)) or (is_personal and tickets < 2)
+        # Without its quotes, a name is so many words.
+        words = set(words_of([token.text])) if token.kind is Kind.NAME else set[str]()
+        is_everywhere = all(token.text in some or (words and words <= some) for some in particulars)
+        return not (is_shared and is_everywhere) or (is_personal and tickets < 2)
 
     placed = [one for one in variants if one.place]
     is_one_place = {one.function for one in placed} == {speaker.function} and 2 * sum(

@@ -56,6 +56,7 @@ class _Word(NamedTuple):
     end: int
 
 
+@lru_cache(maxsize=4096)
 def messages_in(wording: Wording, *, firm: bool) -> dict[Wording, int]:
     """What others may retell of an error, with its anchor: all of it, and its last clauses that say enough."""
     if Kind.LITERAL in wording:
@@ -235,7 +236,7 @@ def _is_report(text: str, start: int, message: Wording, spans: Sequence[Span]) -
     if label is Label.OUTPUT and not reports_failure(term for term in message if term[1:] not in FILLER):
         return weight(message) > SPECIFIC_WEIGHT + 1
     if not is_statement(message):  # people write such words for other reasons too
-        return before[-1:] in tuple("\"'`“„‘«") or bool(INTRODUCTION.search(before))
+        return before[-1:] in tuple("\"'“„‘«") or bool(INTRODUCTION.search(before))
     if weight(message) > SPECIFIC_WEIGHT:
         return True
     is_everyday = weight(message) < SPECIFIC_WEIGHT and len(message) < _UNUSUAL_WORDS  # as `runs out of space` is

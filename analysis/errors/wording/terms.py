@@ -27,7 +27,7 @@ _HTTP_OR_EXIT_STATUS = re.compile(r"=(?:[45]\d\d|-?\d|1[23]\d|255|0x80004005|0xc
 _STATUS_PHRASES = {f"={status.value}": status.phrase.casefold() for status in HTTPStatus if status >= 400}
 # A status from 129 up names the signal that ended the process, and one from 400 up is HTTP's.
 _EXIT_STATUS = re.compile(
-    r"(?i)(?:exit(?:ed)?|return(?:ed)?|failed,?)(?: with)?(?: an?)?(?: non-zero)?(?: exit| error| return)? ?"
+    r"(?i)\b(?:exit(?:ed)?|return(?:ed)?|failed,?)(?: with)?(?: an?)?(?: non-zero)?(?: exit| error| return)? ?"
     r"(?:code|status|value)(?: was| of)?[ :=]{1,3}(?:-?\d\d?|1[01]\d|255)(?: from \S+)?\W*(?:\([^()]*\)\W*)?$"
     r"|returned \d exit status$"
 )
@@ -86,9 +86,14 @@ def is_outcome(message: str, wording: Wording) -> bool:
     """Whether it only says that another program or a job has failed, which has told the cause elsewhere."""
     if not weight(wording):
         return bool(_EXIT_STATUS.search(message) or _FAILED_JOB.search(message))
-    if not _EXIT_STATUS.search(message) or has_code(wording) or any(term[1:] in _HOW for term in wording):
-        return False
-    return weight(tuple(term for term in wording if term[0] == Kind.WORD)) <= SPECIFIC_WEIGHT
+    return ends_in_status(message, wording) and (
+        weight(tuple(term for term in wording if term[0] == Kind.WORD)) <= SPECIFIC_WEIGHT
+    )
+
+
+def ends_in_status(message: str, wording: Wording) -> bool:
+    """Whether an exit status is all that it says of how something failed."""
+    return bool(_EXIT_STATUS.search(message)) and not has_code(wording) and _HOW.isdisjoint(one[1:] for one in wording)
 
 
 def is_vague(wording: Wording) -> bool:

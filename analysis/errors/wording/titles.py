@@ -11,11 +11,12 @@ TITLE_CHARS = 160
 _MAX_VALUE_CHARS = 70
 _NUMBERED_NAME = re.compile(r"(?![a-fA-F]+\d)((?:[A-Za-z]{3,}[-_]?)++)[\d_-]+")
 _PROGRAM_NAME = re.compile(r"[a-z]{4,}\d")
+_SETTING = re.compile(r"""(["'`][^=]+=+).+(["'`])""")  # grouping knows only its key
 _ID = re.compile(r"(?!0x)(?=.*[a-zA-Z].*\d.*[a-zA-Z])[\w-]{8,}")
 # Where in which file it was, the key that held it, and the start of a log's next record.
 _DEBRIS = re.compile(
     r"^(?:(?:<path>|<file>)?:? ?[\[(](?:<n>|\d+,\d+)[\])]:? |message = "
-    r"|(?:<path>|<file>)(?::<n>|:\d+)*(?:: | - | \((?=Caused by )))(?=.*\w{3} )"
+    r"|(?:<path>|<file>)(?::<n>|:\d+)*(?:: | - |\] | \((?=Caused by )))(?=.*\w{3} )"
     r"|(?: \[(?:<n>|<time>|[ +])+\]){2,}$"
 )
 _PACKAGE = re.compile(r"(?<![\w./-])(?:[a-z]\w*\.){3,}(?=[A-Z])")
@@ -34,6 +35,8 @@ def title(text: str, function: str = "", varies: Callable[[Token], bool] | None 
             continue
         if token.kind in (Kind.NAME, Kind.VALUE) and (varies or _is_value)(token):
             pieces += [text[position : token.start], _placeholder(token, text[token.start : token.end])]
+        elif token.kind in (Kind.NAME, Kind.CONSTANT) and (setting := _SETTING.fullmatch(text, token.start, token.end)):
+            pieces += [text[position : token.start], f"{setting[1]}<value>{setting[2]}"]
         elif token.kind is Kind.EXCEPTION:
             pieces += [text[position : token.start], text[token.start : token.end].rpartition(".")[2]]
         elif token.kind is Kind.VALUE and token.end - token.start > _MAX_VALUE_CHARS:
@@ -105,6 +108,8 @@ def _balanced(line: str) -> str:
                 line = line[1:] if line[0] == quote else line + quote
             elif not opened:
                 line = line.removesuffix(quote)
+    if line.count("`") % 2 and line.endswith(">"):
+        line += "`"
     if line.count('"') == 2 and line[0] == line[-1] == '"':
         line = line[1:-1]
     return line + "".join(reversed(awaited))

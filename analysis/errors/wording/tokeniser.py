@@ -77,6 +77,7 @@ _PLACEHOLDERS = {"share": "path", "errno": "", "blank": "name", "compared": "val
 _CLASS = re.compile(r"L?(?:[a-z][\w]{0,60}[./]){2,15}([A-Z][\w$.]{0,200})")
 _BEFORE_NUMBER = re.compile(r"(?<=[a-zA-Z\d])[ :=#(\[]+(?=[\w-]+$)")
 _ROOT = re.compile(r"[A-Za-z]:[\\/]|~?/\w")
+_TAG = re.compile(r"\[[A-Za-z][A-Za-z .-]{0,30}\] ")  # as before a subject
 _LONG_NUMBER = re.compile(r"\d{3}|\d[a-f]+\d|_\d")
 _OPENERS = frozenset(
     ["Failed", "Cannot", "Can't", "Could", "Couldn't", "Unable", "Invalid", "No", "The", "You", "Your"]
@@ -99,7 +100,10 @@ def _read(message: str, start: int, end: int, tokens: list[Token]) -> None:
         if shape == "plain" and text.islower() and text[-1] != "t":
             tokens.append(Token(Kind.WORD, start, end, text))
         elif shape in ("plain", "word"):
-            if text in _OPENERS and tokens and _follows_prefix(message, tokens[-1], end):
+            is_opener = text in _OPENERS and tokens and _follows_prefix(message, tokens[-1], end)
+            if is_opener or (
+                message[start - 2 : start] == "] " and text.istitle() and _TAG.fullmatch(message, 0, start)
+            ):
                 tokens.append(Token(Kind.CLAUSE_END, start, start, ""))
             tokens += (Token(Kind.WORD, start, end, word) for word in plain_words(text))
         elif shape == "quoted":
@@ -150,7 +154,7 @@ def _is_named_code(text: str, before: list[Token]) -> bool:
     """Whether what looks like a value is a piece of the program, like `psycopg2` after `module named`."""
     last = last_word(before)
     is_missing = last in CODE_NOUNS or last.startswith(("noclassdef", "classnotfound", "nosuchmethod", "nosuchfield"))
-    return is_missing and text[0].isalpha() and text[1:2] != ":" and not _LONG_NUMBER.search(text)
+    return is_missing and text.lstrip("_")[:1].isalpha() and text[1:2] != ":" and not _LONG_NUMBER.search(text)
 
 
 def _identifier(message: str, start: int, end: int, before: list[Token]) -> Token:
@@ -179,7 +183,7 @@ def _read_quoted(message: str, start: int, end: int, tokens: list[Token]) -> Non
     is_sentence = len(words) > 1 and (":" in text[2:] or ";" in text or not FAILURE.isdisjoint(words))
     is_one_term = len(inner) == 1 and inner[0].kind is not Kind.WORD
     if last_word(tokens) in THINGS and not is_sentence:
-        tokens.append(Token(Kind.VALUE, start, end, " ".join(words)))
+        tokens.append(Token(Kind.VALUE, start, end, " ".join(words), "path" if _ROOT.match(text) else "name"))
     elif _ROOT.match(text) and not (is_sentence or is_one_term):  # a path with spaces
         tokens.append(Token(Kind.VALUE, start, end, " ".join(words), "path"))
     elif any(token.placeholder == "file" for token in inner[-1:]) and not is_sentence:

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from sqlalchemy import Connection
 
-from ....analysis.errors.grouping.buckets import BANNER_CONTINUATIONS
+from ....analysis.errors.grouping.buckets import ways_of_banner
 from ....analysis.errors.grouping.components import components
 from ....storage.errors.grouping import buckets, families, signatures
 from ....storage.errors.grouping.buckets import Entry
@@ -153,7 +153,11 @@ def _learn_banners(tx: Connection, changes: Iterable[Change]) -> set[int]:
     keys = {key for change in changes for one in change for key in (one.lead_key, one.whole_key) if key is not None}
     short = signatures.with_whole_key(tx, keys).values()
     ways = signatures.continuations(tx, {one.whole_key or 0 for one in short})
-    flipped = [one for one in short if one.generic != (ways.get(one.whole_key or 0, 0) >= BANNER_CONTINUATIONS)]
+    flipped = [
+        one
+        for one in short
+        if one.generic != (ways.get(one.whole_key or 0, 0) >= ways_of_banner(tuple(one.wording or ())))
+    ]
     for one in flipped:
         one.generic = not one.generic
     signatures.save(tx, flipped, "generic")

@@ -117,7 +117,8 @@ def _words(example: Row[Any], speaker: Stored, shown: Sequence[Stored]) -> dict[
     family = [_variant(one) for one in shown if one.family_ref == speaker.family_ref]
     title, reason = describe(_variant(speaker), example.message, example.exception or "", family)
     generic_tickets = sum(one.ticket_count for one in shown if one.generic and not has_one_subject(_variant(one)))
-    generic = 2 * generic_tickets > sum(one.ticket_count for one in shown) or is_catch_all(_variant(speaker), family)
+    generic = 2 * generic_tickets > sum(one.ticket_count for one in shown)
+    generic = generic or is_catch_all(_variant(speaker), example.message, family)
     return _words_of(example) | {"title": title, "reason": reason, "generic": generic}
 
 

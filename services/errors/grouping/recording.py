@@ -20,6 +20,16 @@ from . import joining, placing
 TERM_SEPARATOR = "\n"
 
 
+def prepare(found: Iterable[Sighting]) -> None:
+    """Fills the caches of what `record` derives from a sighting alone, so that this takes no time under the lock."""
+    for one in found:
+        _ = one.fault.title
+        buckets.buckets_of(one.fault.wording, one.fault.place)
+        buckets.lead_and_rest(one.fault.wording)
+        for message in retelling.messages_in(one.fault.wording, firm=one.firm):
+            retelling.phrases_in(message)
+
+
 def record(tx: Connection, found: Mapping[Part, Sequence[Sighting]]) -> set[int]:
     """Makes these the only faults of their parts, and regroups. Returns the tickets whose groups may have changed."""
     faults = {one.fault.fingerprint: one.fault for some in found.values() for one in some}

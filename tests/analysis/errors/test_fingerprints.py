@@ -374,6 +374,7 @@ def test_a_title_keeps_the_name_before_a_number():
         ("/srv/a/Cart.java:[32,48] total is not visible from here", "total is not visible from here"),
         ('message = "Invalid seat passed to booking";', "Invalid seat passed to booking"),
         ("Cannot scan 'C:\\Program Files\\Old shop' for fonts", "Cannot scan <path> for fonts"),
+        ("`SHOP_HOME=/home/ana/shop x` does not match", "`SHOP_HOME=<value>` does not match"),
         ("Cannot install on 323007ce34d9109d", "Cannot install on <id>"),
         ("WORKER TIMEOUT (pid:11) [2026-05-03 11:56:57 +0000] [12] [INFO] Worker exiting", "WORKER TIMEOUT"),
     ],

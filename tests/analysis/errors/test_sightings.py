@@ -31,6 +31,9 @@ def retold(message, text, own=()):
         "tv setup,,\ntv help,,\n«tv remote not pairing,,\ntv error code 014,,\ntv reset,,\ntv support»\ntv login",
         "It prints this message:\n«Shop Command-Line Interface, version 7.0.1\nCopyright (c) 2026, Shop Inc.»",
         "No error with:\n«insert overwrite local directory '/tmp/a'\nselect code from carts»",
+        "«Error component stack (automated)\n\n    at Cart (https://a.example/main.js:1:2)»",
+        "It says:\n«help: If you want to add it regardless of the failed check, provide the flag»",
+        "It says:\n«rg: DEBUG|rg::flags|src/parse.rs:97: no extra arguments found»",
         'Dump:\n«"main" prio=5\n  java.lang.Thread.State: BLOCKED (on object monitor)\n\tat a.B.c(B.java:1)»',
     ],
 )

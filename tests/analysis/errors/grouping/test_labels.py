@@ -111,6 +111,13 @@ CASES = {
         [f"dyld: Library not loaded: /opt/{folder}/{name}.dylib\n  Reason: image not found" for folder in "ab"]
         for name in ("libssl", "libpng")
     ],
+    "causes below one message": [
+        [f"Failed to generate the package metadata for `shop`\n  {link} {cause}" for link in ("Caused by:", "╰─▶")]
+        for cause in ("the signing key has expired", "the index is locked by another process")
+    ],
+    "a tag before a subject": [
+        [f"{tag}Cannot remove the seat as no matching booking was found" for tag in ("", "[Shop Bug] ")]
+    ],
     "a stop code with and without its label": [["Stop code: CRITICAL_PROCESS_DIED", "CRITICAL_PROCESS_DIED"]],
     "a message below its exception": [
         [f"java.io.IOException:{gap}The layout of the journal is too old{GUARD}" for gap in (" ", " \n")],
