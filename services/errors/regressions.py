@@ -22,7 +22,7 @@ _EARLIER_PARTS = 20
 
 def follow(tx: Connection, ticket_refs: Collection[int]) -> None:
     """For when these tickets' sightings have been written."""
-    if resolved := regressions.resolved_of_tickets(tx, ticket_refs):
+    if ticket_refs and (resolved := regressions.resolved_of_tickets(tx, ticket_refs)):
         _judge(tx, resolved)
 
 

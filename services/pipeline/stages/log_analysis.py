@@ -149,7 +149,8 @@ class LogAnalysis(ConsumerStage):
             present = analysed_parts.load(tx, _refs(parts))
             current = [part for part in present if part in found]
             analysed_parts.mark(tx, {part.part_ref: _stamp(part, self._codes) for part in current if part in changed})
-            phrase_index.replace(tx, {part.part_ref: found[part].phrases for part in current if part in changed})
+            if phrases := {part.part_ref: found[part].phrases for part in current if part in changed}:
+                phrase_index.replace(tx, phrases)
             recognised = upgrading.recognise(tx, (shown for part in current for shown in found[part].with_texts()))
             analysed_parts.lock(tx)
             # A message that becomes known after this is sought in the index, which has these parts by then.

@@ -123,6 +123,19 @@ def test_a_banner_is_learnt_from_the_causes_that_follow_it(desk):
     assert [group.title for group in desk.groups() if group.generic] == ["E: Calendar sync failed"]
 
 
+@pytest.mark.parametrize("desk", ["sqlite"], indirect=True)
+def test_a_longer_message_takes_more_causes_to_become_a_banner(desk):
+    lead = "E: No solution found when resolving dependencies"
+    causes = [f"{lead}: {thing} is locked" for thing in ("index", "cache", "mirror", "wheel", "archive", "proxy")]
+    feed(desk, lead, *(f"{cause} by another writer" for cause in causes[:5]))
+    assert not any(group.generic for group in desk.groups())
+    feed(
+        desk, f"{causes[5]} by another writer", "E: Build backend failed to build a binary wheel, exit code 1", first=6
+    )
+    assert sorted(group.title[:11] for group in desk.groups() if group.generic) == ["E: Build ba", "E: No solut"]
+
+
+@pytest.mark.parametrize("desk", ["sqlite"], indirect=True)
 def test_a_message_is_generic_once_its_tickets_show_many_causes(desk):
     shortage = [f"java.lang.OutOfMemoryError: Java heap space{AT.replace('save', name)}" for name in "aabcd"]
     missing = [f"E: Table '{name}' doesn't exist" for name in ("t1", "t1", "t2")]
