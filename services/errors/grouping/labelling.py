@@ -42,7 +42,8 @@ def relabel(tx: Connection, before: Mapping[int, Stored], after: Mapping[int, St
     }
     stored = signatures.load(tx, {ref for _, ref in old} - after.keys()) | dict(after)
     for key, ref in old:
-        if signature := evidence(stored[ref]):
+        # Other word lists may have filed it under a key that it has no longer.
+        if (signature := evidence(stored[ref])) and key in buckets_of(signature.wording, signature.place):
             now[key][ref] = signature
     new: dict[tuple[int, int], int | None] = {}
     for key, members in now.items():

@@ -90,6 +90,15 @@ def test_a_message_counts_in_earlier_prose_for_as_long_as_it_is_known(desk):
     assert partition(desk) == []
 
 
+@pytest.mark.parametrize("desk", ["sqlite"], indirect=True)
+def test_a_signature_under_a_key_that_it_has_no_longer_still_gains_tickets(desk):
+    feed(desk, f"E: {QUOTA}")
+    with desk.database.write() as tx:
+        tx.exec_driver_sql("UPDATE signature_buckets SET key = key + 1")
+    feed(desk, f"E: {QUOTA}", f"E: Upload stopped: {QUOTA}", first=1)
+    assert partition(desk) == [[0, 1, 2]]
+
+
 def test_no_phrase_of_a_deleted_text_stays(desk):
     feed(desk, "The zebrafish ledger is gone", "Another text of words")
     desk.feed(update("0", deleted=True))
