@@ -2,28 +2,39 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from itertools import dropwhile
 
-from ..wording.terms import ends_in_status, words_of
+from ..wording.terms import ends_in_status, has_code, words_of
 from ..wording.tokens import Kind
 from ..wording.vocabulary import EMPTY, EXHAUSTION, NAMELESS
 from .descriptions import Variant
 
 _MANY_FUNCTIONS = 3
+_MANY_DETAILS = 8
 
 
 def is_catch_all(speaker: Variant, text: str, variants: Sequence[Variant]) -> bool:
     """`speaker` is the variant that the title is from, and `text` a message of it."""
     if EXHAUSTION.search(" ".join(words_of(speaker.wording))):
-        return _is_scattered(variants)
+        return _is_scattered([(one.function, one.tickets) for one in variants if one.place], _MANY_FUNCTIONS)
+    if _is_scattered(
+        [(_details(one), one.tickets) for one in variants if one.firm and has_code(one.wording)], _MANY_DETAILS
+    ):
+        return True
     return ends_in_status(text, speaker.wording) or _names_nothing(speaker, variants)
 
 
-def _is_scattered(variants: Sequence[Variant]) -> bool:
+def _is_scattered(counts: Sequence[tuple[str, int]], least: int) -> bool:
     tickets = Counter[str]()
-    for one in variants:
-        if one.place:
-            tickets[one.function] += one.tickets
-    return len(tickets) >= _MANY_FUNCTIONS and 2 * max(tickets.values()) < tickets.total()
+    for key, count in counts:
+        tickets[key] += count
+    return len(tickets) >= least and 2 * max(tickets.values()) < tickets.total()
+
+
+def _details(variant: Variant) -> str:
+    """The words after its code. A code that stands for one fault has the same ones, in a few languages."""
+    after = dropwhile(lambda term: term[0] != Kind.CODE, variant.wording)
+    return " ".join(term for term in after if term[0] == Kind.WORD)
 
 
 def _names_nothing(speaker: Variant, variants: Sequence[Variant]) -> bool:

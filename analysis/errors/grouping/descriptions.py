@@ -129,7 +129,8 @@ def _common_clauses(text: str, variants: Sequence[Variant]) -> str:
     first = 0
     for end in ends:
         lead, rest = wording_of(tokens[first:end]), wording_of(tokens[end:])
-        is_wrapper = not has_code(lead) and (weight(lead) < 2 or not has_code(rest))
+        is_bare_code = has_code(rest) and weight(rest) <= SPECIFIC_WEIGHT + 1
+        is_wrapper = not has_code(lead) and (weight(lead) < 2 or not is_bare_code)
         if is_wrapper and weight(rest) > 1 and holders.share(lead) < holders.share(rest):
             first = end + 1
     last = len(tokens)

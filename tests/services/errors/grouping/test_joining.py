@@ -145,6 +145,14 @@ def test_a_longer_message_takes_more_causes_to_become_a_banner(desk):
 
 
 @pytest.mark.parametrize("desk", ["sqlite"], indirect=True)
+def test_a_code_is_generic_if_it_comes_with_many_explanations_but_not_with_many_wrappers(desk):
+    things = ["index", "cache", "mirror", "wheel", "archive", "proxy", "ledger", "journal"]
+    feed(desk, *(f"E: Error 10014: wrong arguments: the {thing} is locked" for thing in things))
+    feed(desk, *(f"E: cannot save the {thing}: ORA-00001: unique constraint violated" for thing in things), first=8)
+    assert [("ORA" in group.title, group.generic) for group in desk.groups()] == [(True, False), (False, True)]
+
+
+@pytest.mark.parametrize("desk", ["sqlite"], indirect=True)
 def test_a_message_is_generic_once_its_tickets_show_many_causes(desk):
     shortage = [f"java.lang.OutOfMemoryError: Java heap space{AT.replace('save', name)}" for name in "aabcd"]
     missing = [f"E: Table '{name}' doesn't exist" for name in ("t1", "t1", "t2")]
