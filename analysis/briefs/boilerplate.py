@@ -9,6 +9,7 @@ from ...schemas.spans import Label, Range, Span
 
 _MAX_SIGNATURE_CHARS = 2500
 _MAX_COURTESY_CHARS = 100
+_MAX_POINTER_CHARS = 50
 _MIN_OWN_CHARS = 80
 
 _THANKS = (
@@ -29,7 +30,8 @@ _COURTESY = re.compile(
     rf"(?i)(?:{_GREETING}(?: (?:there|all|team|guys|folks|everyone|again|support|list|and|und"
     r"|(?-i:[@A-Z][\w.-]*+))){0,4}"
     rf"|{_FAREWELL}(?:, ?(?-i:[A-Z])\w+)?"
-    rf"|{_THANKS}(?: (?:very much|so much|a lot|again|in advance|all|d'avance|im voraus|mille))*"
+    rf"|{_THANKS}(?: (?:very much|so much|a lot|again|in advance|all|d'avance|im voraus|mille"
+    r"|(?:de|pour) votre aide|für (?:ihre|eure|die) hilfe|por (?:su|tu|la) ayuda))*"
     r"(?: for (?:your |the |any |all )*(?:\w+ )?(?:help|time|reply|response|answer|support|patience|attention"
     r"|assistance|reaching out|contacting \w+|getting (?:back to \w+|in touch)))?"
     r"(?: in advance)?(?:,? ?(?-i:[@A-Z])\w+)?"
@@ -37,6 +39,26 @@ _COURTESY = re.compile(
     r"|(?:i )?hope you are (?:doing )?well|have a (?:nice|great|good) \w+"
     r"|(?:please )?let (?:me|us) know if you (?:have|need) (?:any|more|further).*|no response)[\W_]*"
 )
+_POINTER = re.compile(
+    r"(?i)(?:(?:well|basically|pretty much|just|yes|yep|hi),? )?(?:"
+    r"(?:as |like |what |(?:see|read|per|as per|as in|same as|as (?:stated|said|described) in) )?(?:the |my )?"
+    r"(?:title|subject|summary|heading|topic)(?: line)?(?: (?:pretty much |basically )?"
+    r"(?:says|states|suggests|sums|explains|is self.explanatory)(?: it)?(?: all| up| everything)?)?(?: really)?"
+    r"|(?:please )?see (?:the |my )?(?:above|below|attached|attachment|screenshot|image|picture)s?(?: \w+)?"
+    r"|as above|(?:siehe|s\.) (?:betreff|titel|oben|anhang)|(?:voir|tout est dans) le titre"
+    r"|(?:from|sent|date|to|cc): .*|me too|ditto|bump|\+1|same (?:\w+ )?(?:here|for (?:me|us))(?: too)?"
+    r"|(?:i|we)(?:'m|'re| am| are)? (?:also )?(?:have|having|get|getting|see|seeing|facing) "
+    r"(?:the (?:exact )?same(?: issue| problem| error| thing)?|this(?: issue| problem| error)?(?= too| as well))"
+    r"(?: here| too| as well)?|any (?:updates?|news|progress)(?: on this(?: issue)?)?)[\W_]*"
+)
+_TROUBLE = r"(?:crash|freez|froze|hang|hung|error|fail|problem|issue|timeout|lockout|warning|complain|happen|occur)\w*+"
+_ALL_CLEAR = re.compile(
+    rf"(?i)(?:\bno|\bnot|n['’]t)(?: (?:more|longer|further|had|seen|the|an?|any|that|this))* {_TROUBLE}"
+    r"(?: \w+)? (?:since|again|any ?more|so far|now|today|all \w+)\b"
+    rf"|\bno (?:more|longer) {_TROUBLE}"
+    rf"|\b{_TROUBLE}(?: is| are| has| have|['’]s)?(?: now| all)? (?:gone|went away|stopped|disappeared)\b"
+)
+_RESERVATION = re.compile(r"(?i)\b(?:but|still|however|instead|except|although|though)\b")
 _SIGNATURE = re.compile(
     rf"(?im)^ ?(?:-- ?$|{_FAREWELL}[ ,.!]*$|sent (?:from|with) (?:my|mail|outlook|yahoo)\b|get outlook for"
     r"|von meinem \w+ gesendet|(?:this|the information (?:contained )?in this) (?:e-?mail|message|communication)\b"
@@ -57,6 +79,16 @@ _ARTIFACTS = (Label.CODE, Label.OUTPUT, Label.ERROR, Label.FILE_CONTENT)
 
 def is_courtesy(sentence: str) -> bool:
     return len(sentence) <= _MAX_COURTESY_CHARS and bool(_COURTESY.fullmatch(sentence))
+
+
+def is_pointer(sentence: str) -> bool:
+    """Such as "Title says it all", "Same here" or a line of a mail's header, whose matter stands elsewhere."""
+    return len(sentence) <= _MAX_POINTER_CHARS and bool(_POINTER.fullmatch(sentence))
+
+
+def is_all_clear(sentence: str) -> bool:
+    """Such as "No crashes since", which has all the words of a symptom."""
+    return bool(_ALL_CLEAR.search(sentence)) and not _RESERVATION.search(sentence)
 
 
 def find_boilerplate(text: str, spans: Sequence[Span], quotes: Sequence[Range], *, is_first: bool) -> list[Range]:

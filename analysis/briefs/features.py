@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from ...schemas.spans import Label
 from .sentences import MARKERS, Sentence
 
-FACTS = 7
+FACTS = 8
 _MAX_HEADING_CHARS = 32
 
 _ITEM, _LINE, _RUN_ON = _OPENERS = "\ue010\ue011\ue012"
@@ -51,6 +51,7 @@ class Passage(NamedTuple):
     sentences: Sequence[Sentence]
     subject: str
     """Of its ticket."""
+    is_reply: bool = False
 
 
 class Features(NamedTuple):
@@ -82,10 +83,11 @@ def features_of(passages: Sequence[Passage], vocabulary: Vocabulary) -> Features
     stretches = pairwise([*starts.tolist(), len(tokens)])
     rows: list[int] = []
     number = 0
-    for sentences, subject in passages:
+    for sentences, subject, is_reply in passages:
         heading, count, topic = -1, len(sentences), topics[subject]
         for place, (sentence, (start, end)) in enumerate(zip(sentences, stretches, strict=False)):
-            rows += place, count, heading, len(topic.intersection(tokens[start:end])), len(topic), end - start
+            shared = len(topic.intersection(tokens[start:end]))
+            rows += place, count, heading, shared, len(topic), end - start, is_reply
             if _is_heading(sentence):
                 heading = number
             number += 1
@@ -93,11 +95,11 @@ def features_of(passages: Sequence[Passage], vocabulary: Vocabulary) -> Features
 
 
 def _context_and_facts(rows: NDArray[np.intp]) -> tuple[NDArray[np.intp], NDArray[np.float32]]:
-    place, count, heading, shared, topic_words, length = rows.T
+    place, count, heading, shared, topic_words, length, is_reply = rows.T
     number = np.arange(len(rows))
     context = number, np.where(place, number - 1, -1), heading
     where = 1 / (place + 1), 1 / (count - place), 1 / count, (heading >= 0) / (number - heading)
-    facts = *where, shared / (topic_words + 1), topic_words > 0, 4 / (length + 3)
+    facts = *where, shared / (topic_words + 1), topic_words > 0, 4 / (length + 3), is_reply
     return np.array(context).T, np.array(facts, np.float32).T
 
 

@@ -21,10 +21,12 @@ _END = re.compile(
     rf"|(?<=[.!?])(?<!\.\.){_NO_ABBREVIATION}[\"'”’)]{{0,2}}(?=[ \t\xa0])"
     r"|(?<=\.\.)(?= [A-Z])"
     # Helpdesks lose line breaks: "it fails.This is", "I tried:- Restarting- Reinstalling".
-    r"|(?<=[a-z)\"\d][.!?])(?=(?:I|A|[A-Z][a-z]{1,12})(?:[ ,]|['’][a-z]))"
+    r"|(?<=[a-z)\"\d][.!?])[)\]\"]?(?=(?:I|A|[A-Z][a-z]{1,12})(?:[ ,]|['’][a-z]))"
+    r"|(?<=[a-z!?][!?])(?=[A-Z][a-z]{1,12}(?:[.!?-]|$))"
     r"|(?<=[a-z:.]-)(?= [A-Z][a-z]))"
 )
 _DOTTED_NAME = re.compile(r"(?:\w\.\w++|[A-Z]\w*+)\.$")
+_RUN_ON_NUMBER = re.compile(r"(?<=[a-z)])[.:!?]?([1-9])\. $")
 _BULLET = re.compile(r"(?:[-*•#–]{1,3}[ \t]++|\(?\d{1,2}[.)](?!\d)[ \t]*+|[a-z]\)[ \t]++){1,3}")
 _HEADING_MARKUP = re.compile(r"h[1-6]\. ?")  # Jira's, where a slip kept it from being converted
 _UNFINISHED = re.compile(r"(?:,|\b(?:a|an|and|as|at|but|by|for|from|in|is|my|of|on|or|that|the|to|when|with|I))$")
@@ -101,7 +103,7 @@ def _sentences(masked: str, start: int, end: int) -> Iterator[Sentence]:
 
 
 def _ranges(masked: str, start: int, end: int) -> Iterator[Range]:
-    stops = [found.end() for found in _END.finditer(masked, start, end) if _ends_sentence(masked, found)]
+    stops = [_stop(masked, found) for found in _END.finditer(masked, start, end) if _ends_sentence(masked, found)]
     for stop in (*stops, end):
         while stop - start > MAX_SENTENCE_CHARS:
             limit = start + MAX_SENTENCE_CHARS
@@ -112,6 +114,16 @@ def _ranges(masked: str, start: int, end: int) -> Iterator[Range]:
         if stop - start > 1:
             yield start, stop
         start = stop
+
+
+def _stop(masked: str, found: re.Match[str]) -> int:
+    """In a list that has lost its line breaks, "1. Restart it2. Wait", the number belongs to what follows."""
+    at, end = found.span()
+    if masked[at - 1 : at].isdigit() and (item := _RUN_ON_NUMBER.search(masked, max(0, at - 2), at + 2)):
+        before, after = masked[max(0, at - MAX_SENTENCE_CHARS) : at], masked[at : at + MAX_SENTENCE_CHARS]
+        if f"{int(item[1]) - 1}. " in before or f"{int(item[1]) + 1}. " in after:
+            return item.start(1)
+    return end
 
 
 def _ends_sentence(masked: str, found: re.Match[str]) -> bool:

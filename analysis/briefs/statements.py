@@ -1,12 +1,13 @@
 """Picks the sentences that say what goes wrong, what was tried and what is wanted."""
 
+import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
 from ...schemas.briefs import Excerpt
 from ...schemas.events import DESCRIPTION_PART, SUBJECT_PART
 from ...schemas.spans import Label
-from .boilerplate import is_courtesy
+from .boilerplate import is_all_clear, is_courtesy, is_pointer
 from .classifier import Classifier
 from .features import Passage
 from .parts import Part, Reading
@@ -17,12 +18,14 @@ MAX_SENTENCES = 400
 MAX_SYMPTOMS, MAX_ATTEMPTS, MAX_ASKS = 4, 10, 6
 
 _LIKELY = 0.5
-_LIKELY_FIRST_SYMPTOM = 0.2
-_LIKELY_SUBJECT = 0.6
+_LIKELY_FIRST_SYMPTOM = 0.35
+_POSSIBLE = 0.2
+_LIKELY_SUBJECT, _SURE_SUBJECT = 0.6, 0.8
 _MAX_COMMAND_CHARS = 300
 _FOLLOW_UP_WEIGHT = 0.5
 _LATER_WEIGHT = 0.92  # people state the main thing first
 _FRAGMENT_WORDS, _FULL_SENTENCE_WORDS = 2, 6
+_THREE_WORDS = re.compile(r"(?:\b[^\W\d_]{2,}+\b.*?){3}", re.DOTALL)
 
 
 class Statements(NamedTuple):
@@ -37,6 +40,19 @@ class _Scored(NamedTuple):
     symptom: float
     tried: float
     ask: float
+
+    @property
+    def says_nothing(self) -> bool:
+        words = self.sentence.words
+        return is_courtesy(words) or is_pointer(words) or (self.part.is_reply and is_all_clear(words))
+
+    @property
+    def may_be_symptom(self) -> bool:
+        """Not a heading, and if in doubt neither a lead-in nor the likes of "v2.1 on Win10"."""
+        words = self.sentence.words
+        if words[-1] == ":" and self.is_fragment:
+            return False
+        return self.symptom >= _LIKELY or not (self.is_lead_in or (words.isascii() and not _THREE_WORDS.search(words)))
 
     @property
     def is_fragment(self) -> bool:
@@ -62,7 +78,7 @@ def find_statements(tickets: Sequence[Sequence[Reading]], classifier: Classifier
                 _Scored(part, sentence, *its_chances)
                 for part, passage in some
                 for sentence, its_chances in zip(passage.sentences, chances, strict=False)
-                if max(its_chances) >= _LIKELY_FIRST_SYMPTOM
+                if max(its_chances) >= _POSSIBLE
             ]
         )
         for some in passages
@@ -74,23 +90,25 @@ def _passages(readings: Sequence[Reading]) -> list[tuple[Part, Passage]]:
     subject, room = "", MAX_SENTENCES
     for part, _, sentences, _ in readings:
         if part.states_problem:
-            if part.part_id == SUBJECT_PART:  # it comes first
-                subject = part.text
             tail = room // 4  # a request mostly comes last
             is_whole = len(sentences) <= room
             kept = sentences if is_whole else [*sentences[: room - tail], *sentences[len(sentences) - tail :]]
-            passages.append((part, Passage(kept, subject)))
+            passages.append((part, Passage(kept, subject, part.is_reply)))
             room -= len(kept)
+            if part.part_id == SUBJECT_PART:  # it comes first, and is not compared with itself
+                subject = part.text
     return passages
 
 
 def _picked(scored: Sequence[_Scored]) -> Statements:
     """The subject stands in where the rest has no symptom or no request."""
     subject = [one for one in scored if one.part.part_id == SUBJECT_PART]
-    body = [one for one in scored[len(subject) :] if not is_courtesy(one.sentence.words)]
-    symptom = _symptoms(body) or [one for one in subject if one.symptom >= _LIKELY_SUBJECT]
+    body = [one for one in scored[len(subject) :] if not one.says_nothing]
     tried = _distinct([one for one in body if one.tried >= _LIKELY])
     ask = _asks(body) or [one for one in subject if one.ask >= _LIKELY_SUBJECT]
+    titled = [one for one in subject if one.symptom >= (_SURE_SUBJECT if ask else _LIKELY_SUBJECT)]
+    has_fault = bool(titled) or not ask  # and then a weak guess will do
+    symptom = _symptoms(body, _POSSIBLE if has_fault else _LIKELY_FIRST_SYMPTOM) or titled
     return Statements(
         [one.excerpt for one in symptom[:MAX_SYMPTOMS]],
         [_with_commands(one) for one in tried[:MAX_ATTEMPTS]],
@@ -98,13 +116,9 @@ def _picked(scored: Sequence[_Scored]) -> Statements:
     )
 
 
-def _symptoms(body: Sequence[_Scored]) -> list[_Scored]:
+def _symptoms(body: Sequence[_Scored], least: float) -> list[_Scored]:
     """The one that tells most, then the others in their order."""
-    likely = [
-        one
-        for one in body
-        if one.symptom >= _LIKELY_FIRST_SYMPTOM and not (one.sentence.words[-1] == ":" and one.is_fragment)
-    ]
+    likely = [one for one in body if one.symptom >= least and one.may_be_symptom]
     if len(likely) < 2:
         return likely
     _, best = max(enumerate(likely), key=lambda pair: _telling(pair[1]) * _LATER_WEIGHT ** pair[0])

@@ -13,7 +13,6 @@ from pathlib import Path
 from ticketseg.analysis.briefs import Part, brief_of, briefs_of
 from ticketseg.analysis.briefs import Ticket as Thread
 from ticketseg.analysis.briefs.classifier import KINDS, WEIGHTS, Classifier
-from ticketseg.analysis.briefs.features import Passage
 from ticketseg.analysis.briefs.parts import read
 from ticketseg.analysis.briefs.statements import Statements, find_statements
 from ticketseg.model import Segmenter
@@ -87,7 +86,7 @@ def _milliseconds(work: Callable[[Sequence[Ticket]], object], tickets: Sequence[
 
 def cost(data: Path, classifier: Classifier, segmenter: Segmenter) -> None:
     steps: list[Callable[[Sequence[Ticket]], object]] = [
-        lambda some: classifier.chances([Passage(one.sentences, one.subject) for one in some]),
+        lambda some: classifier.chances([one.passage for one in some]),
         lambda some: find_statements([read(_parts(one)) for one in some], classifier),
         lambda some: briefs_of([Thread(_parts(one)) for one in some]),
     ]

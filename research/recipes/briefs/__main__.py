@@ -8,7 +8,7 @@ import numpy as np
 import torch
 
 from ticketseg.analysis.briefs.classifier import WEIGHTS, Classifier
-from ticketseg.analysis.briefs.features import SPECIAL_WORDS, Passage, Vocabulary, features_of
+from ticketseg.analysis.briefs.features import SPECIAL_WORDS, Vocabulary, features_of
 from ticketseg.model import Segmenter
 
 from . import tickets, vectors
@@ -26,21 +26,22 @@ def build(data: Path) -> Classifier:
     special = np.random.default_rng(0).normal(size=(len(SPECIAL_WORDS), WIDTH))
     start = 0.5 * np.concatenate([special, vectors.reduced(vectors.encode(known), WIDTH)]).astype(np.float32)
     words = [*SPECIAL_WORDS, *known]
+    start[:, -len(vectors.FORMS) :] = 2.5 * vectors.forms(words)
     vocabulary = Vocabulary(words)
 
     def examples(some: Iterable[tickets.Ticket]) -> list[Example]:
-        return [Example(features_of([Passage(one.sentences, one.subject)], vocabulary), one.labels) for one in some]
+        return [Example(features_of([one.passage], vocabulary), one.labels) for one in some]
 
     labels = tickets.read_labels(tickets.LABELS)
     read = tickets.labelled(data, labels, segmenter)
     others = [one for name, n in _UNLABELLED.items() for one in tickets.unlabelled(data, name, n, labels, segmenter)]
     sources = [
         Source(examples(read), 20),
-        Source(examples(tickets.written()), 4),
+        Source(examples(tickets.written()), 16),
         Source(examples(tickets.labelled(data, tickets.read_labels(tickets.ATTEMPTS), segmenter)), 12),
-        Source(examples(with_attempts([one for one in read if one.id.startswith("invented")], 4000)), 8, 0.5),
+        Source(examples(with_attempts([one for one in read if one.id.startswith("invented")], 4000)), 4, 0.5),
         Source(examples(filter(None, map(tickets.by_headings, others))), 4, 0.5),
-        Source(examples(tickets.subjects(data, 3000)), 12, 0.4),
+        Source(examples(tickets.subjects(data, 3000)), 10, 0.4),
     ]
     teachers = [Classifier(words, train(start, sources, 600, seed).exported()) for seed in range(_TEACHERS)]
     taught = [

@@ -13,7 +13,8 @@ from typing import Any
 import numpy as np
 
 from ticketseg.analysis.briefs.classifier import KINDS, Floats
-from ticketseg.analysis.briefs.sentences import Sentence, split
+from ticketseg.analysis.briefs.features import Passage
+from ticketseg.analysis.briefs.sentences import MARKERS, Sentence, split
 from ticketseg.intake.markup import to_text
 from ticketseg.model import Segmenter
 from ticketseg.schemas.spans import Range, Span
@@ -37,6 +38,11 @@ class Ticket:
     sentences: Sequence[Sentence]
     labels: Floats
     """[sentence, kind]. NaN is unknown."""
+    is_reply: bool = False
+
+    @property
+    def passage(self) -> Passage:
+        return Passage(self.sentences, self.subject, self.is_reply)
 
 
 def corpus(data: Path, name: str) -> dict[str, dict[str, Any]]:
@@ -92,17 +98,23 @@ def overlaps(one: Range, others: Iterable[Range]) -> bool:
 
 
 def written() -> Iterator[Ticket]:
-    """A ticket a line, and `|` between its sentences. Each starts with its kind's letter or `-`, and `*` in a list."""
+    """A ticket a line, or after `> ` a customer's reply, with `|` between its sentences.
+
+    Each starts with the letters of its kinds or `-`, and `*` in a list. `{c}` is a span, by its label's first letter.
+    """
+    markers = {label[0]: marker for label, marker in MARKERS.items()}
     for number, line in enumerate(_INVENTED.read_text(encoding="utf-8").splitlines()):
-        marks, wordings = zip(*(piece.split(" ", 1) for piece in line.split("|")), strict=True)
-        labels = np.array([[mark[0] == kind[0] for kind in KINDS] for mark in marks], np.float32)
+        pieces = line.removeprefix("> ").format_map(markers).split("|")
+        marks, wordings = zip(*(piece.split(" ", 1) for piece in pieces), strict=True)
+        labels = np.array([[kind[0] in mark for kind in KINDS] for mark in marks], np.float32)
         for run_on in (False, True):
             opening = (not (run_on and before[-1] in ".!?") for before in (":", *wordings))
             sentences = [
                 Sentence(0, 0, words, opens_line, "*" in mark, None)
                 for mark, words, opens_line in zip(marks, wordings, opening, strict=False)
             ]
-            yield Ticket(f"written/{number}", "", " ".join(wordings), (), sentences, labels)
+            subject = "Problem" if run_on else ""  # or these would teach only of tickets that have none
+            yield Ticket(f"written/{number}", subject, " ".join(wordings), (), sentences, labels, line[0] == ">")
 
 
 def unlabelled(data: Path, name: str, count: int, without: Iterable[str], segmenter: Segmenter) -> list[Ticket]:

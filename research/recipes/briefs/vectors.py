@@ -16,6 +16,17 @@ from ..data import FREE_CORPORA, invented, invented_for_customers
 ENCODER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 """Apache-2.0."""
 
+FORMS = [
+    re.compile(
+        r"[a-z-]*[a-df-z]ed|-ed|freed|did|done|went|gone|ran|made|took|taken|gave|given|sent|put|set|reset|rebuilt|built"
+        r"|read|wrote|written|left|found|got|kept|bought|brought|chose|chosen|rang|spoke|spoken|undid|redid|reran|shut"
+    ),
+    re.compile(r"(?!\w*thing|during|string)[a-z-]{2,}ing|-ing"),
+    re.compile(r"\w*-?n't|(?:did|does|do|is|was|has|have|ca|wo|could)nt|not|no|cannot|never|nothing|none|neither|nor"),
+    re.compile(r"i|we|i've|we've|ive"),
+]
+"""Of English words: the past, the gerund, a negation, and the writer."""
+
 _WORD = re.compile(r"(?<![\w.])[^\W\d_\u2e80-\uffff]{1,20}(?:'[a-z]{1,2})?(?!\w)")
 _CATALOGUES = Path(__file__).parents[1] / "lay" / "catalogues"
 _CORPUS_WORDS = 6000
@@ -54,3 +65,8 @@ def reduced(vectors: NDArray[np.float32], width: int) -> NDArray[np.float32]:
     centred = vectors - vectors.mean(0)
     projected = centred @ np.linalg.eigh(centred.T @ centred)[1][:, : -width - 1 : -1]
     return projected / np.linalg.norm(projected, axis=1, keepdims=True) * np.float32(width**0.5)
+
+
+def forms(words: Sequence[str]) -> NDArray[np.float32]:
+    """[word, FORMS]. The encoder hardly parts "restart" from "restarted", which alone tells of an attempt."""
+    return np.array([[bool(form.fullmatch(word)) for form in FORMS] for word in words], np.float32)

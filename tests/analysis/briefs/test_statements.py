@@ -16,6 +16,8 @@ from ticketseg.analysis.briefs.sentences import split
             "It will not load.This is new.I tried:- Restarting- Waiting",
             ["It will not load.", "This is new.", "I tried:", "Restarting", "Waiting"],
         ),
+        ("Tried:1. a restart2. Safe mode.3. Waiting", ["Tried:", "a restart", "Safe mode.", "Waiting"]),
+        ("It began on Win7. (It was fine.)So why?Bye", ["It began on Win7.", "(It was fine.)", "So why?", "Bye"]),
         ("Steps:\n1. Open it\n2) Close it\n* Wait", ["Steps:", "Open it", "Close it", "Wait"]),
         ('It says "⟦e|No. Really not.⟧" and stops. Why?', ['It says "No. Really not." and stops.', "Why?"]),
         ("I ran\n⟦c|make all.\nmake test⟧\nand it hangs", ["I ran", "and it hangs"]),
@@ -103,6 +105,37 @@ def test_the_subject_stands_in_only_for_what_the_rest_does_not_say():
     subject = part("The app crashes when I log in", "subject")
     assert texts(brief_of([subject, part("See the attached screenshot.")]).symptom) == [subject.text]
     assert texts(brief_of([subject, part("The screen goes black.")]).symptom) == ["The screen goes black."]
+
+
+@pytest.mark.parametrize(
+    "description", ["Title says it all.", "See subject", "v3.2.0 on Win11", "I'm having the same problem.", "me too"]
+)
+def test_a_description_that_tells_nothing_gives_way_to_the_subject(description):
+    subject = part("Saving a draft fails", "subject")
+    brief = brief_of([subject, part(description)])
+    assert (texts(brief.symptom), brief.ask) == ([subject.text], [])
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        "No freezes since.",
+        "The error is gone.",
+        "It doesn't hang any more.",
+        "It's fine now.",
+        "Same here!",
+        "Any update?",
+    ],
+)
+def test_a_closing_remark_or_a_nudge_is_no_statement(reply):
+    brief = brief_of([part("The editor freezes when I paste."), part(reply, "1", author_role="customer")])
+    assert {one.part_id for one in brief.symptom + brief.tried + brief.ask} == {"description"}
+
+
+@pytest.mark.parametrize("reply", ["Now it also crashes when I save.", "The error is gone but the page stays blank."])
+def test_a_later_trouble_is_a_further_symptom(reply):
+    later = part(reply, "1", author_role="customer")
+    assert texts(brief_of([part("The editor freezes when I paste."), later]).symptom)[1:] == [later.text]
 
 
 def test_the_environment_is_of_the_text_and_the_attributes():
