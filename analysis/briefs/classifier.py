@@ -53,7 +53,8 @@ class Classifier:
     def run(self, features: Features) -> Floats:
         weights, (words, starts, context, facts) = self._weights, features
         # Each word with its neighbours. The word 0 stands beyond a sentence's edges.
-        before, after = np.roll(words, 1), np.roll(words, -1)
+        before, after = np.zeros((2, len(words)), np.intp)
+        before[1:], after[:-1] = words[:-1], words[1:]
         before[starts] = after[starts - 1] = 0
         phrases = self._shares[1].take(words, axis=0)
         phrases += self._shares[0].take(before, axis=0)

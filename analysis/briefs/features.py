@@ -81,26 +81,22 @@ def features_of(passages: Sequence[Passage], vocabulary: Vocabulary) -> Features
     starts = (words < len(_OPENERS)).nonzero()[0]
     topics = {subject: set(_TOPIC_WORD.findall(subject.lower())) for subject in {one.subject for one in passages}}
     stretches = pairwise([*starts.tolist(), len(tokens)])
-    rows: list[int] = []
+    context: list[int] = []
+    facts: list[float] = []
     number = 0
     for sentences, subject, is_reply in passages:
         heading, count, topic = -1, len(sentences), topics[subject]
         for place, (sentence, (start, end)) in enumerate(zip(sentences, stretches, strict=False)):
-            shared = len(topic.intersection(tokens[start:end]))
-            rows += place, count, heading, shared, len(topic), end - start, is_reply
+            context += number, number - 1 if place else -1, heading
+            shared = len(topic.intersection(tokens[start:end])) / (len(topic) + 1)
+            nearness = 0.0 if heading < 0 else 1 / (number - heading)
+            facts += 1 / (place + 1), 1 / (count - place), 1 / count
+            facts += nearness, shared, float(bool(topic)), 4 / (end - start + 3), float(is_reply)
             if _is_heading(sentence):
                 heading = number
             number += 1
-    return Features(words, starts, *_context_and_facts(np.array(rows, np.intp).reshape(number, -1)))
-
-
-def _context_and_facts(rows: NDArray[np.intp]) -> tuple[NDArray[np.intp], NDArray[np.float32]]:
-    place, count, heading, shared, topic_words, length, is_reply = rows.T
-    number = np.arange(len(rows))
-    context = number, np.where(place, number - 1, -1), heading
-    where = 1 / (place + 1), 1 / (count - place), 1 / count, (heading >= 0) / (number - heading)
-    facts = *where, shared / (topic_words + 1), topic_words > 0, 4 / (length + 3), is_reply
-    return np.array(context).T, np.array(facts, np.float32).T
+    as_rows = np.array(context, np.intp).reshape(-1, 3), np.array(facts, np.float32).reshape(-1, FACTS)
+    return Features(words, starts, *as_rows)
 
 
 def _framed(sentence: Sentence) -> str:

@@ -5,6 +5,7 @@ Their part `choose` serves to compare classifiers. The part `report` and `observ
 """
 
 import argparse
+import gc
 import random
 import time
 from collections.abc import Callable, Sequence
@@ -92,6 +93,7 @@ def cost(data: Path, classifier: Classifier, segmenter: Segmenter) -> None:
     ]
     for name in _TIMED_CORPORA:
         tickets = segmented(dict(random.Random(0).sample(sorted(corpus(data, name).items()), 1000)), segmenter)
+        gc.freeze()  # as in a worker
         for at_once in (_BATCH, 1):
             report(
                 f"Milliseconds a ticket of {name}, {at_once} at once: classifier, with cutting and picking, all",

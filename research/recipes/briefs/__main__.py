@@ -1,4 +1,4 @@
-"""Rebuilds the sentence classifier of briefs from the public data, in about three minutes on one core."""
+"""Rebuilds the sentence classifier of briefs from the public data, in about four minutes on one core."""
 
 import argparse
 from collections.abc import Iterable
