@@ -5,7 +5,6 @@ import tomllib
 import unicodedata
 from collections.abc import Iterable
 from functools import cache, reduce
-from operator import or_
 from pathlib import Path
 from typing import Any, cast
 
@@ -84,7 +83,7 @@ def cues_of(sentence: str) -> Cues:
 
 
 def union(cues: Iterable[int]) -> Cues:
-    return Cues(reduce(or_, cues, 0))
+    return Cues(reduce(int.__or__, cues, 0))
 
 
 def plain(text: str) -> str:
