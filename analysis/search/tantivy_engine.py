@@ -3,8 +3,9 @@
 import json
 import os
 import re
+import shutil
 from collections.abc import Generator, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -192,7 +193,10 @@ class TantivyEngine:
             finally:
                 writer.wait_merging_threads()
         except (ValueError, OSError) as error:  # the first is the binding's one exception, for a full disk too
-            raise UnavailableError(f"Cannot write the search index at {self._folder}: {error}") from None
+            place = str(self._folder)
+            with suppress(OSError):  # tantivy often says only that its thread failed
+                place += f", whose disk has {shutil.disk_usage(place).free // 2**20:,} MB free"
+            raise UnavailableError(f"Cannot write the search index at {place}: {error}") from None
         self._view = None
         self._latest()  # lets go of the removed files
 

@@ -241,7 +241,7 @@ REDIS = [redis_flushed, killed("redis"), silenced("redis")]
 def _fill_the_disk_of_the_index(cluster, chance):
     time.sleep(chance.uniform(0.5, 15))
     with filled(cluster.settings.index_path.parent):
-        with cluster.expecting("No space left", role="retrieval"):
+        with cluster.expecting("has 0 MB free", role="retrieval"):
             pass
         _for_a_while(chance)
 
