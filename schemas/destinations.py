@@ -41,7 +41,7 @@ class Account(BaseModel):
     """Tag each new ticket with its error groups."""
     resolved_notes: bool = False
     """When an error group is resolved, say so in a note on its open tickets."""
-    min_confidence: Annotated[float, Field(ge=0, le=1)] = 0
+    min_confidence: Annotated[float, Field(ge=0, le=1)] = 0.1
     """A further floor: a suggestion below it is only named, without its fix, and is no cause for a note."""
     role: str | None = None
     """For Jira: the project role that may see a note outside Service Management. Without it, none is written there."""

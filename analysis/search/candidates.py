@@ -18,6 +18,10 @@ from .runs import Flags, Floats, Integers, bounds, owners, places, totals
 from .words import Form
 
 CANDIDATES = 30
+_NEAREST, _NEAREST_TO_PLAIN_WORDS = 8, 28
+"""By meaning. People say a thing in many ways, but have one spelling for an identifier."""
+_EVERYDAY_SHARE = 1e-5
+_PLAIN_SHARES = (0.6, 0.9)
 QUERY_TERMS = 20
 _TERMS_HOWEVER_COMMON = 3
 _COMMON_PER_ROOT = 14
@@ -57,6 +61,8 @@ class Candidates:
     terms: Terms
     familiarity: Floats
     """How much more usual each query's terms are in the store than in English, as a mean of logarithms."""
+    plainness: Floats
+    """Of each query: 0 for a technical text, up to 1 for one in everyday words."""
     encoded: Sequence[bytes | None]
     """Each query's vector from a full encoder, if it has one."""
     notes: Flags
@@ -103,14 +109,16 @@ def find_candidates(
     own_copies = (counted[1 : 1 + len(own)] * [one.exclude is not None for one in queries])[query]
     if (noted := notes[query]).any():
         frequency[noted] += counts.of("notes", entries["term"][noted].tolist())
-    in_english = np.concatenate([bag.english_shares for bag in bags])
-    in_english = (1 - np.exp(-_WORDS_PER_DOCUMENT * in_english)).clip(_RAREST_SHARE)
+    english_shares = np.concatenate([bag.english_shares for bag in bags])
+    in_english = (1 - np.exp(-_WORDS_PER_DOCUMENT * english_shares)).clip(_RAREST_SHARE)
     # The query and the document that it is compared with say nothing of how usual a term is.
     others = (frequency - own_copies - 1).clip(0)
     shares = (others + _ENGLISH_DOCUMENTS * in_english) / (documents + _ENGLISH_DOCUMENTS)
     rarity = np.log(shares.clip(_RAREST_SHARE, 0.9)) / math.log(_RAREST_SHARE)
     terms = Terms(entries, forms, query, rarity, _boosts(entries, forms))
+    plainness = _plainness(terms, english_shares, len(queries))
 
+    all_clauses = _clauses(terms, frequency, own_copies, documents, notes)
     lookups = [
         Lookup(
             clauses=[*clauses, *(("public", own_term(key), _SAME_GROUP_BOOST) for key in one.same_group)],
@@ -118,9 +126,10 @@ def find_candidates(
             tags=_tags(scope),
             before_us=None if one.before is None else microseconds(one.before),
             limit=max(CANDIDATES + len(one.same_group), at_least + 1),  # one may be the asking ticket
+            nearest=_NEAREST + round(plain * (_NEAREST_TO_PLAIN_WORDS - _NEAREST)),
         )
-        for one, scope, bag, its_encoded, clauses in zip(
-            queries, scopes, bags, encoded, _clauses(terms, frequency, own_copies, documents, notes), strict=True
+        for one, scope, bag, its_encoded, clauses, plain in zip(
+            queries, scopes, bags, encoded, all_clauses, plainness.tolist(), strict=True
         )
     ]
     found = [_others(some, one.exclude) for one, some in zip(queries, engine.find(lookups), strict=True)]
@@ -130,6 +139,7 @@ def find_candidates(
         bags=bags,
         terms=terms,
         familiarity=_familiarity(terms, frequency - own_copies, in_english, documents, len(queries)),
+        plainness=plainness,
         encoded=encoded,
         notes=notes,
         documents=documents,
@@ -153,6 +163,13 @@ def _boosts(entries: Entries, forms: NDArray[np.uint8]) -> Floats:
     boosts[forms == Form.ERROR.value] = _ERROR_TERM_BOOST
     boosts[forms == Form.GLOSSED.value] *= _GLOSSED_TERM_BOOST
     return boosts
+
+
+def _plainness(terms: Terms, english_shares: Floats, queries: int) -> Floats:
+    counted = (terms.forms != Form.NUMBER.value) & (terms.forms < Form.ERROR.value)
+    everyday = (terms.forms == Form.WORD.value) & (english_shares >= _EVERYDAY_SHARE) & ~only_in_spans(terms.entries)
+    shares = totals(terms.query, everyday, queries) / totals(terms.query, counted, queries).clip(1)
+    return np.interp(shares, _PLAIN_SHARES, (0, 1))
 
 
 def _familiarity(terms: Terms, frequency: Integers, in_english: Floats, documents: int, queries: int) -> Floats:

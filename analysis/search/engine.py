@@ -10,11 +10,10 @@ from ...schemas.errors import SettingError
 from ..errors.fingerprints import VERSION as FINGERPRINT_VERSION
 from .records import Record
 
-FORMAT = f"3.{FINGERPRINT_VERSION}"
+FORMAT = f"4.{FINGERPRINT_VERSION}"
 """Raise the first number when terms, vectors, records or fields change: an old index would silently match nothing."""
 
 FIELDS = ("public", "notes", "tags")
-NEAREST = 8
 
 
 class NoIndexError(SettingError):
@@ -57,7 +56,9 @@ class Lookup:
     """A document needs one tag of each group."""
     before_us: int | None
     limit: int
-    """For the terms, and an engine may favour recent documents among them. The vector adds up to `NEAREST`."""
+    """For the terms, and an engine may favour recent documents among them."""
+    nearest: int
+    """How many the vector may add."""
 
 
 @dataclass(frozen=True)

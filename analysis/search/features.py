@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .bags import ENTRY, ZONES, Entries, in_subject
-from .candidates import Candidates, Terms
+from .candidates import CANDIDATES, Candidates, Terms
 from .meaning.encoders import DIGEST_BYTES
 from .meaning.word_vectors import DIMENSIONS, unpacked
 from .records import SECTIONS, microseconds, start_of_names
@@ -15,46 +15,44 @@ from .runs import Floats, Integers, bounds, largest, owners, totals
 from .words import Form
 
 _FORM_BOOSTS = (Form.IDENTIFIER, Form.NUMBER, Form.PIECE)
-_NEARNESS_DAYS = (1, 30, 365)
+_NEARNESS_DAYS = (30, 365, 1500)
 BOOSTS = (
     *(f"query_{zone}" for zone in ZONES),
     *(f"document_{zone}" for zone in ZONES),
     *(form.name.lower() for form in _FORM_BOOSTS),
 )
-"""Each is the share of the BM25 score that such terms bring. Beside the score's logarithm, it acts as their boost."""
+"""Each is the share of the BM25 score that such terms bring. Beside the score's logarithm, it acts as their boost.
+They fade with the query's plainness, as that score's weight does."""
 NEARNESS = tuple(f"within_{days}_days" for days in _NEARNESS_DAYS)
-OF_QUERY = ("query_length", "query_shortness", "familiarity")
+OF_QUERY = ("query_length", "query_shortness", "familiarity", "plainness")
 """The same in every row, so they serve the confidence alone."""
 UNFITTED = {"has_fix": 0.3, "same_error": 2.0, "encoder": 0.0, "short_query_encoder": 50.0}
 """Weights that the pairs of duplicates cannot give. A fix settles near ties. Developers' duplicates with one error
 share their words too, but customers' do not. The fewer the words, the more an encoder is needed: its weight was chosen
 on invented customers."""
-FEATURES = (
+OF_TEXTS = (
     "bm25",
-    "subjects",
     "query_subject_covered",
     "document_subject_covered",
     "rarest_term",
-    "same_error",
     "length",
+    "length_gap",
     "query_covered",
     "document_covered",
-    "has_fix",
     "meaning",
     "short_query_meaning",
     "subject_meaning",
-    "encoder",
-    "short_query_encoder",
-    *BOOSTS,
-    *NEARNESS,
-    *OF_QUERY,
+    "commonness",
 )
+"""Each has a second column, times the query's plainness, as everyday words need other weights than technical ones."""
+FEATURES = (*OF_TEXTS, *(f"plain_{name}" for name in OF_TEXTS), *UNFITTED, *BOOSTS, *NEARNESS, *OF_QUERY)
 
 ARTICLE_AGE_DAYS = 30
 """An article does not age. It ranks like a ticket this old, which is about the usual age of a duplicate's original."""
 _DAY_US = 86_400e6
 _USUAL_SECTION_TERMS = 100
 SHORT_QUERY_TERMS = 20
+_FEW_TERMS = 5
 _K1, _B = 1.2, 0.75
 _BM25_SCALE = 10  # rarity ends at 1; the usual inverse document frequency, at about 10
 _TABLE_BITS = 13
@@ -95,9 +93,10 @@ def compare(candidates: Candidates) -> Comparison:
     is_unglossed = ours.forms != Form.GLOSSED.value
     our_subject = ours.rarity * in_subject(ours.entries)
     our_mass = ours.boosts * ours.rarity**2 * is_unglossed
-    meaning, subject_meaning = _cosines(candidates, record, section)
+    meaning, subject_meaning, commonness = _cosines(candidates, record, section)
     encoder = _encoder_cosines(candidates, record, meaning) * (section == 0)
-    shortness = (1 / (1 + np.bincount(ours.query, minlength=queries) / SHORT_QUERY_TERMS))[query]
+    our_sizes, plainness = np.bincount(ours.query, minlength=queries)[query], candidates.plainness[query]
+    shortness = 1 / (1 + our_sizes / SHORT_QUERY_TERMS)
 
     def of_query(values: Floats) -> Floats:
         return totals(ours.query, values, queries)[query]
@@ -118,24 +117,29 @@ def compare(candidates: Candidates) -> Comparison:
         occurs = np.bincount(kinds, minlength=len(table)) > 0
         width = int(np.count_nonzero(occurs))
         by_kind = totals(row * width + (occurs.cumsum() - 1).take(kinds), term_scores, rows * width)
-        return by_kind.reshape(rows, width) @ table[occurs] / bm25[:, None]
+        return by_kind.reshape(rows, width) @ table[occurs] * ((1 - plainness) / bm25)[:, None]
 
     same_group, of_error = _same_group(candidates)[record], forms == Form.ERROR.value
     bm25 = 1 + total(term_scores)
-    columns = [
+    of_texts = [
         np.log(bm25),
-        total(subject_rarity * in_their_subject) / np.sqrt(their_subject_terms * _or_one(of_query(our_subject**2))),
         total(subject_rarity) / _or_one(of_query(our_subject)),
         total(rarity * in_their_subject) / their_subject_terms,
         np.maximum(largest(row, rarity, rows), same_group),  # a group counts as its fingerprint would
-        np.maximum(largest(row[of_error], rarity[of_error], rows), same_group),
         np.log1p(length),
+        np.abs(np.log((our_sizes + _FEW_TERMS) / (sizes + _FEW_TERMS))),
         total(our_mass[our]) / _or_one(of_query(our_mass)),
         total((ours.rarity * is_unglossed)[our]) / (sizes + 1),
-        np.array([one.has_fix for one in candidates.records])[record],
         meaning,
         meaning * shortness,
         subject_meaning * (section == 0),
+        commonness,
+    ]
+    columns = [
+        *of_texts,
+        *(column * plainness for column in of_texts),
+        np.array([one.has_fix for one in candidates.records])[record],
+        np.maximum(largest(row[of_error], rarity[of_error], rows), same_group),
         encoder,
         encoder * shortness,
         shares(ours.entries["zones"][our], _ZONE_SHARES),
@@ -145,6 +149,7 @@ def compare(candidates: Candidates) -> Comparison:
         np.log1p(of_query(our_mass)),
         shortness,
         candidates.familiarity[query],
+        plainness,
     ]
     return Comparison(np.column_stack(columns), query, record, section, row, our, term_scores * rarity)
 
@@ -177,17 +182,27 @@ def _shared(
     return their[equal], our[equal]
 
 
-def _cosines(candidates: Candidates, record: Integers, section: Integers) -> tuple[Floats, Floats]:
-    """For each row, of its section with the query, and of their subjects."""
+def _cosines(candidates: Candidates, record: Integers, section: Integers) -> tuple[Floats, Floats, Floats]:
+    """For each row: of its section with the query, of their subjects, and its mean with the other candidates.
+
+    The last is its commonness. A text that is like many others is close to the query by chance.
+    """
     packed = [one.vectors for one in candidates.records]
     vectors = unpacked(b"".join(packed)).reshape(-1, DIMENSIONS)
     sizes = np.fromiter(map(len, packed), np.intp, len(packed)) // DIMENSIONS
+    firsts = sizes.cumsum() - sizes
     runs = bounds(candidates.asker.repeat(sizes), len(candidates.bags))
     cosines = np.concatenate(
-        [vectors[slice(*run)] @ bag.meaning.T for bag, run in zip(candidates.bags, runs, strict=True)]
+        [
+            vectors[slice(*run)] @ np.vstack([bag.meaning, vectors[firsts[slice(*records)]].sum(axis=0)]).T
+            for bag, run, records in zip(candidates.bags, runs, candidates.runs, strict=True)
+        ]
     )
-    first, last = (sizes.cumsum() - sizes)[record], sizes.cumsum()[record] - 1
-    return cosines[np.choose(section, [first, first + 2, last]), 0], cosines[first + 1, 1]
+    first = firsts[record]
+    own = np.choose(section, [first, first + 2, first + sizes[record] - 1])
+    others = np.bincount(candidates.asker)[candidates.asker[record]] - 1
+    commonness = (cosines[own, 2] - np.vecdot(vectors[own], vectors[first])) / others.clip(CANDIDATES)
+    return cosines[own, 0], cosines[first + 1, 1], commonness
 
 
 def _same_group(candidates: Candidates) -> Floats:

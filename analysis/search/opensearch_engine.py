@@ -10,7 +10,7 @@ from typing import Any
 
 from ...schemas.errors import SettingError
 from . import engine
-from .engine import FIELDS, NEAREST, Hosting, Lookup, Write
+from .engine import FIELDS, Hosting, Lookup, Write
 from .opensearch_cluster import Cluster, HungUpError, TooLargeError, failure
 from .records import Record, token_of
 
@@ -147,7 +147,7 @@ class OpenSearchEngine:
     def _search(self, lookup: Lookup) -> dict[str, Any]:
         vector = self._values(lookup.vector)
         # Each shard gives its own nearest. The terms give twice as many, as nothing here favours the recent.
-        size = 2 * lookup.limit + (NEAREST * self._shards if vector else 0)
+        size = 2 * lookup.limit + (lookup.nearest * self._shards if vector else 0)
         query: dict[str, Any] = _query(lookup, vector) if vector or lookup.clauses else {"match_none": {}}
         return {"query": query, "size": size, "_source": ["record"], "track_total_hits": False}
 
@@ -217,6 +217,6 @@ def _query(lookup: Lookup, vector: list[int]) -> dict[str, Any]:
     ]
     passing = {"filter": filters or [{"match_all": {}}]}
     if vector:
-        nearest = {"vector": vector, "k": NEAREST, "filter": {"bool": passing}, "boost": _NEAREST_BOOST}
+        nearest = {"vector": vector, "k": lookup.nearest, "filter": {"bool": passing}, "boost": _NEAREST_BOOST}
         wanted.append({"knn": {"vector": nearest}})
     return {"bool": {"should": wanted, "minimum_should_match": 1, **passing}}

@@ -7,11 +7,11 @@ import numpy as np
 
 from .bags import Bag
 from .candidates import Candidates
-from .confidence import confidences, shipped_weights
+from .confidence import Weights, confidences, shipped_weights
 from .documents import Hit
 from .features import FEATURES, UNFITTED, Comparison, compare
 from .records import SECTIONS
-from .runs import Floats, Integers, bounds, places
+from .runs import Flags, Floats, Integers, bounds, places
 from .words import Form, terms_of
 
 SHARED_TERMS_SHOWN = 6
@@ -23,7 +23,7 @@ _Shared = tuple[int, bool, int]
 """A term, whether it is a piece of an identifier, and the place of its word in the query."""
 
 
-def ranking_of(weights: dict[str, dict[str, float]]) -> Floats:
+def ranking_of(weights: Weights) -> Floats:
     named = weights["ranking"] | UNFITTED
     return np.array([named.get(name, 0) for name in FEATURES])
 
@@ -38,11 +38,9 @@ def rank(candidates: Candidates, limit: int, min_confidence: float) -> list[list
     ranking = ranking_of(weights)
     scores = (comparison.features @ ranking).round(4)
     rows = _best_rows(candidates, comparison, scores)
-    if not len(rows):
-        return found
     _, query = np.unique(comparison.query[rows], return_inverse=True)
     chances = confidences(comparison.features[rows], query, candidates.documents, ranking, weights).round(3)
-    likely = (chances >= min_confidence).nonzero()[0]
+    likely = ((chances >= min_confidence) & _is_alike(comparison.features[rows])).nonzero()[0]
     shown = likely[places(query[likely]) < limit]
     rows = rows[shown]
     same_error = comparison.features[rows, FEATURES.index("same_error")] > 0
@@ -67,15 +65,17 @@ def rank(candidates: Candidates, limit: int, min_confidence: float) -> list[list
     return found
 
 
+def _is_alike(features: Floats) -> Flags:
+    """The vectors always have a nearest document, however far it is."""
+    of = dict(zip(FEATURES, features.T, strict=True))
+    return (of["bm25"] > 0) | (of["same_error"] > 0) | (np.maximum(of["meaning"], of["encoder"]) >= _LEAST_MEANING)
+
+
 def _best_rows(candidates: Candidates, comparison: Comparison, scores: Floats) -> Integers:
-    """Query by query, the best row of each candidate that is at all alike, and the best of these first."""
-    columns = dict(zip(FEATURES, comparison.features.T, strict=True))
-    alike = (columns["bm25"] > 0) | (columns["same_error"] > 0)
-    alike |= np.maximum(columns["meaning"], columns["encoder"]) >= _LEAST_MEANING
+    """Query by query, the best row of each candidate, and the best of these first."""
     # Ties go by time and then by name, so that the order depends neither on the engine nor on the order of arrival.
     created_us = np.array([one.created_us for one in candidates.records])[comparison.record]
     rows = np.lexsort((-created_us, -scores, comparison.query))
-    rows = rows[alike[rows]]
     return rows[np.sort(np.unique(comparison.record[rows], return_index=True)[1])]
 
 

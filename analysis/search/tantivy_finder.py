@@ -6,13 +6,14 @@ import numpy as np
 import tantivy
 from tantivy import DocAddress, FieldType, Occur, Query
 
-from .engine import FIELDS, NEAREST, Lookup
+from .engine import FIELDS, Lookup
 from .records import EVERY_DOCUMENT, Record, token_of
 from .vector_files import StoredVectors
 
 _LISTED_PER_FETCHED = 4
 _RECENT_GAIN, _RECENT_DAYS, _DAY_US = 1.3, 180, 86_400e6
-_MORE_NEAREST = (16 * NEAREST, 256 * NEAREST)
+_MORE_NEAREST = (128, 2048)
+_FEW_NEAREST = 4
 
 
 def _schema() -> tantivy.Schema:
@@ -43,16 +44,20 @@ class Finder:
 
     def find(self, lookups: Sequence[Lookup]) -> list[list[Record]]:
         # One more, as the asking ticket is the nearest to itself.
-        nearest = self._vectors.nearest([(one.vector, one.before_us) for one in lookups], NEAREST + 1)
-        return [self._fetched(self._addresses(lookup, keys)) for lookup, keys in zip(lookups, nearest, strict=True)]
+        most = max(one.nearest for one in lookups) + 1
+        nearest = self._vectors.nearest([(one.vector, one.before_us) for one in lookups], most)
+        return [
+            self._fetched(self._addresses(one, keys[: one.nearest + 1]))
+            for one, keys in zip(lookups, nearest, strict=True)
+        ]
 
     def _addresses(self, lookup: Lookup, keys: Sequence[int]) -> list[DocAddress]:
         tags = [clause for group in lookup.tags for clause in self._having(tuple(group))]
         by_terms = self._by_terms(lookup, tags) if lookup.clauses else []
-        nearest, asked = self._by_keys(keys, lookup, tags), NEAREST
+        nearest, asked = self._by_keys(keys, lookup, tags), lookup.nearest
         # The vectors know nothing of tags and little of time, so more are asked for where that is likely to matter.
         for count in _MORE_NEAREST if lookup.vector and (tags or len(by_terms) < lookup.limit) else ():
-            if len(nearest) >= NEAREST // 2 or asked >= len(self._vectors):
+            if len(nearest) >= _FEW_NEAREST or asked >= len(self._vectors):
                 break
             [keys], asked = self._vectors.nearest([(lookup.vector, lookup.before_us)], count), count
             nearest = self._by_keys(keys, lookup, tags)
@@ -88,7 +93,7 @@ class Finder:
         if lookup.before_us is not None:
             times = self._searcher.fast_field_values("created", found)
             found = [address for address, time in zip(found, times, strict=True) if (time or 0) < lookup.before_us]
-        return found[:NEAREST]
+        return found[: lookup.nearest]
 
     def _best(self, terms: _Clauses, filters: _Clauses, limit: int) -> list[tuple[float, DocAddress]]:
         query = Query.boolean_query([(Occur.Must, Query.boolean_query(terms)), *filters])

@@ -42,6 +42,17 @@ def read_titles(data: Path, name: str) -> list[str]:
     return [html.unescape(record["title"]).strip() for record in _records(data, name) if record.get("title")]
 
 
+def read_threads(data: Path, name: str) -> list[tuple[str, str]]:
+    """Each ticket's title, and its body without the blocks of code."""
+    threads = []
+    for record in _records(data, name):
+        body = _without_markup("", record["body"], record["format"])
+        edges = [0, *(edge for block in body.code_blocks for edge in block), len(body.text)]
+        prose = " ".join(body.text[start:end] for start, end in zip(edges[::2], edges[1::2], strict=True))
+        threads.append((html.unescape(record.get("title") or "").strip(), prose))
+    return threads
+
+
 def _records(data: Path, name: str) -> Iterator[dict[str, Any]]:
     for path in sorted((data / name).glob("*.jsonl.gz")):
         with gzip.open(path, "rt", encoding="utf-8") as lines:

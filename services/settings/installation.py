@@ -107,7 +107,7 @@ class Settings(KafkaSettings):
     """The folder of the search index. Without it: beside the SQLite file, or else in the user's data folder."""
     max_suggestions: PositiveInt = 5
     """The most suggestions that a new ticket gets."""
-    min_confidence: Annotated[float, Field(ge=0, le=1)] = 0.03
+    min_confidence: Annotated[float, Field(ge=0, le=1)] = 0.02
     """The least confidence of a result that is shown or suggested. 0 lists everything."""
     search_encoder: str | None = None
     """A sentence encoder that search uses besides its own word vectors: a name on Hugging Face, or a folder.

@@ -10,6 +10,7 @@ speed    measures the `retrieval` stage for a live ticket, with as many stored a
 
 import argparse
 import json
+import re
 from pathlib import Path
 
 from ticketseg.analysis.search.confidence import WEIGHTS_PATH, shipped_weights
@@ -19,14 +20,15 @@ from .fitting import fit
 from .parts import measure_groups, measure_parts
 from .quality import print_quality
 from .speed import measure_speed
-from .trials import Trial, care_trials, foreign_questions, invented_trials, trials_of
+from .trials import Trial, care_trials, foreign_questions, forum_trials, helpdesk_trials, invented_trials, trials_of
 
 CHECKOUT = Path(__file__).resolve().parents[3]
 
 
 def all_trials(data: Path) -> list[Trial]:
     foreign = foreign_questions(data)
-    trials = [*invented_trials(foreign), *care_trials(data, foreign)]
+    trials = [*invented_trials(foreign), *helpdesk_trials(foreign), *care_trials(data, foreign)]
+    trials += forum_trials(data, foreign)
     for name in corpora.NAMES:
         corpus = corpora.load(data, name)
         trials += trials_of(corpus, foreign)
@@ -36,7 +38,8 @@ def all_trials(data: Path) -> list[Trial]:
 
 
 def fit_weights(trials: list[Trial]) -> None:
-    WEIGHTS_PATH.write_text(json.dumps(fit([one for one in trials if one.for_fitting]), indent=2) + "\n")
+    written = json.dumps(fit([one for one in trials if one.for_fitting]), indent=2)
+    WEIGHTS_PATH.write_text(re.sub(r"\[[^]]*]", lambda row: json.dumps(json.loads(row[0])), written) + "\n")
 
 
 def measure_quality(trials: list[Trial]) -> None:
@@ -52,7 +55,11 @@ def measure_encoder(data: Path, name: str) -> None:
 
     encoder = NamedEncoder(name, "auto")
     foreign = foreign_questions(data)
-    trials = [*care_trials(data, foreign, encoder), *invented_trials(foreign, encoder)]
+    trials = [
+        *care_trials(data, foreign, encoder),
+        *invented_trials(foreign, encoder),
+        *helpdesk_trials(foreign, encoder),
+    ]
     print_quality(f"With {name}", [one for one in trials if not one.for_fitting], shipped_weights())
 
 

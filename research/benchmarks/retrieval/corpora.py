@@ -18,6 +18,7 @@ from ticketseg.intake.markup import to_text
 from ticketseg.schemas.updates import PartText
 
 from ...recipes.data import invented_for_customers
+from ...recipes.helpdesks import read_helpdesks
 from ..common import records
 
 NAMES = ("jira-apache", "jira-titanium", "stackoverflow")
@@ -121,6 +122,18 @@ def invented_problems() -> list[list[Document]]:
             for place, (subject, body) in enumerate(line.split(" | ") for line in paragraph.splitlines())
         ]
         for number, paragraph in enumerate(paragraphs)
+    ]
+
+
+def invented_helpdesks() -> list[list[Document]]:
+    """The messages of each. Those about one problem have one source."""
+    return [
+        [
+            Document(key=Key(f"{desk}.{number}", str(place)), subject=subject, text=[Passage(body)])
+            for number, problem in enumerate(problems)
+            for place, (subject, body) in enumerate(problem)
+        ]
+        for desk, problems in enumerate(read_helpdesks(Path(__file__).with_name("helpdesks.txt")))
     ]
 
 

@@ -26,7 +26,7 @@ from .fitting import fit_ranking
 from .quality import DEPTH, gain, reciprocal_ranks
 from .trials import Trial, linked_trials, store_of
 
-_MEANING = ("meaning", "short_query_meaning", "subject_meaning")
+_MEANING = ("meaning", "short_query_meaning", "subject_meaning", "commonness")
 
 
 def measure_parts(data: Path) -> None:

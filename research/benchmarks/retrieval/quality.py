@@ -6,12 +6,11 @@ from itertools import pairwise
 
 import numpy as np
 
-from ticketseg.analysis.search.confidence import confidences
+from ticketseg.analysis.search.confidence import Weights, confidences
 from ticketseg.analysis.search.ranking import ranking_of
 from ticketseg.analysis.search.runs import Floats
 from ticketseg.services.settings import Settings
 
-from .fitting import Weights
 from .trials import FOREIGN, LINKED, TWIN, Trial
 
 DEPTH = 50
@@ -44,7 +43,7 @@ def print_quality(title: str, trials: Sequence[Trial], weights: Weights) -> None
     pooled: defaultdict[tuple[str, int], list[tuple[float, bool]]] = defaultdict(list)
     for one in trials:
         size = round(one.size, -1) if one.corpus == "invented" else one.size
-        is_small_and_foreign = one.size < 1000 and one.kind.startswith(FOREIGN)
+        is_small_and_foreign = one.size < 1000 and one.kind.startswith(FOREIGN) and one.corpus.startswith("jira")
         grouped[one.corpus, size, FOREIGN if is_small_and_foreign else one.kind].append(one)
     for (corpus, size, kind), some in sorted(grouped.items()):
         shown = [_shown(one, ranking, weights) for one in some]

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from itertools import product
+from itertools import chain, product
 from pathlib import Path
 from random import Random
 from tempfile import TemporaryDirectory
@@ -17,14 +17,21 @@ from ticketseg.analysis.search.features import FEATURES, compare
 from ticketseg.analysis.search.meaning.encoders import Encoder
 from ticketseg.analysis.search.runs import Floats, bounds
 
-from .corpora import Corpus, Pair, conversations, invented_problems, lay_questions, questions
+from .corpora import Corpus, Pair, conversations, invented_helpdesks, invented_problems, lay_questions, questions
 
 BATCH = 1000
 LINKED, UNLINKED, FOREIGN, TWIN = "linked", "unlinked", "foreign", "German twin"
-_LAY = "invented"
+_LAY, HELPDESKS = "invented", "invented helpdesks"
 _UNLINKED_QUERIES = 200
+_FEW_TICKETS = 10
 _SMALL_STORES = {10: (40, 4), 50: (12, 12), 300: (4, 50), 2000: (1, 160)}
 """For each size, how many stores, and how many queries of each kind for each."""
+_FORUMS = {
+    ("redash-forum", True): (300, 300, 1000, 3000),
+    ("askubuntu/train", True): (300, 300, 1000),
+    ("github-issues", True): (300, 3000),
+    ("firefox-support", False): (300, 1400),
+}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -54,11 +61,20 @@ def foreign_questions(data: Path) -> Foreign:
     counts = {
         ("askubuntu/train", True): 300,
         ("redash-forum", True): 100,
+        ("github-issues", True): 100,
         ("askubuntu/val", False): 133,
-        ("firefox-support", False): 100,
+        ("firefox-support", False): 300,
     }
     asked = {(name, fitting): questions(data, name, count) for (name, fitting), count in counts.items()}
+    for fitting, helpdesks in _halves_of_helpdesks():
+        messages = Random(0).sample(list(chain.from_iterable(helpdesks)), 200)
+        asked[HELPDESKS, fitting] = [Query(subject=one.subject, text=one.text) for one in messages]
     return asked | {(_LAY, True): lay_questions(200)}
+
+
+def _halves_of_helpdesks() -> list[tuple[bool, list[list[Document]]]]:
+    helpdesks = invented_helpdesks()
+    return [(True, helpdesks[::2]), (False, helpdesks[1::2])]
 
 
 @contextmanager
@@ -153,8 +169,48 @@ def invented_trials(foreign: Foreign, encoder: Encoder | None = None) -> Iterato
                     kind = TWIN if right else f"{TWIN} missing"
                     yield ask(index, Query.from_ticket(german), right, kind=kind, for_fitting=False, **facts)
             for (name, fitting), queries in foreign.items():
-                for query in [] if name == _LAY else random.sample(queries, 20):
+                for query in [] if name in (_LAY, HELPDESKS) else random.sample(queries, 20):
                     yield ask(index, query, kind=f"{FOREIGN} {name}", for_fitting=fitting, **facts)
+
+
+def helpdesk_trials(foreign: Foreign, encoder: Encoder | None = None) -> Iterator[Trial]:
+    """Stores of one helpdesk, whole or in part, and of several. Any other message about the same problem is right."""
+    random = Random(0)
+    for fitting, helpdesks in _halves_of_helpdesks():
+        everyone = list(chain.from_iterable(helpdesks))
+        stores = [(one, size, 30) for one in helpdesks for size in (1, 3, 5, 10, 10, 30, 70)]
+        stores += [(everyone, 300, 150)] * 3 + [(everyone, 1000, 400)]
+        for messages, size, count in stores:
+            stored, facts = random.sample(messages, size), {"corpus": HELPDESKS, "size": size, "for_fitting": fitting}
+            asked = []
+            for one in random.sample(messages, count):
+                right = {other.key for other in stored if other.key.source == one.key.source} - {one.key}
+                asked.append((Query.from_ticket(one), right, facts | {"kind": LINKED if right else UNLINKED}))
+            for (name, its_fitting), queries in foreign.items():
+                if its_fitting == fitting and name not in (_LAY, HELPDESKS):
+                    some = random.sample(queries, count // 4)
+                    asked += [(query, (), facts | {"kind": f"{FOREIGN} {name}"}) for query in some]
+            if size <= _FEW_TICKETS:  # a larger store has a forgotten password or a refund, as any helpdesk does
+                others = random.sample([one for some in helpdesks if some is not messages for one in some], count // 2)
+                asked += [(Query.from_ticket(one), (), facts | {"kind": f"{FOREIGN} helpdesk"}) for one in others]
+            with store_of(stored, encoder=encoder) as index:
+                yield from ask_all(index, asked)
+
+
+def forum_trials(data: Path, foreign: Foreign) -> Iterator[Trial]:
+    """The corpora that are foreign elsewhere are at home here, or their style alone would come to mean foreign."""
+    random = Random(0)
+    for (name, fitting), sizes in _FORUMS.items():
+        posts = questions(data, name, max(sizes) + 50)
+        posts = [Document(key=Key(name, str(at)), subject=one.subject, text=one.text) for at, one in enumerate(posts)]
+        for size in sizes:
+            drawn, facts = random.sample(posts, len(posts)), {"corpus": name, "size": size, "for_fitting": fitting}
+            asked = [(Query.from_ticket(one), (), facts | {"kind": UNLINKED}) for one in drawn[-150:]]
+            for (other, its_fitting), queries in foreign.items():
+                if its_fitting == fitting and other != name:
+                    asked += [(one, (), facts | {"kind": f"{FOREIGN} {other}"}) for one in random.sample(queries, 40)]
+            with store_of(drawn[:size]) as index:
+                yield from ask_all(index, asked)
 
 
 def care_trials(data: Path, foreign: Foreign, encoder: Encoder | None = None) -> Iterator[Trial]:
@@ -166,7 +222,7 @@ def care_trials(data: Path, foreign: Foreign, encoder: Encoder | None = None) ->
             if right := {one.key for one, other in found if other == article and one.created_at < asking.created_at}:
                 yield ask(index, Query.from_ticket(asking), right, **facts)
         for (name, fitting), queries in foreign.items():
-            for query in [] if fitting else queries:
+            for query in [] if fitting or name == HELPDESKS else queries:
                 yield ask(index, query, **facts | {"kind": f"{FOREIGN} {name}"})
 
 

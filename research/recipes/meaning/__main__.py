@@ -14,7 +14,7 @@ from ticketseg.analysis.search.meaning.glossary import GLOSSARY_PATH
 from ticketseg.analysis.search.meaning.word_vectors import VECTORS_PATH
 
 from .glossary import glossary
-from .texts import english_sentences, english_words
+from .texts import english_sentences, english_words, openings, problems, rarer_words
 from .word_vectors import word_vectors
 
 parser = argparse.ArgumentParser(description=__doc__)
@@ -25,6 +25,7 @@ arguments = parser.parse_args()
 
 sentences = english_sentences(arguments.data, arguments.root)
 words = english_words(arguments.data, sentences)
-np.save(VECTORS_PATH, word_vectors(words, sentences, arguments.cache))
+texts = [sentences, openings(arguments.data)]
+np.save(VECTORS_PATH, word_vectors([words, rarer_words(words)], texts, problems(), arguments.cache))
 lines = (f"{word} {gloss}\n" for word, gloss in glossary(words, arguments.root, arguments.cache).items())
 GLOSSARY_PATH.write_bytes(gzip.compress("".join(lines).encode(), mtime=0))

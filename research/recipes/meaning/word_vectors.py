@@ -5,6 +5,7 @@ inverse frequency. Sentences then teach each term's weight, one linear map for a
 """
 
 from collections.abc import Sequence
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
@@ -23,23 +24,33 @@ Matrix = NDArray[np.float32]
 _SMOOTHING = 5e-4
 _RAREST_SHARE = 1e-7
 _EPOCHS, _BATCH_SENTENCES = 4, 256
+_MESSAGE_REPEATS, _PROBLEM_WEIGHT = 2, 0.4
 _RIDGE, _SOLVER_STEPS = 0.15, 8
 
 
-def word_vectors(words: Sequence[str], sentences: Sequence[str], cache: Path) -> NDArray[np.void]:
-    """An array of `ROW`, in order of term."""
-    known = get_frequency_dict("en")
+def word_vectors(
+    vocabularies: Sequence[Sequence[str]],
+    texts: Sequence[Sequence[str]],
+    problems: Sequence[Sequence[str]],
+    cache: Path,
+) -> NDArray[np.void]:
+    """An array of `ROW`, in order of term. `texts` has a list for each kind, and `problems` one for each problem."""
+    known, words = get_frequency_dict("en"), list(chain.from_iterable(vocabularies))
     # The words of one stem have one term, and so one vector.
     numbers, word_terms = np.array([(at, found[0][1]) for at, word in enumerate(words) if (found := terms_of(word))]).T
     terms, rows = np.unique(word_terms, return_inverse=True)
     word_shares = np.array([known.get(words[number], _RAREST_SHARE) for number in numbers])
     shares = np.bincount(rows, word_shares)
     mixture = sparse.csr_array((word_shares / shares[rows], (rows, numbers)), (len(terms), len(words)), np.float32)
-    alone = mixture @ taught(ENGLISH, words, cache)
+    alone = mixture @ np.vstack([taught(ENGLISH, some, cache) for some in vocabularies])
 
-    counts = _counts(sentences, terms)
-    targets = unit(taught(ENGLISH, sentences, cache))
-    targets = unit(targets - 0.7 * targets.mean(axis=0))
+    messages = [message for problem in problems for message in problem]
+    kinds = [
+        *(unit(taught(ENGLISH, some, cache)) for some in texts),
+        *[_of_problems(problems, cache)] * _MESSAGE_REPEATS,
+    ]
+    targets = np.vstack([unit(kind - 0.7 * kind.mean(axis=0)) for kind in kinds])
+    counts = _counts([*chain.from_iterable(texts), *messages * _MESSAGE_REPEATS], terms)
     vectors, weights = _weighted_and_mapped(alone, shares, counts, targets)
     vectors = _adjusted(vectors, weights, counts, targets)
 
@@ -52,6 +63,14 @@ def word_vectors(words: Sequence[str], sentences: Sequence[str], cache: Path) ->
     table["term"], table["share"], table["scale"] = terms, shares, np.abs(vectors).max(axis=1) / 127
     table["vector"] = (vectors / table["scale"][:, None]).round()
     return table
+
+
+def _of_problems(problems: Sequence[Sequence[str]], cache: Path) -> Matrix:
+    """Each message's vector, drawn towards those about the same problem, so that tone and asides count for less."""
+    vectors = unit(taught(ENGLISH, [message for problem in problems for message in problem], cache))
+    sizes = np.array([len(problem) for problem in problems])
+    centres = unit(np.add.reduceat(vectors, sizes.cumsum() - sizes)).repeat(sizes, axis=0)
+    return unit((1 - _PROBLEM_WEIGHT) * vectors + _PROBLEM_WEIGHT * centres)
 
 
 def _counts(sentences: Sequence[str], terms: NDArray[np.int64]) -> sparse.csr_array:

@@ -113,6 +113,14 @@ def test_confidence_changes_little_with_the_size_of_the_store(tmp_path):
     assert confidences[1] == pytest.approx(confidences[0], abs=0.15)
 
 
+def test_the_many_tickets_of_an_outage_do_not_make_each_other_unlikely(tmp_path):
+    index, subject = SearchIndex.open(tmp_path, create=True), "NameNode OOM in FSImageLoader"
+    text = "hdfs namenode fsimage loader hits GC overhead on {} after HA failover".format
+    index.write([*STORE, *(ticket(f"{n}", subject, text(f"node {n}")) for n in range(60))])
+    hits = index.search(Query(subject=subject, text=[Passage(text("a node"))]), limit=5)
+    assert [hit.confidence > 0.5 for hit in hits] == [True] * 5
+
+
 @pytest.mark.parametrize(
     ("error", "matches"), [("E: Lease 7 of volume photos has expired", True), ("Internal Server Error", False)]
 )
@@ -129,7 +137,7 @@ def test_what_two_tickets_share_besides_an_error_adds_to_the_confidence(tmp_path
     twin = ticket("twin", "Holiday album", with_error("My pictures from Spain will not show.", error))
     index.write([twin, ticket("other", "Payroll", with_error("Accounting cannot close the quarter's books.", error))])
     first, second = index.search(Query(subject=twin.subject, text=twin.text))
-    assert (first.key.id, first.confidence > second.confidence > 0.5) == ("twin", True)
+    assert (first.key.id, first.confidence > second.confidence >= 0.5) == ("twin", True)
 
 
 def test_a_ticket_of_the_same_group_is_found_without_anything_else_in_common(index):

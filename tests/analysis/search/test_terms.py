@@ -86,9 +86,9 @@ def test_what_is_stored_changes_only_with_the_format():
     # The vectors' last bit may differ between processors, so their files stand in for them.
     stored = [record._replace(vectors=b"").pack(), json.dumps(record.fields()).encode()]
     stored += [path.read_bytes() for path in (VECTORS_PATH, GLOSSARY_PATH)]
-    assert (FORMAT.partition(".")[0], zlib.crc32(b"".join(stored))) == ("3", 1864341255)
+    assert (FORMAT.partition(".")[0], zlib.crc32(b"".join(stored))) == ("4", 1132686761)
 
 
 def test_the_shipped_weights_are_those_of_the_features():
     ranking, pair, topic = shipped_weights().values()
-    assert (ranking.keys() - set(FEATURES), tuple(pair), tuple(topic)) == (set(), PAIR, TOPIC)
+    assert (ranking.keys() - set(FEATURES), tuple(pair), tuple(topic)) == (set(), PAIR, (*TOPIC, "hidden"))

@@ -51,7 +51,7 @@ def test_a_note_has_the_count_the_workaround_the_issue_and_the_fixes(desk, helpd
         "Linked issue: https://git.example/7",
         f"Similar ticket: OPS-7 ( {helpdesk.url}/agent/tickets/7 ) Cannot save my cart {likely}\nConfirmed fix:",
         f"> {fix}",
-        f"Similar ticket: #8 ( {helpdesk.url}/agent/tickets/8 ) (5% likely the same problem)",
+        f"Less likely: #8 ( {helpdesk.url}/agent/tickets/8 ) (5%)",
         signature("9", "new"),
     ]
     desk.store(update("7", source="acme", deleted=True))
@@ -86,15 +86,15 @@ def test_only_a_long_ticket_gets_its_brief_and_that_has_no_internal_text(desk):
     assert "Environment: version 3" in note
 
 
-def test_any_suggestion_is_cause_for_a_note_unless_the_helpdesk_has_a_higher_floor(desk, helpdesk):
+def test_a_weak_suggestion_is_no_cause_for_a_note(desk, helpdesk):
     desk.open(1, body="Is the disk large enough?")
-    suggest(desk, "1", "acme:100", confidences=[0.1])
-    assert "Similar ticket: #100" in preview(desk, "1").note
-    desk.connect(helpdesk, min_confidence=0.15)
+    suggest(desk, "1", "acme:100", confidences=[0.06])
     assert preview(desk, "1").withheld == "there is nothing to say"
     desk.open(2)
-    suggest(desk, "2", "acme:100", confidences=[0.1])
+    suggest(desk, "2", "acme:100", confidences=[0.06])
     assert "Less likely: #100" in preview(desk, "2").note
+    desk.connect(helpdesk, min_confidence=0)
+    assert "Similar ticket: #100" in preview(desk, "1").note
 
 
 def test_a_muted_error_is_left_out_unless_there_is_advice(desk):
