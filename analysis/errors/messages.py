@@ -8,7 +8,7 @@ from itertools import pairwise
 
 from ...intake.logs.headers import Record, read_record
 from .normalise import MAX_MESSAGE_CHARS
-from .pasted import MAIL_COLUMNS
+from .pasted import MAIL_COLUMNS, restore_breaks
 from .wording.terms import is_outcome, is_statement, is_vague, reports_failure, weight, wording_of
 from .wording.tokeniser import tokenise
 from .wording.tokens import Kind
@@ -117,7 +117,7 @@ def _cause(ranked: Sequence[tuple[int, Record]], likeliest: Sequence[int]) -> in
 
 @lru_cache(maxsize=1)
 def _records(text: str) -> list[tuple[str, Record]]:
-    lines = _unwrap(text.split("\n", _MAX_LINES)[:_MAX_LINES])
+    lines = _unwrap(restore_breaks(text).split("\n", _MAX_LINES)[:_MAX_LINES])
     records = ((line, read_record(line[: 4 * MAX_MESSAGE_CHARS])) for line in lines)
     return [(line, _with_cause(record)) for line, record in records if any(map(str.isalnum, record.message))]
 

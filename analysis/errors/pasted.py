@@ -34,6 +34,9 @@ _BROKEN_FRAMES = [
     ),
     re.compile(r'(File "(?<!\wFile ")[^"\n]{20,300}+)\n(?=[^"\s]{0,200}+", line)'),
 ]
+_OPENING = "(?:The|This|That|An|You|Your|If|Please|We|It|I|To|Error)"
+_LOST_BREAK = re.compile(rf" (?:[A-Za-z][a-z]+\.?|[A-Z_]+\.){_OPENING} [a-z]{{2}}")
+_GLUED_WORD = re.compile(r"(?<= )([A-Za-z][a-z]+\.?|[A-Z_]+\.)(?=(?:[A-Z][a-z]+|I) [a-z]{2})")
 
 
 def undo_pasting(text: str) -> str:
@@ -56,6 +59,11 @@ def undo_pasting(text: str) -> str:
     for broken_frame in _BROKEN_FRAMES:
         text = broken_frame.sub(r"\1", text)
     return text
+
+
+def restore_breaks(text: str) -> str:
+    """Where a form dropped them, as in `is not secureThe owner`. Only such a plain case shows that it did."""
+    return _GLUED_WORD.sub("\\1\n", text) if "\n" not in text and _LOST_BREAK.search(text) else text
 
 
 def unwrap_exceptions(text: str) -> str:

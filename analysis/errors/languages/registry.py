@@ -5,7 +5,7 @@ from importlib import import_module
 from ..pasted import unwrap_exceptions
 from ..traces import Trace
 
-LANGUAGES = ("at_traces", "python", "go", "rust", "php", "ruby", "powershell", "native.crashes")
+LANGUAGES = ("at_traces", "python", "go", "rust", "php", "ruby", "powershell", "native.crashes", "windows")
 """Modules of this package, each with `parse(text) -> Iterable[Trace]`. `at_traces` reads Java, .NET and JavaScript."""
 
 _PARSERS = [import_module(f".{name}", __package__).parse for name in LANGUAGES]

@@ -119,3 +119,18 @@ def test_a_known_message_replaces_a_guess_at_its_edges_but_not_another_failure()
     message = "Card was declined by the issuer"
     assert retold(message, *faults_in("I get «card was declined by the issuer when» I pay")) == [message.lower()]
     assert retold(message, *faults_in("I get «card was declined by the issuer as it has expired» now")) == []
+
+
+@pytest.mark.parametrize(
+    "message",
+    [
+        "Your upload was not saved\nThe disk of the archive is full.",
+        "Could Not Sync: Calendar Locked\nPlanner found a conflict and stopped.\nYou can try again later.",
+    ],
+)
+def test_lost_line_breaks_change_no_fingerprint(message):
+    assert fingerprint(message.replace("\n", "")).fingerprint == fingerprint(message).fingerprint
+
+
+def test_a_name_in_camel_case_is_no_lost_line_break():
+    assert fingerprint("Cannot call getCart on a closed session").text == "Cannot call getCart on a closed session"
