@@ -24,6 +24,10 @@ class UnansweredError(OutageError):
     """The request may have arrived, and may still take effect: look before sending it again."""
 
 
+class OverdueError(Exception):
+    """This process has stood still, and the write was not sent: another may have made it meanwhile."""
+
+
 class RefusedError(BadInputError):
     """It will not take this request, however often it is sent. Others may pass."""
 

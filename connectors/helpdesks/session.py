@@ -3,12 +3,12 @@
 import json
 import time
 from collections.abc import Generator, Mapping
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
 from functools import cache
 from http import HTTPStatus
-from math import isfinite
+from math import inf, isfinite
 from typing import Any
 from urllib.parse import parse_qsl
 
@@ -17,7 +17,7 @@ from oauthlib.oauth2 import BackendApplicationClient, OAuth2Error
 from tenacity import retry, retry_if_exception, stop_after_attempt, wait_random_exponential
 
 from ...schemas.destinations import Account
-from ..failures import PASSING, BusyError, LoginError, OutageError, RefusedError, UnansweredError
+from ..failures import PASSING, BusyError, LoginError, OutageError, OverdueError, RefusedError, UnansweredError
 
 TIMEOUT_SECONDS = 20.0
 _USUAL_WAIT_SECONDS = 60.0
@@ -43,8 +43,10 @@ class Session:
             timeout=TIMEOUT_SECONDS,
             trust_env=not account.is_local,  # a proxy would see what is not encrypted
             verify=_authorities(),
+            event_hooks={"request": [self._refuse_if_overdue]},  # the last moment, also after a new token was fetched
         )
         self._limited_until = 0.0
+        self._deadline = inf
 
     def close(self) -> None:
         self._client.close()
@@ -53,6 +55,15 @@ class Session:
     def rest_seconds(self) -> float:
         """How long to start nothing new, as the account's rate limit is nearly used up."""
         return max(0.0, self._limited_until - time.monotonic())
+
+    @contextmanager
+    def until(self, deadline: float) -> Generator[None]:
+        """In the block, no call begins after this moment of `time.monotonic`."""
+        self._deadline = deadline
+        try:
+            yield
+        finally:
+            self._deadline = inf
 
     @retry(
         retry=retry_if_exception(_may_pass_at_once),
@@ -66,6 +77,10 @@ class Session:
     def write(self, method: str, path: str, body: Mapping[str, Any], **parameters: Any) -> Any:
         """Only once: a write that seems to have failed may have been made."""
         return self._call(method, path, json=body, params=parameters or None)
+
+    def _refuse_if_overdue(self, _request: httpx.Request) -> None:
+        if time.monotonic() > self._deadline:
+            raise OverdueError
 
     def _call(self, method: str, path: str, **request: Any) -> Any:
         try:

@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 
-from ...connectors.failures import LoginError, OutageError, RefusedError, UnansweredError
+from ...connectors.failures import LoginError, OutageError, OverdueError, RefusedError, UnansweredError
 from ...connectors.helpdesks.contract import Comment, Helpdesk, Ticket, connect
 from ...connectors.helpdesks.session import TIMEOUT_SECONDS
 from ...schemas.alerts import DAY
@@ -28,6 +28,8 @@ from .note_text import Draft, draft
 from .own_notes import reference
 
 _DOUBT_SECONDS = 2 * TIMEOUT_SECONDS
+_START_SECONDS = TIMEOUT_SECONDS / 2
+"""A call that begins within these ends before the doubt does. A process that stood still for longer sends nothing."""
 _PATIENCE_SECONDS = 300.0
 _STALE_RESOLUTION = timedelta(days=7)
 
@@ -153,11 +155,15 @@ class NoteWriter(Courier):
         if due.doubt_seconds and due.doubt_seconds > 0:
             self._database.transact(notes.put_off, due, due.doubt_seconds)
             raise _NotNowError
+        deadline = time.monotonic() + _START_SECONDS
         if not self._still_has_turn():
             raise _NotNowError
         self._database.transact(notes.doubt, due, _DOUBT_SECONDS)
         try:
-            answer = self._helpdesk.add_note(ticket, note)
+            with self._helpdesk.session.until(deadline):
+                answer = self._helpdesk.add_note(ticket, note)
+        except OverdueError:  # the doubt may be another's by now, so it stays
+            raise _NotNowError from None
         except (OutageError, LoginError, RefusedError) as failure:
             if not isinstance(failure, UnansweredError):
                 self._database.transact(notes.doubt, due, 0)

@@ -1,6 +1,7 @@
 """When a note is written: once, in private, and whatever the helpdesk does."""
 
 import threading
+import time
 from contextlib import closing
 
 import pytest
@@ -9,6 +10,7 @@ from support.logs import DISK_FULL, NO_PACKAGE, NO_USER
 from support.pipeline import context_of, update, wait_until
 from support.stand_ins.helpdesks import CUSTOMER, TOKEN, VENDORS, Jira, ServiceNow, Zammad, Zendesk
 from support.stand_ins.server import HANG_UP, Refuse
+from ticketseg.connectors.helpdesks.contract import connect
 from ticketseg.schemas.routed import Cause
 from ticketseg.services.delivery import helpdesks
 from ticketseg.services.delivery.note_writer import NoteWriter
@@ -114,6 +116,23 @@ def test_a_process_that_has_lost_its_turn_writes_nothing(desk, helpdesk):
     helpdesk.on(take_over, path="comments")
     poll(desk)
     assert helpdesk.writes == []
+
+
+def test_a_process_that_stands_still_just_before_its_call_adds_no_second_note(desk, helpdesk, monkeypatch):
+    monotonic = time.monotonic
+    add_note = (vendor := type(connect(desk.settings.helpdesks["acme"]))).add_note
+
+    def stand_still(*arguments):
+        monkeypatch.setattr(vendor, "add_note", add_note)
+        desk.pass_time(60)
+        desk.deliver()
+        monkeypatch.setattr(time, "monotonic", lambda: monotonic() + 60)
+        return add_note(*arguments)
+
+    desk.open(1)
+    monkeypatch.setattr(vendor, "add_note", stand_still)
+    poll(desk)
+    assert noted(helpdesk) == {"1": 1}
 
 
 def test_only_an_open_live_ticket_of_the_last_day_with_something_to_say_gets_a_note(desk, helpdesk):
