@@ -197,7 +197,9 @@ def _latest(fleet, topic):
 
 
 def _stated(event):
-    """Without what depends on which events met in a batch: the cause, and the ticket's fields in a retraction."""
-    return event | dict.fromkeys(
-        ("cause", *(("status", "subject", "ticket_key", "ticket_removal") if event["deleted"] else ()))
-    )
+    """Without what depends on which events met in a batch: the cause, and the ticket's fields in a retraction.
+
+    A retraction that is still unsent when the subject changes gets the new subject, and with it a new id.
+    """
+    of_retraction = ("event_id", "status", "subject", "ticket_key", "ticket_removal")
+    return event | dict.fromkeys(("cause", *(of_retraction if event["deleted"] else ())))
