@@ -75,7 +75,7 @@ def confidences(features: Floats, query: Integers, documents: int, ranking: Floa
     of = dict(zip(FEATURES, features.T, strict=True))
     # A word or two name a topic, and not a problem. But whoever types them wants to see what has them all.
     of_a_problem = np.minimum(1, SHORT_QUERY_TERMS * (1 / of["query_shortness"] - 1) / _TERMS_OF_A_PROBLEM)
-    likeness = np.maximum(of["meaning"], of["encoder"]) + of["query_covered"] / 2
+    likeness: Floats = np.maximum(of["meaning"], of["encoder"]) + of["query_covered"] / 2
     has_keywords = (of_a_problem < _ALL) & (of["query_covered"] > _ALL)
     likeness[has_keywords] = likeness[has_keywords].clip(_LIKENESS_BEYOND_CHANCE[1])
     alike = _logistic(pair @ [weights["pair"][name] for name in PAIR])
