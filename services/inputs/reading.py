@@ -5,7 +5,7 @@ import threading
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
-from functools import cache, partial
+from functools import partial
 from typing import TypeVar
 
 from ...intake.events import to_items
@@ -102,17 +102,12 @@ def _cpu_limit(seconds: float) -> Generator[None]:
     if not hasattr(signal, "setitimer") or threading.current_thread() is not threading.main_thread():
         yield
         return
-    _handle_alarms()
+    signal.signal(signal.SIGVTALRM, _raise_overdue)  # each time: if it was reset, the alarm would end the process
     signal.setitimer(signal.ITIMER_VIRTUAL, seconds)
     try:
         yield
     finally:
         signal.setitimer(signal.ITIMER_VIRTUAL, 0)
-
-
-@cache  # setting it for each record would be 3% of `ingest`
-def _handle_alarms() -> None:
-    signal.signal(signal.SIGVTALRM, _raise_overdue)
 
 
 def _raise_overdue(*_: object) -> None:
