@@ -48,6 +48,8 @@ class ErrorCodes:
 
     def in_span(self, text: str) -> list[str]:
         """The codes themselves. A span has lost the white space around it, which a pattern may ask for."""
+        if not self._patterns:
+            return []
         text = text if self.find(text) else f" {text} "
         return [text[start:end] for start, end in self.find(text)]
 

@@ -31,7 +31,9 @@ _UNUSUAL_WORDS = 5
 _PHRASE_WORDS = 3
 _LOW_BITS = 2**31 - 1
 _WORD = re.compile(rf"[{UNSPACED}]|[^\W{UNSPACED}]+")
-_PIECE = re.compile(rf"[{UNSPACED}]|(?:[^\W{UNSPACED}]|')+")
+_NOT_ASCII = re.compile(r"[^\0-\x7f][^\0-\x7f]*")  # a first character outside the repetition is found faster
+_NO_WORD = re.compile(rf"[^\w{UNSPACED}]")
+_UNSPACED = re.compile(f"([{UNSPACED}])")
 _SPACES = bytes(byte if byte > 127 or chr(byte).isalnum() or byte in b"_'" else 32 for byte in range(256))
 _CLITIC = re.compile(rb"'(?:(?:s|re|ve|m|ll)(?= ))?")
 _NEGATED = {
@@ -108,7 +110,7 @@ def _words(text: str) -> list[bytes]:
     """As `plain_words` gives them, but for a whole text at once."""
     plain = text.casefold()
     if not plain.isascii():
-        plain = " ".join(_PIECE.findall(plain.replace("’", "'").replace("´", "'")))
+        plain = _NOT_ASCII.sub(_spaced, plain.replace("’", "'").replace("´", "'"))
     data = plain.encode(errors="replace").translate(_SPACES) + b" "
     if b"'" in data:
         data = _CLITIC.sub(b" ", data.replace(b"can't", b"can not").replace(b"n't", b" not"))
@@ -117,6 +119,11 @@ def _words(text: str) -> list[bytes]:
         if b"nt " in data or b"nnot " in data
         else data.split()
     )
+
+
+def _spaced(found: re.Match[str]) -> str:
+    """With a space for each sign, and around each character that is a word by itself."""
+    return " ".join(_UNSPACED.split(_NO_WORD.sub(" ", found[0])))
 
 
 def find_retold(
@@ -189,12 +196,12 @@ def _anchor(message: Wording) -> int | None:
     """The phrase with the most letters, which is likely to be the rarest."""
     phrases = [run[at : at + _PHRASE_WORDS] for run in _runs(message) for at in range(len(run) - _PHRASE_WORDS + 1)]
     longest = max(phrases, key=lambda phrase: sum(map(len, phrase)), default=list[str]())
-    return next(_phrases([word.encode() for word in longest]), None)
+    return next(iter(_phrases([word.encode() for word in longest])), None)
 
 
-def _phrases(words: Sequence[bytes]) -> Iterator[int]:
+def _phrases(words: Sequence[bytes]) -> list[int]:
     """Each fits a signed integer of 32 bits."""
-    return map(_LOW_BITS.__and__, map(crc32, map(b" ".join, zip(words, words[1:], words[2:], strict=False))))
+    return [crc32(phrase) & _LOW_BITS for phrase in map(b" ".join, zip(words, words[1:], words[2:], strict=False))]
 
 
 def _occurrences(runs: Sequence[list[str]], words: list[str]) -> Iterator[tuple[int, int]]:
