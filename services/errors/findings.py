@@ -12,7 +12,6 @@ from ...analysis.errors.grouping import retelling
 from ...analysis.errors.sightings import Sighting, find_faults
 from ...analysis.templates import drain, excerpts
 from ...schemas.spans import Label, Range, StoredSpan
-from ...schemas.updates import PartText
 from ...storage.errors.analysed_parts import Part
 from ...storage.errors.grouping import known_messages
 from ..tickets.rules.routing import concerns_logs
@@ -58,13 +57,19 @@ class Retellings:
 
 
 def read(
-    text: PartText, spans: Sequence[StoredSpan], codes: ErrorCodes, *, corrected: bool, with_logs: bool
+    text: str,
+    quotes: Sequence[Range],
+    spans: Sequence[StoredSpan],
+    codes: ErrorCodes,
+    *,
+    corrected: bool,
+    with_logs: bool,
 ) -> Findings:
     """A person's correction states all the errors of its part, so nothing is retold there."""
     own = [span for span in spans if not span.quoted or (span.corrected and span.label is Label.ERROR)]
     has_errors = any(map(concerns_logs, own))
-    faults = find_faults(own, codes, text.text) if has_errors else []
+    faults = find_faults(own, codes, text) if has_errors else []
     prepare(faults)
     log_lines = excerpts.read_logs(own) if has_errors and with_logs else {}
-    searched = [] if corrected else retelling.searched_ranges(text.text, spans, text.quotes, faults)
-    return Findings(faults, log_lines, text.text, spans, searched, retelling.phrases_of(text.text, searched))
+    searched = [] if corrected else retelling.searched_ranges(text, spans, quotes, faults)
+    return Findings(faults, log_lines, text, spans, searched, retelling.phrases_of(text, searched))

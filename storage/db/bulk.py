@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from functools import cache
 from itertools import count
+from operator import itemgetter
 from typing import Any
 
 from pydantic_core import to_json
@@ -10,9 +11,11 @@ from sqlalchemy import (
     ARRAY,
     ColumnElement,
     Connection,
+    Dialect,
     Table,
     Text,
     TextClause,
+    TypeDecorator,
     any_,
     bindparam,
     func,
@@ -21,7 +24,7 @@ from sqlalchemy import (
     text,
     tuple_,
 )
-from sqlalchemy.dialects import postgresql, sqlite
+from sqlalchemy.exc import StatementError
 from sqlalchemy.ext.compiler import compiles
 from sqlalchemy.sql.compiler import SQLCompiler
 from sqlalchemy.sql.functions import FunctionElement
@@ -49,6 +52,34 @@ def among(tx: Connection, column: ColumnElement[Any], values: Collection[int] | 
     return column.bool_op("IN")(_JsonValues(to_json(list(values)).decode()))
 
 
+class _JsonList(TypeDecorator[Collection[Any]]):
+    impl = Text
+    cache_ok = True
+
+    def process_bind_param(self, value: Collection[Any] | None, dialect: Dialect) -> str:
+        return to_json(list(value or ())).decode()
+
+
+class _Among(FunctionElement[Any]):
+    inherit_cache = True
+
+
+@compiles(_Among)
+def _among(element: _Among, compiler: SQLCompiler, **options: Any) -> str:  # pyright: ignore[reportUnusedFunction]
+    column, values = (compiler.process(clause, **options) for clause in element.clauses)
+    if compiler.dialect.name == "postgresql":
+        return f"({column} = ANY ({values}))"
+    return f"({column} IN (SELECT value FROM json_each({values})))"
+
+
+def among_given(column: ColumnElement[Any], parameter: str) -> ColumnElement[bool]:
+    """`among` for a statement that is built once, and is given the values under this name when it is run.
+
+    For those of every batch, as building a statement costs several times as much as running it.
+    """
+    return _Among(column, bindparam(parameter, type_=_JsonList().with_variant(ARRAY(column.type), "postgresql")))
+
+
 def among_pairs(
     tx: Connection,
     columns: Sequence[ColumnElement[Any]],
@@ -67,7 +98,7 @@ def insert(tx: Connection, table: Table, rows: Sequence[Row]) -> None:
     if rows and is_postgresql(tx):
         tx.execute(_insert_from_json(table.name, tuple(rows[0])), {"rows": to_json(rows).decode()})
     elif rows:
-        tx.execute(table.insert(), rows)
+        _for_each(tx, _insert_one(table, rows[0]), table, list(rows[0]), rows)
 
 
 def insert_long_texts(tx: Connection, table: Table, rows: Sequence[Row]) -> None:
@@ -89,14 +120,12 @@ def put(tx: Connection, table: Table, rows: Sequence[Row]) -> None:
     if not rows:
         return
     names, keys = list(rows[0]), table.primary_key.columns.keys()
-    putting = (postgresql if is_postgresql(tx) else sqlite).insert(table)
-    changes = {name: putting.excluded[name] for name in names if name not in keys}
-    putting = putting.on_conflict_do_update(index_elements=keys, set_=changes)
+    changes = ", ".join(f'"{name}" = excluded."{name}"' for name in names if name not in keys)
+    or_update = f" ON CONFLICT ({_quoted(keys)}) DO UPDATE SET {changes}"
     if is_postgresql(tx):
-        given = text(f"SELECT {_quoted(names)} FROM {_records(table.name)}").columns(*table.c[*names])
-        tx.execute(putting.from_select(names, given), {"rows": to_json(rows).decode()})
+        tx.execute(text(_insert_from_json(table.name, tuple(names)).text + or_update), {"rows": to_json(rows).decode()})
     else:
-        tx.execute(putting, rows)
+        _for_each(tx, _insert_one(table, names) + or_update, table, names, rows)
 
 
 def update(tx: Connection, table: Table, rows: Sequence[Row]) -> None:
@@ -105,8 +134,9 @@ def update(tx: Connection, table: Table, rows: Sequence[Row]) -> None:
         statement = _update_from_json(table.name, tuple(rows[0]))
         tx.execute(statement, {"rows": to_json(rows).decode(), "ids": [row["id"] for row in rows]})
     elif rows:
-        keyed = [{"row_id" if name == "id" else name: value for name, value in row.items()} for row in rows]
-        tx.execute(table.update().where(table.c.id == bindparam("row_id")), keyed)
+        names = [name for name in rows[0] if name != "id"]
+        changes = ", ".join(f'"{name}" = ?' for name in names)
+        _for_each(tx, f"UPDATE {table.name} SET {changes} WHERE id = ?", table, [*names, "id"], rows)
 
 
 def delete(tx: Connection, column: ColumnElement[Any], values: Collection[int] | Collection[str]) -> None:
@@ -123,6 +153,24 @@ def new_ids(tx: Connection, table: Table, needed: int) -> Iterator[int]:
         statement = text(f"SELECT array(SELECT nextval('{table.name}_id_seq') FROM generate_series(1, :needed))")
         return iter(tx.execute(statement, {"needed": needed}).scalar_one())
     return count((tx.scalar(select(func.max(table.c.id))) or 0) + 1)
+
+
+def _for_each(tx: Connection, statement: str, table: Table, names: Sequence[str], rows: Sequence[Row]) -> None:
+    """On SQLite. SQLAlchemy would prepare the values row by row, which takes longer than storing them."""
+    columns: list[Iterable[Any]] = []
+    for name in names:
+        values = map(itemgetter(name), rows)
+        convert = table.c[name].type.dialect_impl(tx.dialect).bind_processor(tx.dialect)
+        columns.append(map(convert, values) if convert else values)
+    try:
+        parameters = list(zip(*columns, strict=True))
+    except ValueError as error:
+        raise StatementError("a value cannot be stored", statement, None, error) from None
+    tx.exec_driver_sql(statement, parameters)
+
+
+def _insert_one(table: Table, names: Collection[str]) -> str:
+    return f"INSERT INTO {table.name} ({_quoted(names)}) VALUES ({', '.join('?' * len(names))})"
 
 
 @cache

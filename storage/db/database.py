@@ -5,7 +5,6 @@ import re
 import sqlite3
 from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import contextmanager
-from functools import partial
 from itertools import cycle
 from pathlib import Path
 from typing import Any, Concatenate, ParamSpec, Self, TypeVar
@@ -52,7 +51,7 @@ class Database:
         self.file: Path | None = None
         options: dict[str, Any] = {
             "hide_parameters": True,  # they hold ticket text
-            "json_serializer": partial(json.dumps, ensure_ascii=False, separators=(",", ":"), allow_nan=False),
+            "json_serializer": json.JSONEncoder(ensure_ascii=False, separators=(",", ":"), allow_nan=False).encode,
             "json_deserializer": from_json,
         }
         self.engine: Engine

@@ -1,6 +1,6 @@
 """What SQLite and PostgreSQL say differently. Outside `db/` and the migrations, no statement asks which it is."""
 
-from sqlalchemy import ColumnElement, Connection, Double, func, literal, literal_column, text
+from sqlalchemy import ColumnElement, Connection, Double, Executable, func, literal, literal_column, text
 from sqlalchemy.dialects.postgresql import TSQUERY
 
 
@@ -21,6 +21,12 @@ def take_turn(tx: Connection, name: str) -> None:
         tx.execute(
             text("SELECT pg_advisory_xact_lock(hashtext(:name || current_schema()))"), {"name": f"ticketseg {name} "}
         )
+
+
+def lock_rows(tx: Connection, locking: Executable, **parameters: object) -> None:
+    """Runs a query for its locks alone, which SQLite has no need of."""
+    if is_postgresql(tx):
+        tx.execute(locking, parameters)
 
 
 def limit_lock_waits(tx: Connection, seconds: int) -> None:

@@ -5,6 +5,7 @@ Both gather what is added and merge it in bulk. A B-tree would write a page for 
 
 from collections.abc import Collection, Mapping, Sequence
 
+from pydantic_core import to_json
 from sqlalchemy import BigInteger, Connection, column, table, text
 
 from . import bulk
@@ -17,7 +18,7 @@ _ROWS = table(TABLE, column("rowid", BigInteger))
 def replace(tx: Connection, phrases: Mapping[int, Collection[int]]) -> None:
     """Makes these the only phrases of their rows. The caller makes sure that nobody else writes these rows."""
     tx.execute(_ROWS.delete().where(bulk.among(tx, _ROWS.c.rowid, phrases)))
-    rows = [(ref, ",".join(map(str, some))) for ref, some in sorted(phrases.items()) if some]
+    rows = [(ref, _listed(some)) for ref, some in sorted(phrases.items()) if some]
     if rows and is_postgresql(tx):
         given = "unnest(CAST(:refs AS bigint[]), CAST(:phrases AS text[])) AS given (ref, phrases)"
         statement = f"INSERT INTO {TABLE} SELECT ref, CAST('{{' || phrases || '}}' AS integer[]) FROM {given}"
@@ -31,7 +32,7 @@ def holding(tx: Connection, searches: Collection[Sequence[int]]) -> Sequence[int
     if is_postgresql(tx):
         holders = f"SELECT rowid FROM {TABLE} WHERE phrases @> CAST('{{' || search || '}}' AS integer[]) OFFSET 0"
         query = f"SELECT DISTINCT rowid FROM unnest(CAST(:searches AS text[])) AS search, LATERAL ({holders}) AS held"
-        return tx.scalars(text(query), {"searches": [",".join(map(str, some)) for some in searches]}).all()
+        return tx.scalars(text(query), {"searches": list(map(_listed, searches))}).all()
     expression = " OR ".join(f"({' AND '.join(map(str, some))})" for some in searches)
     return tx.scalars(text(f"SELECT rowid FROM {TABLE} WHERE {TABLE} MATCH :all"), {"all": expression}).all()
 
@@ -40,3 +41,8 @@ def forget_deleted(tx: Connection) -> None:
     """FTS5 keeps the phrases of a deleted row until it merges, and a guessed text could be checked against them."""
     if not is_postgresql(tx):
         tx.exec_driver_sql(f"INSERT INTO {TABLE} ({TABLE}) VALUES ('optimize')")
+
+
+def _listed(numbers: Collection[int]) -> str:
+    """With commas between them."""
+    return to_json(list(numbers))[1:-1].decode()

@@ -29,7 +29,7 @@ class UtcTime(TypeDecorator[datetime]):
         return value and value.astimezone(UTC)
 
     def process_result_value(self, value: datetime | None, dialect: Dialect) -> datetime | None:
-        return value and value.replace(tzinfo=value.tzinfo or UTC)
+        return value if value is None or value.tzinfo else datetime.combine(value, value.time(), UTC)  # beats `replace`
 
 
 # Only a key declared INTEGER numbers itself on SQLite.

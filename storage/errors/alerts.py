@@ -72,9 +72,9 @@ def recent_sightings(
         .join_from(fault_sightings, group_state, group_state.c.id == seen.group_ref)
         .join(ticket_state, ticket_state.c.id == seen.ticket_ref)
         .join(part_state, (part_state.c.id == seen.part_ref) & (part_state.c.text_digest == seen.text_digest))
-        .where(analysed_parts.among_parts(tx, fault_sightings, parts), seen.created_at > now - DAY)
+        .where(analysed_parts.in_given_parts(fault_sightings), seen.created_at > now - DAY)
     )
-    return tx.execute(query.order_by(seen.created_at, seen.part_ref)).all()
+    return tx.execute(query.order_by(seen.created_at, seen.part_ref), analysed_parts.given(parts)).all()
 
 
 def mark(tx: Connection, marks: Sequence[Mark]) -> None:

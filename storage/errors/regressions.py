@@ -13,6 +13,9 @@ from .tables import fault_sightings, group_state, group_tickets
 _group, _seen = group_state.c, fault_sightings.c
 _OF_PART = ("part_id", "text", "markup", "author_role")
 _RESOLVED = select(_group.id).where(_group.resolved_at.is_not(None))
+_RESOLVED_OF_TICKETS = _RESOLVED.where(
+    _group.id.in_(select(group_tickets.c.group_ref).where(bulk.among_given(group_tickets.c.ticket_ref, "tickets")))
+)
 
 
 def resolved(tx: Connection, fingerprints: Collection[str] | None = None) -> Sequence[int]:
@@ -22,8 +25,7 @@ def resolved(tx: Connection, fingerprints: Collection[str] | None = None) -> Seq
 
 
 def resolved_of_tickets(tx: Connection, ticket_refs: Collection[int]) -> Sequence[int]:
-    theirs = select(group_tickets.c.group_ref).where(bulk.among(tx, group_tickets.c.ticket_ref, ticket_refs))
-    return tx.scalars(_RESOLVED.where(_group.id.in_(theirs))).all()
+    return tx.scalars(_RESOLVED_OF_TICKETS, {"tickets": ticket_refs}).all()
 
 
 def unjudged(tx: Connection, group_refs: Collection[int]) -> Sequence[int]:

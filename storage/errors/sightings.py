@@ -5,17 +5,18 @@ from collections.abc import Collection, Mapping, Sequence
 from datetime import datetime
 from typing import Any, NamedTuple
 
-from sqlalchemy import Connection, Row, case, func, select
+from sqlalchemy import Connection, Row, case, func, select, union
 
 from ..db import bulk
 from ..tickets.tables import ticket_state
-from .analysed_parts import Part, among_parts
+from .analysed_parts import Part, given, in_given_parts
 from .grouping.signatures import GROUP_REF, WITH_GROUP
 from .grouping.tables import moved_tickets, signatures
 from .tables import fault_sightings, group_state, group_tickets
 
 _seen = fault_sightings.c
 _IS_BANNER = signatures.c.generic & signatures.c.merged_with.is_(None)
+_OF_TICKETS = bulk.among_given(_seen.ticket_ref, "tickets")
 _EXAMPLES = select(*_seen["id", "message", "retold", "title", "reason", "exception", "language"])
 
 
@@ -39,17 +40,20 @@ class Seen(NamedTuple):
     confirmed: bool
 
 
-def of_parts(tx: Connection, parts: Sequence[Part]) -> dict[Seen, int]:
+_OF_PARTS = select(*_seen[*Seen._fields, "id"]).where(in_given_parts(fault_sightings))
+
+
+def of_parts(tx: Connection, parts: Collection[Part]) -> dict[Seen, int]:
     """With their ids."""
-    query = select(*_seen[*Seen._fields, "id"]).where(among_parts(tx, fault_sightings, parts))
-    return {Seen._make(row[:-1]): row.id for row in tx.execute(query)}
+    return {Seen._make(row[:-1]): row.id for row in tx.execute(_OF_PARTS, given(parts)).all()}
 
 
-def shown_beside(tx: Connection, parts: Sequence[Part]) -> set[tuple[str, int]]:
+_BESIDE = select(_seen.fingerprint, _seen.ticket_ref).distinct().where(_OF_TICKETS, ~in_given_parts(fault_sightings))
+
+
+def shown_beside(tx: Connection, parts: Collection[Part]) -> set[tuple[str, int]]:
     """Each fingerprint that another part of their tickets shows, with that ticket."""
-    query = select(_seen.fingerprint, _seen.ticket_ref).distinct().where(~among_parts(tx, fault_sightings, parts))
-    query = query.where(bulk.among(tx, _seen.ticket_ref, {part.ticket_ref for part in parts}))
-    return {(row.fingerprint, row.ticket_ref) for row in tx.execute(query)}
+    return {(fingerprint, ticket_ref) for fingerprint, ticket_ref in tx.execute(_BESIDE, given(parts))}
 
 
 def replace(tx: Connection, old_ids: Collection[int], new: Mapping[Seen, int]) -> None:
@@ -58,14 +62,15 @@ def replace(tx: Connection, old_ids: Collection[int], new: Mapping[Seen, int]) -
     bulk.insert(tx, fault_sightings, [{**one._asdict(), "signature_ref": ref} for one, ref in new.items()])
 
 
+_SHOWING = union(
+    select(_seen.ticket_ref).where(bulk.among_given(_seen.signature_ref, "refs")),
+    select(moved_tickets.c.ticket_ref).where(bulk.among_given(moved_tickets.c.into_ref, "refs")),
+)
+
+
 def tickets_showing(tx: Connection, signature_refs: Collection[int]) -> set[int]:
     """Those that show the signatures, and those that were moved to them."""
-    if not signature_refs:
-        return set()
-    moved = select(moved_tickets.c.ticket_ref).where(bulk.among(tx, moved_tickets.c.into_ref, signature_refs))
-    return set(
-        tx.scalars(select(_seen.ticket_ref).where(bulk.among(tx, _seen.signature_ref, signature_refs)).union(moved))
-    )
+    return set(tx.scalars(_SHOWING, {"refs": signature_refs})) if signature_refs else set()
 
 
 def bearing_on_banners(tx: Connection, ticket_refs: Collection[int]) -> set[int]:
@@ -83,25 +88,47 @@ def bearing_on_banners(tx: Connection, ticket_refs: Collection[int]) -> set[int]
     )
 
 
-def to_place(
-    tx: Connection, ticket_refs: Collection[int], part_refs: Collection[int] | None = None
-) -> Sequence[Row[Any]]:
-    """Their sightings in the order of the text, each with the group of its signature as `own_group`."""
-    query = select(
-        *_seen["id", "ticket_ref", "part_ref", "start_offset", "end_offset", "retold", "confirmed", "group_ref"],
-        _seen.signature_ref,
-        GROUP_REF.label("own_group"),
-        _IS_BANNER.label("is_banner"),
-    ).join_from(fault_sightings, WITH_GROUP, signatures.c.id == _seen.signature_ref)
-    query = query.where(bulk.among(tx, _seen.ticket_ref, ticket_refs))
-    if part_refs is not None:
-        query = query.where(bulk.among(tx, _seen.part_ref + 0, part_refs))
-    return tx.execute(query.order_by(*_seen["ticket_ref", "part_ref", "start_offset", "fingerprint"])).all()
+class Placed(NamedTuple):
+    """What decides which group a sighting counts for."""
+
+    id: int
+    ticket_ref: int
+    part_ref: int
+    start_offset: int
+    end_offset: int
+    retold: bool
+    confirmed: bool
+    group_ref: int | None
+    signature_ref: int
+    own_group: int
+    """That of its signature."""
+    is_banner: bool
+
+
+_TO_PLACE = (
+    select(*_seen[Placed._fields[:-2]], GROUP_REF, _IS_BANNER.label("is_banner"))
+    .join_from(fault_sightings, WITH_GROUP, signatures.c.id == _seen.signature_ref)
+    .where(_OF_TICKETS)
+    .order_by(*_seen["ticket_ref", "part_ref", "start_offset", "fingerprint"])
+)
+_TO_PLACE_IN_PARTS = _TO_PLACE.where(bulk.among_given(_seen.part_ref + 0, "parts"))
+
+
+def to_place(tx: Connection, ticket_refs: Collection[int], part_refs: Collection[int] | None = None) -> list[Placed]:
+    """Their sightings in the order of the text."""
+    query = _TO_PLACE if part_refs is None else _TO_PLACE_IN_PARTS
+    return list(map(Placed._make, tx.execute(query, {"tickets": ticket_refs, "parts": part_refs}).all()))
+
+
+_MOVES = (
+    select(moved_tickets)
+    .where(bulk.among_given(moved_tickets.c.ticket_ref, "tickets"))
+    .order_by(moved_tickets.c.from_ref)
+)
 
 
 def moves(tx: Connection, ticket_refs: Collection[int]) -> Sequence[Row[Any]]:
-    query = select(moved_tickets).where(bulk.among(tx, moved_tickets.c.ticket_ref, ticket_refs))
-    return tx.execute(query.order_by(moved_tickets.c.from_ref)).all()
+    return tx.execute(_MOVES, {"tickets": ticket_refs}).all()
 
 
 def move(tx: Connection, ticket_ref: int, from_refs: Collection[int], into_ref: int) -> None:
@@ -112,51 +139,79 @@ def move(tx: Connection, ticket_ref: int, from_refs: Collection[int], into_ref: 
     )
 
 
+_LEAVING = (
+    group_tickets.delete()
+    .where(bulk.among_given(group_tickets.c.ticket_ref, "tickets"))
+    .returning(group_tickets.c.group_ref)
+)
+_SOURCE = select(ticket_state.c.source).where(ticket_state.c.id == _seen.ticket_ref).scalar_subquery()
+_PRESENT = (
+    select(_seen.ticket_ref, _seen.group_ref, func.min(_seen.created_at), func.max(_seen.created_at), _SOURCE)
+    .where(_OF_TICKETS, (_seen.group_ref + 0).is_not(None))
+    .group_by(_seen.ticket_ref, _seen.group_ref)
+)
+_JOINING = (
+    group_tickets.insert()
+    .from_select(["ticket_ref", "group_ref", "first_seen", "last_seen", "source"], _PRESENT)
+    .returning(group_tickets.c.group_ref)
+)
+
+
 def place(tx: Connection, groups: Mapping[int, int | None], ticket_refs: Collection[int]) -> Counter[int]:
     """Gives sightings their groups. Returns by how much each group that the tickets are or were in has grown.
 
     Counts move by differences, so that a batch costs no more when its groups are large.
     """
     bulk.update(tx, fault_sightings, [{"id": one, "group_ref": ref, "regression": None} for one, ref in groups.items()])
-    old = group_tickets.delete().where(bulk.among(tx, group_tickets.c.ticket_ref, ticket_refs))
-    left = Counter(tx.scalars(old.returning(group_tickets.c.group_ref)))
-    source = select(ticket_state.c.source).where(ticket_state.c.id == _seen.ticket_ref).scalar_subquery()
-    present = select(_seen.ticket_ref, _seen.group_ref, func.min(_seen.created_at), func.max(_seen.created_at), source)
-    present = present.where(bulk.among(tx, _seen.ticket_ref, ticket_refs), (_seen.group_ref + 0).is_not(None))
-    present = present.group_by(_seen.ticket_ref, _seen.group_ref)
-    new = group_tickets.insert().from_select(["ticket_ref", "group_ref", "first_seen", "last_seen", "source"], present)
-    growth = Counter(tx.scalars(new.returning(group_tickets.c.group_ref)))
+    left = Counter(tx.scalars(_LEAVING, {"tickets": ticket_refs}).all())
+    growth = Counter(tx.scalars(_JOINING, {"tickets": ticket_refs}).all())
     growth.subtract(left)
     return growth
 
 
-def totals(tx: Connection, group_refs: Collection[int]) -> Sequence[Row[Any]]:
-    """Each group's `id`, stored `ticket_count` and true times, with its earliest sighting's `example` id."""
-    its_own = _seen.group_ref == group_state.c.id
-    query = select(
-        *group_state.c["id", "ticket_count"],
-        select(func.min(_seen.created_at)).where(its_own).scalar_subquery().label("first_seen"),
-        select(func.max(_seen.created_at)).where(its_own).scalar_subquery().label("last_seen"),
-        select(_seen.id)
-        .where(its_own)
-        .order_by(_seen.created_at, _seen.part_ref)
-        .limit(1)
-        .scalar_subquery()
-        .label("example"),
-    )
-    return tx.execute(query.where(bulk.among(tx, group_state.c.id, group_refs))).all()
+class Totals(NamedTuple):
+    """A group's stored count and true times, and the id of its earliest sighting."""
+
+    id: int
+    ticket_count: int
+    first_seen: datetime | None
+    last_seen: datetime | None
+    example: int | None
+
+
+_IN_GROUP = _seen.group_ref == group_state.c.id
+_TOTALS = select(
+    *group_state.c["id", "ticket_count"],
+    select(func.min(_seen.created_at)).where(_IN_GROUP).scalar_subquery(),
+    select(func.max(_seen.created_at)).where(_IN_GROUP).scalar_subquery(),
+    select(_seen.id).where(_IN_GROUP).order_by(_seen.created_at, _seen.part_ref).limit(1).scalar_subquery(),
+).where(bulk.among_given(group_state.c.id, "refs"))
+
+
+def totals(tx: Connection, group_refs: Collection[int]) -> list[Totals]:
+    return list(map(Totals._make, tx.execute(_TOTALS, {"refs": group_refs}).all()))
+
+
+_FIRST_OF_SIGNATURES = select(
+    group_state.c.id,
+    select(_seen.id)
+    .where(_seen.signature_ref == group_state.c.id, _seen.group_ref + 0 == GROUP_REF)
+    .order_by(_seen.created_at, _seen.message)
+    .limit(1)
+    .scalar_subquery(),
+).where(bulk.among_given(group_state.c.id, "refs"))
 
 
 def first_of_signatures(tx: Connection, refs: Collection[int]) -> dict[int, int]:
     """The id of each one's earliest sighting that counts for its group."""
-    earliest = select(_seen.id).where(_seen.signature_ref == group_state.c.id, _seen.group_ref + 0 == GROUP_REF)
-    earliest = earliest.order_by(_seen.created_at, _seen.message).limit(1).scalar_subquery()
-    query = select(group_state.c.id, earliest).where(bulk.among(tx, group_state.c.id, refs))
-    return {row[0]: row[1] for row in tx.execute(query) if row[1]}
+    return {ref: first for ref, first in tx.execute(_FIRST_OF_SIGNATURES, {"refs": refs}).all() if first}
+
+
+_EXAMPLES_BY_ID = _EXAMPLES.where(bulk.among_given(_seen.id, "ids"))
 
 
 def load(tx: Connection, ids: Collection[int]) -> dict[int, Row[Any]]:
-    return {row.id: row for row in tx.execute(_EXAMPLES.where(bulk.among(tx, _seen.id, ids)))}
+    return {row[0]: row for row in tx.execute(_EXAMPLES_BY_ID, {"ids": ids}).all()}
 
 
 def earliest(tx: Connection, signature_ref: int, group_ref: int, limit: int) -> Sequence[Row[Any]]:

@@ -8,7 +8,7 @@ from sqlalchemy import Connection, func, select
 
 from ...schemas.log_levels import UNSTATED
 from ..db import bulk
-from .analysed_parts import Part, among_parts
+from .analysed_parts import Part, given, in_given_parts
 from .tables import template_state, template_uses
 
 Template = tuple[str, str, str]
@@ -57,8 +57,8 @@ def replace(tx: Connection, uses: Mapping[Part, Sequence[Use]], changed: Sequenc
     ]
     if not rows and not lines_before:
         return set()
-    old = template_uses.delete().where(among_parts(tx, template_uses, list(uses)))
-    gone = tx.execute(old.returning(*template_uses.c["template_ref", "text", "severity"])).all()
+    old = template_uses.delete().where(in_given_parts(template_uses))
+    gone = tx.execute(old.returning(*template_uses.c["template_ref", "text", "severity"]), given(uses)).all()
     bulk.insert(tx, template_uses, rows)
     tickets, lines = _tally(tx, ticket_refs)
     tickets.subtract(tickets_before)
@@ -128,13 +128,20 @@ def _count(tx: Connection, more_tickets: Mapping[int, int], more_lines: Mapping[
     its_own = template_uses.c.template_ref == template_state.c.id
     query = select(
         *template_state.c["id", "ticket_count", "line_count"],
-        select(func.min(template_uses.c.created_at)).where(its_own).scalar_subquery().label("first_seen"),
-        select(func.max(template_uses.c.created_at)).where(its_own).scalar_subquery().label("last_seen"),
+        select(func.min(template_uses.c.created_at)).where(its_own).scalar_subquery(),
+        select(func.max(template_uses.c.created_at)).where(its_own).scalar_subquery(),
     )
-    rows = [dict(row) for row in tx.execute(query.where(bulk.among(tx, template_state.c.id, more_lines))).mappings()]
-    for row in rows:
-        row["ticket_count"] += more_tickets[row["id"]]
-        row["line_count"] += more_lines[row["id"]]
+    found = tx.execute(query.where(bulk.among(tx, template_state.c.id, more_lines))).all()
+    rows = [
+        {
+            "id": ref,
+            "ticket_count": tickets + more_tickets[ref],
+            "line_count": lines + more_lines[ref],
+            "first_seen": first_seen,
+            "last_seen": last_seen,
+        }
+        for ref, tickets, lines, first_seen, last_seen in found
+    ]
     bulk.update(tx, template_state, [row for row in rows if row["first_seen"]])
     bulk.delete(tx, template_state.c.id, [row["id"] for row in rows if not row["first_seen"]])
 

@@ -99,10 +99,10 @@ def part_text(text: str, markup: dict[str, Any] | None) -> PartText:
     return PartText(text, **{name: tuple((start, end) for start, end in ranges) for name, ranges in markup.items()})
 
 
-def lock_tickets(tx: Connection, ticket_refs: Collection[int], *, shared: bool = False) -> dict[int, RowMapping]:
+def lock_tickets(tx: Connection, ticket_refs: Collection[int]) -> dict[int, RowMapping]:
     """Holds off every change to their parts. Returns what routed events tell of each ticket."""
     query = select(ticket_state.c.id, *_ROUTED_OF_TICKET).where(bulk.among(tx, ticket_state.c.id, ticket_refs))
-    rows = tx.execute(query.order_by(ticket_state.c.id).with_for_update(read=shared))
+    rows = tx.execute(query.order_by(ticket_state.c.id).with_for_update())
     return {row["id"]: row for row in rows.mappings()}
 
 

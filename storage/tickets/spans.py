@@ -9,14 +9,22 @@ from ...schemas.spans import Label, Span, StoredSpan
 from ..db import bulk
 from .tables import part_spans
 
+_LABELS = {label.value: label for label in Label}
+_SPANS = (
+    select(
+        *part_spans.c["part_ref", "start_offset", "end_offset", "label"],
+        *part_spans.c["confidence", "is_log", "text", "quoted", "corrected"],
+    )
+    .where(bulk.among_given(part_spans.c.part_ref, "refs"))
+    .order_by(part_spans.c.part_ref, part_spans.c.start_offset)
+)
+
 
 def load(tx: Connection, part_refs: Collection[int]) -> dict[int, list[StoredSpan]]:
     """The spans of each part, in order."""
     spans: dict[int, list[StoredSpan]] = {part_ref: [] for part_ref in part_refs}
-    query = select(part_spans).where(bulk.among(tx, part_spans.c.part_ref, part_refs))
-    for row in tx.execute(query.order_by(part_spans.c.part_ref, part_spans.c.start_offset)):
-        found = row.start_offset, row.end_offset, Label(row.label), row.confidence, row.is_log, row.text
-        spans[row.part_ref].append(StoredSpan(*found, row.quoted, row.corrected))
+    for part_ref, start, end, label, *others in tx.execute(_SPANS, {"refs": part_refs}).all():
+        spans[part_ref].append(StoredSpan(start, end, _LABELS[label], *others))
     return spans
 
 

@@ -12,6 +12,7 @@ from ....analysis.errors.grouping.descriptions import Variant, describe, has_one
 from ....storage.errors import sightings
 from ....storage.errors.grouping import families, signatures
 from ....storage.errors.grouping.signatures import Stored
+from ....storage.errors.sightings import Placed
 
 _MAX_VARIANTS = 60
 _MAX_EXAMPLES = 20
@@ -61,9 +62,9 @@ def _place(tx: Connection, ticket_refs: Collection[int], part_refs: Collection[i
     return Counter({ref: count for ref, count in growth.items() if count or ref in touched})
 
 
-def _groups(of_ticket: Sequence[Row[Any]], moved: Mapping[tuple[int, int], int]) -> dict[int, int]:
+def _groups(of_ticket: Sequence[Placed], moved: Mapping[tuple[int, int], int]) -> dict[int, int]:
     """A retold message stands in for a guess at its edges, and a cause for a banner. A part shows a group once."""
-    retold: dict[int, list[Row[Any]]] = defaultdict(list)
+    retold: dict[int, list[Placed]] = defaultdict(list)
     for row in of_ticket:
         retold[row.part_ref] += [row] if row.retold else []
     shown = [row for row in of_ticket if row.retold or not any(_overlap(row, one) for one in retold[row.part_ref])]
@@ -76,7 +77,7 @@ def _groups(of_ticket: Sequence[Row[Any]], moved: Mapping[tuple[int, int], int])
     return {sighting: group for (_, group), sighting in first.items()}
 
 
-def _overlap(one: Row[Any], other: Row[Any]) -> bool:
+def _overlap(one: Placed, other: Placed) -> bool:
     return one.start_offset < other.end_offset and other.start_offset < one.end_offset
 
 
@@ -91,15 +92,15 @@ def describe_groups(tx: Connection, growth: Counter[int]) -> None:
     for ref in example_ids:
         shown[stored[ref].group_ref].append(stored[ref])
     speakers = {ref: _speaker(ref, some) for ref, some in shown.items()}
-    wanted = {group.id: example_ids[speakers[group.id].id] if group.id in shown else group.example for group in totals}
-    examples = sightings.load(tx, set(filter(None, wanted.values())))
+    wanted = (example_ids[speakers[group.id].id] if group.id in shown else group.example for group in totals)
+    examples = sightings.load(tx, set(filter(None, wanted)))
     rows: list[dict[str, Any]] = []
     for group in totals:
         row = {"id": group.id, "ticket_count": group.ticket_count + growth[group.id], **_NO_WORDS}
         row |= {"first_seen": group.first_seen, "last_seen": group.last_seen}
         if speaker := speakers.get(group.id):
-            row |= _words(_fittest(tx, speaker, examples[wanted[group.id]]), speaker, shown[group.id])
-        elif example := examples.get(group.example):
+            row |= _words(_fittest(tx, speaker, examples[example_ids[speaker.id]]), speaker, shown[group.id])
+        elif example := examples.get(group.example or 0):
             row |= _words_of(example) | {"title": example.title, "reason": "An analyst moved these tickets here"}
         rows.append(row)
     sightings.save_groups(tx, rows)

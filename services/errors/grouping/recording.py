@@ -33,7 +33,7 @@ def prepare(found: Iterable[Sighting]) -> None:
 def record(tx: Connection, found: Mapping[Part, Sequence[Sighting]]) -> set[int]:
     """Makes these the only faults of their parts, and regroups. Returns the tickets whose groups may have changed."""
     faults = {one.fault.fingerprint: one.fault for some in found.values() for one in some}
-    before = sightings.of_parts(tx, list(found))
+    before = sightings.of_parts(tx, found)
     after = dict.fromkeys(_seen(part, one) for part, some in found.items() for one in some)
     gone, new = before.keys() - after, [one for one in after if one not in before]
     if not (gone or new):
@@ -43,7 +43,7 @@ def record(tx: Connection, found: Mapping[Part, Sequence[Sighting]]) -> set[int]
     founded = signatures.found(tx, fingerprints - stored.keys())
     old = stored | founded
     sightings.replace(tx, [before[one] for one in gone], {one: old[one.fingerprint].id for one in new})
-    elsewhere = sightings.shown_beside(tx, list(found))
+    elsewhere = sightings.shown_beside(tx, found)
     growth = _tickets(after, elsewhere)
     growth.subtract(_tickets(before, elsewhere))
     lost, gained = _by_fingerprint(gone), _by_fingerprint(new)

@@ -21,8 +21,6 @@ from ....storage.errors.grouping import known_messages
 from ....storage.queues import unread_parts
 from ....storage.tickets import spans
 from ....storage.tickets.parts import find as find_parts
-from ....storage.tickets.parts import load as load_parts
-from ....storage.tickets.parts import lock_tickets
 from ...context import Context
 from ...errors import alerts, findings, mining, regressions
 from ...errors.findings import Findings, Retellings
@@ -145,7 +143,7 @@ class LogAnalysis(ConsumerStage):
                 analysed_parts.lock(tx, {part.ticket_ref for part in logs}, of="templates")
                 mining.mine(tx, {part: logs[part] for part in analysed_parts.load(tx, _refs(logs)) if part in logs})
         with self._database.write() as tx:
-            lock_tickets(tx, {part.ticket_ref for part in parts}, shared=True)
+            analysed_parts.hold_tickets(tx, {part.ticket_ref for part in parts})
             present = analysed_parts.load(tx, _refs(parts))
             current = [part for part in present if part in found]
             analysed_parts.mark(tx, {part.part_ref: _stamp(part, self._codes) for part in current if part in changed})
@@ -163,13 +161,13 @@ class LogAnalysis(ConsumerStage):
     def _read(self, parts: Sequence[Part], with_logs: Collection[Part]) -> dict[Part, Findings]:
         segmented = _refs([part for part in parts if part.model_version or part.corrected_at])
         with self._database.read() as tx:
-            texts = {one.part_ref: one.text for one in load_parts(tx, segmented)}
+            texts = analysed_parts.texts(tx, segmented)
             stored = spans.load(tx, segmented)
         found = dict.fromkeys(parts, Findings())
         for part in (part for part in parts if part.part_ref in texts):
             try:
                 found[part] = findings.read(
-                    texts[part.part_ref],
+                    *texts[part.part_ref],
                     stored[part.part_ref],
                     self._codes,
                     corrected=part.corrected_at is not None,

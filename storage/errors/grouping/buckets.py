@@ -4,12 +4,15 @@ from collections import Counter
 from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
-from sqlalchemy import ColumnElement, Connection, func, select
+from sqlalchemy import Connection, Executable, func, select
 
 from ...db import bulk
 from .tables import signature_buckets, signatures
 
 _entry = signature_buckets.c
+_SIZES = select(_entry.key, func.count()).where(bulk.among_given(_entry.key, "values")).group_by(_entry.key)
+_IN_BUCKETS = select(signature_buckets).where(bulk.among_given(_entry.key, "values"))
+_OF_SIGNATURES = select(signature_buckets).where(bulk.among_given(_entry.signature_ref, "values"))
 
 
 class Entry(NamedTuple):
@@ -19,16 +22,15 @@ class Entry(NamedTuple):
 
 
 def sizes(tx: Connection, keys: Collection[int]) -> Counter[int]:
-    query = select(_entry.key, func.count()).where(bulk.among(tx, _entry.key, keys)).group_by(_entry.key)
-    return Counter({row[0]: row[1] for row in tx.execute(query)})
+    return Counter(dict(tx.execute(_SIZES, {"values": keys}).all()) if keys else {})
 
 
 def in_buckets(tx: Connection, keys: Collection[int]) -> list[Entry]:
-    return _load(tx, bulk.among(tx, _entry.key, keys)) if keys else []
+    return _load(tx, _IN_BUCKETS, keys)
 
 
 def of_signatures(tx: Connection, refs: Collection[int]) -> list[Entry]:
-    return _load(tx, bulk.among(tx, _entry.signature_ref, refs)) if refs else []
+    return _load(tx, _OF_SIGNATURES, refs)
 
 
 def holder(tx: Connection, key: int, label: int, *, but: Collection[int]) -> int | None:
@@ -44,5 +46,5 @@ def replace(tx: Connection, refs: Collection[int], entries: Sequence[Entry]) -> 
     bulk.insert(tx, signature_buckets, [entry._asdict() for entry in entries])
 
 
-def _load(tx: Connection, which: ColumnElement[bool]) -> list[Entry]:
-    return [Entry(*row) for row in tx.execute(select(signature_buckets).where(which))]
+def _load(tx: Connection, query: Executable, values: Collection[int]) -> list[Entry]:
+    return list(map(Entry._make, tx.execute(query, {"values": values}).all())) if values else []

@@ -11,14 +11,18 @@ from ..tables import fault_sightings, group_state
 from .signatures import GROUP_REF, WITH_GROUP
 from .tables import moved_tickets, signatures
 
+_seen, _target = fault_sightings.c, signatures.alias("target")
+_MERGES = (
+    select(signatures.c.family_ref, _target.c.family_ref)
+    .distinct()
+    .join_from(signatures, _target, _target.c.id == signatures.c.merged_with)
+    .where(signatures.c.merged_with.is_not(None), signatures.c.family_ref != _target.c.family_ref)
+)
+
 
 def merges(tx: Connection) -> list[tuple[int, int]]:
     """Each merged family, with the one that it was merged into."""
-    target = signatures.alias("target")
-    query = select(signatures.c.family_ref, target.c.family_ref).distinct()
-    query = query.join_from(signatures, target, target.c.id == signatures.c.merged_with)
-    query = query.where(signatures.c.merged_with.is_not(None), signatures.c.family_ref != target.c.family_ref)
-    return sorted((row[0], row[1]) for row in tx.execute(query))
+    return sorted((row[0], row[1]) for row in tx.execute(_MERGES))
 
 
 def merge(tx: Connection, family_refs: Collection[int], into: int | None) -> None:
@@ -37,25 +41,37 @@ def redirect(tx: Connection, refs: Collection[int], into: int) -> None:
     tx.execute(moved_tickets.update().where(bulk.among(tx, moved_tickets.c.into_ref, refs)).values(into_ref=into))
 
 
+_MOVED_OUT = (
+    select(_seen.signature_ref, func.count(_seen.ticket_ref.distinct()))
+    .join_from(fault_sightings, group_state, group_state.c.id == _seen.signature_ref)
+    .where(_seen.ticket_ref.in_(select(moved_tickets.c.ticket_ref)), _seen.group_ref + 0 != GROUP_REF)
+    .where(bulk.among_given(_seen.signature_ref + 0, "refs"))
+    .group_by(_seen.signature_ref)
+)
+
+
 def moved_out(tx: Connection, refs: Collection[int]) -> Counter[int]:
     """How many tickets of each signature count for another group than its own."""
-    seen = fault_sightings.c
-    query = select(seen.signature_ref, func.count(seen.ticket_ref.distinct())).group_by(seen.signature_ref)
-    query = query.join_from(fault_sightings, group_state, group_state.c.id == seen.signature_ref)
-    query = query.where(seen.ticket_ref.in_(select(moved_tickets.c.ticket_ref)), seen.group_ref + 0 != GROUP_REF)
-    found = tx.execute(query.where(bulk.among(tx, seen.signature_ref + 0, refs))) if refs else ()
-    return Counter({row[0]: row[1] for row in found})
+    return Counter(dict(tx.execute(_MOVED_OUT, {"refs": refs}).all()) if refs else {})
+
+
+_MEMBERS = (
+    select(signatures.c.id, signatures.c.family_ref, GROUP_REF)
+    .select_from(WITH_GROUP)
+    .where(bulk.among_given(signatures.c.family_ref, "refs"))
+)
 
 
 def members(tx: Connection, family_refs: Collection[int]) -> Sequence[tuple[int, int, int]]:
     """Each signature with its family and its present group."""
-    query = select(signatures.c.id, signatures.c.family_ref, GROUP_REF).select_from(WITH_GROUP)
-    return tx.execute(query.where(bulk.among(tx, signatures.c.family_ref, family_refs))).all() if family_refs else []
+    return tx.execute(_MEMBERS, {"refs": family_refs}).all() if family_refs else []
+
+
+_GROUPS = select(group_state.c.id, GROUP_REF).where(bulk.among_given(group_state.c.id, "refs"))
 
 
 def groups_of(tx: Connection, refs: Collection[int]) -> dict[int, int]:
-    query = select(group_state.c.id, GROUP_REF).where(bulk.among(tx, group_state.c.id, refs))
-    return {row[0]: row[1] for row in tx.execute(query)} if refs else {}
+    return dict(tx.execute(_GROUPS, {"refs": refs}).all()) if refs else {}
 
 
 def set_families(tx: Connection, families: Mapping[int, int]) -> None:

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection, bindparam, select
 
 from ...db import bulk
 from .tables import known_messages, waiting_searches
@@ -17,23 +17,28 @@ class Message(NamedTuple):
     firm: bool
 
 
+_AFTER = select(_known.id, _known.anchor).where(_known.id > bindparam("last_id"))
+_WITH_ANCHORS = select(*_known[*Message._fields]).distinct().where(bulk.among_given(_known.anchor, "anchors"))
+_FORGETTING = known_messages.delete().where(bulk.among_given(_known.signature_ref, "refs"))
+_ANCHORS = select(_known.anchor).where(bulk.among_given(_known.signature_ref, "refs"))
+_WAITING = select(waiting_searches).order_by(waiting_searches.c.id).limit(bindparam("limit"))
+
+
 def anchors_after(tx: Connection, last_id: int) -> dict[int, int]:
     """By their messages' ids, which rise in the order of the commits."""
-    return {row[0]: row[1] for row in tx.execute(select(_known.id, _known.anchor).where(_known.id > last_id))}
+    return dict(tx.execute(_AFTER, {"last_id": last_id}).all())
 
 
 def with_anchors(tx: Connection, anchors: Collection[int]) -> set[Message]:
-    query = select(*_known[*Message._fields]).distinct().where(bulk.among(tx, _known.anchor, anchors))
-    return {Message(*row) for row in tx.execute(query)} if anchors else set()
+    return set(map(Message._make, tx.execute(_WITH_ANCHORS, {"anchors": anchors}).all())) if anchors else set()
 
 
 def replace(tx: Connection, messages: dict[int, list[Message]]) -> set[str]:
     """Makes these the only messages of their signatures. Returns the wordings for which that changes what is known."""
-    of_them = bulk.among(tx, _known.signature_ref, messages)
     anchors = {one.anchor for some in messages.values() for one in some}
-    anchors.update(tx.scalars(select(_known.anchor).where(of_them)))
+    anchors.update(tx.scalars(_ANCHORS, {"refs": messages}))
     before = with_anchors(tx, anchors)
-    tx.execute(known_messages.delete().where(of_them))
+    tx.execute(_FORGETTING, {"refs": messages})
     rows = [{"signature_ref": ref, **one._asdict()} for ref, some in messages.items() for one in some]
     bulk.insert(tx, known_messages, rows)
     return {one.wording for one in before ^ with_anchors(tx, anchors)}
@@ -45,8 +50,7 @@ def add_waiting(tx: Connection, searches: Iterable[Collection[int]]) -> None:
 
 def waiting(tx: Connection, limit: int) -> dict[int, list[int]]:
     """The phrases of each search, by its id."""
-    query = select(waiting_searches).order_by(waiting_searches.c.id).limit(limit)
-    return {row.id: row.phrases for row in tx.execute(query)}
+    return dict(tx.execute(_WAITING, {"limit": limit}).all())
 
 
 def clear_waiting(tx: Connection, ids: Collection[int]) -> None:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, fields
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, func, select
+from sqlalchemy import Connection, bindparam, func, select
 
 from ...db import bulk
 from ..tables import fault_sightings, group_state
@@ -42,38 +42,48 @@ _COLUMNS = [field.name for field in fields(Stored) if field.name in signatures.c
 _STORED = select(signatures.c.id, group_state.c.fingerprint, GROUP_REF, *signatures.c[*_COLUMNS[1:]]).select_from(
     WITH_GROUP
 )
+_HAVING = {
+    column.name: _STORED.where(bulk.among_given(column, "values"))
+    for column in (*signatures.c["id", "family_ref", "whole_key", "apart"], group_state.c.fingerprint)
+}
 
 
 def load(tx: Connection, refs: Collection[int]) -> dict[int, Stored]:
-    return _load(tx, bulk.among(tx, signatures.c.id, refs)) if refs else {}
+    return _load(tx, "id", refs)
 
 
 def of_families(tx: Connection, family_refs: Collection[int]) -> dict[int, Stored]:
-    return _load(tx, bulk.among(tx, signatures.c.family_ref, family_refs)) if family_refs else {}
+    return _load(tx, "family_ref", family_refs)
 
 
 def with_whole_key(tx: Connection, keys: Collection[int]) -> dict[int, Stored]:
-    return _load(tx, bulk.among(tx, signatures.c.whole_key, keys)) if keys else {}
+    return _load(tx, "whole_key", keys)
 
 
 def set_apart_with(tx: Connection, numbers: Collection[int]) -> dict[int, Stored]:
-    return _load(tx, bulk.among(tx, signatures.c.apart, numbers)) if numbers else {}
+    return _load(tx, "apart", numbers)
 
 
-def of_groups(tx: Connection, group_refs: Collection[int], limit: int | None = None) -> dict[int, Stored]:
+_PLACE_IN_GROUP = func.row_number().over(
+    partition_by=group_state.c.merged_into, order_by=(signatures.c.ticket_count.desc(), group_state.c.fingerprint)
+)
+_OTHERS = (
+    select(signatures.c.id, _PLACE_IN_GROUP.label("place"))
+    .select_from(WITH_GROUP)
+    .where(bulk.among_given(group_state.c.merged_into, "refs"))
+    .subquery()
+)
+_LARGEST_OTHERS = select(_OTHERS.c.id).where(_OTHERS.c.place <= bindparam("limit"))
+
+
+def of_groups(tx: Connection, group_refs: Collection[int], limit: int = 2**31 - 1) -> dict[int, Stored]:
     """Those that have tickets: of each group its own, and up to `limit` of the largest others."""
-    place = func.row_number().over(
-        partition_by=group_state.c.merged_into, order_by=(signatures.c.ticket_count.desc(), group_state.c.fingerprint)
-    )
-    others = select(signatures.c.id, place.label("place")).select_from(WITH_GROUP)
-    others = others.where(bulk.among(tx, group_state.c.merged_into, group_refs)).subquery()
-    refs = tx.scalars(select(others.c.id) if limit is None else select(others.c.id).where(others.c.place <= limit))
-    return _load(tx, bulk.among(tx, signatures.c.id, [*group_refs, *refs]) & (signatures.c.ticket_count > 0))
+    others = tx.scalars(_LARGEST_OTHERS, {"refs": group_refs, "limit": limit})
+    return {ref: one for ref, one in load(tx, [*group_refs, *others]).items() if one.ticket_count > 0}
 
 
 def find(tx: Connection, fingerprints: Collection[str]) -> dict[str, Stored]:
-    found = _load(tx, bulk.among(tx, group_state.c.fingerprint, fingerprints)) if fingerprints else {}
-    return {one.fingerprint: one for one in found.values()}
+    return {one.fingerprint: one for one in _load(tx, "fingerprint", fingerprints).values()}
 
 
 def found(tx: Connection, fingerprints: Collection[str]) -> dict[str, Stored]:
@@ -93,11 +103,16 @@ def save(tx: Connection, changed: Collection[Stored], *columns: str) -> None:
     bulk.update(tx, signatures, [_row(one, ("id", *columns) if columns else _COLUMNS) for one in changed])
 
 
+_CONTINUATIONS = (
+    select(signatures.c.lead_key, func.count(signatures.c.rest_key.distinct()))
+    .where(bulk.among_given(signatures.c.lead_key, "keys"))
+    .group_by(signatures.c.lead_key)
+)
+
+
 def continuations(tx: Connection, lead_keys: Collection[int]) -> dict[int, int]:
     """In how many ways messages go on after each of these first clauses."""
-    query = select(signatures.c.lead_key, func.count(signatures.c.rest_key.distinct()))
-    query = query.where(bulk.among(tx, signatures.c.lead_key, lead_keys)).group_by(signatures.c.lead_key)
-    return {row[0]: row[1] for row in tx.execute(query)} if lead_keys else {}
+    return dict(tx.execute(_CONTINUATIONS, {"keys": lead_keys}).all()) if lead_keys else {}
 
 
 def first_seen(tx: Connection, ref: int) -> datetime | None:
@@ -114,8 +129,8 @@ def messages(tx: Connection, ref: int) -> Iterator[str]:
         done += len(page)
 
 
-def _load(tx: Connection, which: ColumnElement[bool]) -> dict[int, Stored]:
-    return {row[0]: Stored(*row) for row in tx.execute(_STORED.where(which))}
+def _load(tx: Connection, column: str, values: Collection[int] | Collection[str]) -> dict[int, Stored]:
+    return {row[0]: Stored(*row) for row in tx.execute(_HAVING[column], {"values": values}).all()} if values else {}
 
 
 def _row(one: Stored, columns: Sequence[str]) -> dict[str, Any]:
