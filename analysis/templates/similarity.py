@@ -48,6 +48,8 @@ def similarity(template: tuple[str, ...], tokens: tuple[str, ...]) -> float:
 
 def generalise(template: tuple[str, ...], tokens: tuple[str, ...]) -> tuple[str, ...]:
     """The template, widened to cover the line."""
+    if template == tokens:
+        return template
     return tuple(
         ours if ours == theirs else _common(ours, theirs) for ours, theirs in zip(template, tokens, strict=True)
     )

@@ -7,6 +7,7 @@ Other fields belong to it only when an anchor comes after them, so a line withou
 import json
 import re
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any
 
 from ..values.characters import storable
@@ -74,6 +75,7 @@ class Record:
     """The field that starts with its level, as it is written."""
 
 
+@lru_cache(maxsize=256)  # errors and templates each read the lines of a log
 def read_record(line: str) -> Record:
     """Separates the message of one line from its header."""
     line = line.strip()

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import lru_cache
 from itertools import product
 from typing import NamedTuple
 
@@ -111,10 +112,12 @@ class _Builder:
     suppressed_column: int = 0
     ended_inner: int = 0
 
+    def add(self, found: _FoundFrame) -> None:
+        self.current.frames.append(found.frame)
+        self.end = found.end
+
     def read_links(self, text: str, start: int, end: int) -> None:
         """Follows the chain through the text between two frames."""
-        if end - start < len("--->Fault"):
-            return
         for _ in _INNER_ENDS.finditer(text, start, end):
             self.ended_inner += 1
             self.current = self.chain[max(-1 - self.ended_inner, -len(self.chain))]
@@ -138,6 +141,10 @@ def parse(text: str) -> Iterator[Trace]:
     trace: _Builder | None = None
     position = 0
     for found in _find_frames(text):
+        if trace and text[position : found.start].isspace():
+            trace.add(found)
+            position = found.end
+            continue
         head = _find_head(text, position, found)
         if head or trace is None:
             if trace:
@@ -147,19 +154,18 @@ def parse(text: str) -> Iterator[Trace]:
             trace = _Builder(found.language, head.start(1) if head else found.start, found.end, [section], section)
             position = head.end() if head else position
         trace.read_links(text, position, found.start)
-        trace.current.frames.append(found.frame)
-        trace.end = position = found.end
+        trace.add(found)
+        position = found.end
     if trace:
         trace.read_links(text, position, len(text))
         yield trace.build()
 
 
 def _find_frames(text: str) -> Iterator[_FoundFrame]:
-    """The frames in order, less Java's reflection, which changes with the JDK and the number of calls so far."""
     for found in _match_frames(text):
         if found["java"]:
-            if not _JAVA_REFLECTION.match(found["java"]):
-                yield _FoundFrame("java", _java_frame(found), *found.span())
+            if frame := _java_frame(*found.group("java", "java_file", "java_line")):
+                yield _FoundFrame("java", frame, *found.span())
         elif found["dotnet"]:
             yield _FoundFrame("dotnet", _dotnet_frame(found), *found.span())
         elif not found["bare_file"] or _SCRIPT_FILE.search(found["bare_file"]):
@@ -177,14 +183,17 @@ def _match_frames(text: str) -> Iterator[re.Match[str]]:
         position = (found or word).end()
 
 
-def _java_frame(found: re.Match[str]) -> Frame:
-    function = found["java"]
+@lru_cache(maxsize=8192)  # the traces of one product share most of their frames
+def _java_frame(function: str, file: str, line: str | None) -> Frame | None:
+    """None for reflection, which changes with the JDK and the number of calls so far."""
+    if _JAVA_REFLECTION.match(function):
+        return None
     if "$" in function or "Accessor" in function:
         function = _JAVA_GENERATED.sub("", function)
     # A forum takes `<init>` for a tag and drops it.
     function += "<init>" if function.endswith(".") else ""
     in_app = not (_JAVA_LIBRARY.match(function) or _only_throws(function))
-    return Frame(function, found["java_file"], _number(found["java_line"]), function, in_app)
+    return Frame(function, file, _number(line), function, in_app)
 
 
 def _dotnet_frame(found: re.Match[str]) -> Frame:
@@ -218,8 +227,6 @@ def _find_head(text: str, start: int, frame: _FoundFrame) -> re.Match[str] | Non
     """The exception that opens a new trace in a gap: the nearest one above the frame that is no link of a chain."""
     end = frame.start
     start = max(start, end - _LOOK_BACK_CHARS)
-    if not text[start:end].strip():
-        return None
     for omitted in _FRAMES_OMITTED.finditer(text, start, end):
         start = omitted.end()  # a cause above this line is complete, and these frames are not its own
     if link := _LINK.search(text, start, end):

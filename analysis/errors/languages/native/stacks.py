@@ -17,7 +17,7 @@ _FIRST_NUMBER = re.compile(r"#0{1,3}[\s:]")
 _ADDRESS_COLUMN = re.compile(r"0x(?<=\s0x)[0-9a-f]{8,16}\s")
 _BRACKETED_ADDRESS = re.compile(r"\[0x(?<![^)]\s\[0x)[0-9a-f]{6,16}\]")
 _APPLE = re.compile(
-    r"(?<![^\s(>])(?P<number>\d{1,3})\s{1,9}+"
+    r"(?P<number>\d(?<![^\s(>]\d)\d{0,2})\s{1,9}+"
     r"(?P<module>[A-Za-z_][\w.+-]{0,80}+(?: [A-Za-z(][\w.()-]{0,40}+){0,3}|\?\?\?)"
     r"\s{1,60}+0x[0-9a-f]{8,16}\s{1,9}+"
 )
