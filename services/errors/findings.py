@@ -1,8 +1,8 @@
 """What log analysis finds in one part. Reading it takes the time, and needs no lock."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Mapping, Sequence, Set
+from typing import NamedTuple
 
 from sqlalchemy import Connection
 
@@ -18,15 +18,14 @@ from ..tickets.rules.routing import concerns_logs
 from .grouping.recording import TERM_SEPARATOR, prepare
 
 
-@dataclass(frozen=True, slots=True)
-class Findings:
-    faults: list[Sighting] = field(default_factory=list[Sighting])
-    log_lines: dict[drain.Message, excerpts.Lines] = field(default_factory=dict[drain.Message, excerpts.Lines])
+class Findings(NamedTuple):
+    faults: Sequence[Sighting] = ()
+    log_lines: Mapping[drain.Message, excerpts.Lines] = {}
     text: str = ""
     spans: Sequence[StoredSpan] = ()
     searched: Sequence[Range] = ()
     """Where it may retell a known message."""
-    phrases: set[int] = field(default_factory=set[int])
+    phrases: Set[int] = frozenset()
 
     def with_texts(self) -> list[tuple[Fault, str]]:
         return [(one.fault, self.text[one.start : one.end]) for one in self.faults]
@@ -44,7 +43,7 @@ class Retellings:
         new = known_messages.anchors_after(tx, self._last_id)
         self._anchors.update(new.values())
         self._last_id = max(new, default=self._last_id)
-        held = {part: anchors for part, one in found.items() if (anchors := one.phrases & self._anchors)}
+        held = {part: anchors for part, one in found.items() if (anchors := self._anchors & one.phrases)}
         known: dict[int, list[retelling.Known]] = defaultdict(list)
         for anchor, wording, firm in known_messages.with_anchors(tx, set[int]().union(*held.values())):
             known[anchor].append(retelling.Known(tuple(wording.split(TERM_SEPARATOR)), firm))

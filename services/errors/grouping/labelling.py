@@ -49,6 +49,8 @@ def relabel(tx: Connection, before: Mapping[int, Stored], after: Mapping[int, St
     for key, members in now.items():
         if key in crowds or len(members) > CROWD:
             new |= {(key, ref): label_in_crowd(key, signature) for ref, signature in members.items()}
+        elif len(members) == 1:  # as most are, with nothing to compare
+            new |= {(key, ref): None for ref in members}
         else:
             new |= {(key, ref): label for ref, label in label_bucket(key, members).items()}
     changed = {ref for (key, ref), label in old.items() if new.get((key, ref), 0) != label}

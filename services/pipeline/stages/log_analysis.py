@@ -110,7 +110,7 @@ class LogAnalysis(ConsumerStage):
     def _follow(self, part_refs: Collection[int], *, again: bool = False) -> list[Part]:
         """Returns the parts as they were at the start."""
         parts = self._database.query(analysed_parts.load, part_refs)
-        if pending := [part for part in parts if again or self._is_outdated(part)]:
+        if pending := [part for part in parts if again or part.stamp != _stamp(part, self._codes)]:
             self._analyse_all(pending, mine_all=again)
             self._seek()
         return parts
@@ -136,29 +136,31 @@ class LogAnalysis(ConsumerStage):
 
         Writing holds off edits and deletions, and checks that none came. Templates and groups have a lock each.
         """
-        changed = {part for part in parts if mine_all or self._is_outdated(part)}
+        stamps = {part.part_ref: _stamp(part, self._codes) for part in parts}
+        changed = {part.part_ref for part in parts if mine_all or part.stamp != stamps[part.part_ref]}
         found = self._read(parts, changed)
-        if logs := {part: found[part].log_lines for part in changed if part.sent_to_logs}:
+        if logs := {part: found[part].log_lines for part in parts if part.sent_to_logs and part.part_ref in changed}:
             with self._database.write() as tx:
                 analysed_parts.lock(tx, {part.ticket_ref for part in logs}, of="templates")
                 mining.mine(tx, {part: logs[part] for part in analysed_parts.load(tx, _refs(logs)) if part in logs})
         with self._database.write() as tx:
             analysed_parts.hold_tickets(tx, {part.ticket_ref for part in parts})
             present = analysed_parts.load(tx, _refs(parts))
-            current = [part for part in present if part in found]
-            analysed_parts.mark(tx, {part.part_ref: _stamp(part, self._codes) for part in current if part in changed})
-            if phrases := {part.part_ref: found[part].phrases for part in current if part in changed}:
+            current = {part: one for part in present if (one := found.get(part)) is not None}
+            if phrases := {part.part_ref: one.phrases for part, one in current.items() if part.part_ref in changed}:
+                analysed_parts.mark(tx, {ref: stamps[ref] for ref in phrases})
                 phrase_index.replace(tx, phrases)
-            recognised = upgrading.recognise(tx, (shown for part in current for shown in found[part].with_texts()))
+            recognised = upgrading.recognise(tx, (shown for one in current.values() for shown in one.with_texts()))
             analysed_parts.lock(tx)
             # A message that becomes known after this is sought in the index, which has these parts by then.
-            retold = self._retellings.find(tx, {part: found[part] for part in current})
-            regrouped = recording.record(tx, {part: found[part].faults + retold.get(part, []) for part in current})
+            retold = self._retellings.find(tx, current)
+            shown = {part: [*one.faults, *retold.get(part, ())] for part, one in current.items()}
+            regrouped = recording.record(tx, shown)
             upgrading.revive(tx, recognised)
             regressions.follow(tx, regrouped)
-        return [part for part in present if part not in found]
+        return [part for part in present if part not in current]
 
-    def _read(self, parts: Sequence[Part], with_logs: Collection[Part]) -> dict[Part, Findings]:
+    def _read(self, parts: Sequence[Part], with_logs: Collection[int]) -> dict[Part, Findings]:
         segmented = _refs([part for part in parts if part.model_version or part.corrected_at])
         with self._database.read() as tx:
             texts = analysed_parts.texts(tx, segmented)
@@ -171,14 +173,11 @@ class LogAnalysis(ConsumerStage):
                     stored[part.part_ref],
                     self._codes,
                     corrected=part.corrected_at is not None,
-                    with_logs=part in with_logs,
+                    with_logs=part.part_ref in with_logs,
                 )
             except Exception:  # noqa: BLE001 - one text must not hold up the deletions behind it
                 log.exception("a part could not be analysed", part_ref=part.part_ref)
         return found
-
-    def _is_outdated(self, part: Part) -> bool:
-        return part.stamp != _stamp(part, self._codes)
 
 
 def _refs(parts: Collection[Part]) -> list[int]:
