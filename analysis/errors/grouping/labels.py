@@ -8,10 +8,12 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from ..wording.terms import SPECIFIC_WEIGHT, Wording, weight
+from ..wording.terms import SPECIFIC_WEIGHT, Wording
 from ..wording.tokens import Kind
 from ..wording.vocabulary import FAILURE
-from .buckets import Reading, Signature, buckets_of, innermost_exception, is_slip, key_of, readings, site_of
+from .buckets import Ending, Signature, buckets_of, cause_in_place, is_slip, key_of, site_of
+from .endings import by_ending
+from .readings import Reading, readings
 
 CROWD = 200
 """In a bucket of more signatures, each is labelled by itself, so that no ticket costs more as the bucket grows."""
@@ -42,6 +44,8 @@ def label_bucket(key: int, signatures: Mapping[int, Signature]) -> dict[int, int
     labels: Mapping[int, Hashable]
     if "place" in entries.values():
         labels = _by_place(signatures)
+    elif endings := {ref: one.reading for ref, one in entries.items() if isinstance(one, Ending)}:
+        labels = by_ending(signatures, endings) if len(endings) > 1 else {}
     elif members := [_Member(ref, signatures[ref], one) for ref, one in entries.items() if isinstance(one, Reading)]:
         labels = _by_message(members)
     else:
@@ -53,7 +57,7 @@ def label_in_crowd(key: int, signature: Signature) -> int | None:
     """So many signatures open alike only if their names vary."""
     reading = buckets_of(signature.wording, signature.place)[key]
     if not isinstance(reading, Reading):
-        return None if reading == "place" else key_of(key, ())
+        return None if reading == "place" or isinstance(reading, Ending) else key_of(key, ())
     if reading.weight < 2 or (reading.wrapped and reading.weight < _UNMISTAKABLE_WEIGHT):
         return None
     return key_of(key, _Pattern(reading.words, (), _site(signature) if _needs_place(signature, reading) else ""))
@@ -61,11 +65,11 @@ def label_in_crowd(key: int, signature: Signature) -> int | None:
 
 def _by_place(signatures: Mapping[int, Signature]) -> dict[int, _Pattern]:
     """One function prints few messages, so less is needed to show that two are the same."""
-    causes = {ref: innermost_exception(one.wording) for ref, one in signatures.items()}
+    causes = {ref: cause_in_place(one.wording) for ref, one in signatures.items()}
     known = set(causes.values())
     members = [_Member(ref, one, next(readings(_with_value(causes[ref], known)))) for ref, one in signatures.items()]
-    patterns = [pair for alike in _by_words(members) for pair in _patterns(alike, _least_names_in_place(alike[0]))]
-    return _completed(patterns, lambda pattern, some, _: some[0].signature.in_app or weight(pattern.words) > 0)
+    patterns = [pair for alike in _by_words(members) for pair in _patterns(alike, _least_names_in_place(_weightiest(alike)))]
+    return _completed(patterns, lambda some, _: some[0].signature.in_app or _weightiest(some).reading.weight > 0)
 
 
 def _least_names_in_place(member: _Member) -> int | None:
@@ -84,7 +88,7 @@ def _with_value(wording: Wording, others: Collection[Wording]) -> Wording:
 def _by_message(members: Sequence[_Member]) -> dict[int, _Pattern]:
     patterns: list[tuple[_Member, _Pattern]] = []
     for alike in _by_words(members):
-        telling = alike[0].reading.weight
+        telling = _weightiest(alike).reading.weight
         # What two messages wrap is one fault if it was also seen alone, or can hardly be anything else.
         if telling >= _UNMISTAKABLE_WEIGHT or not all(one.reading.wrapped for one in alike):
             patterns += _patterns(alike, least_names=(2 if telling > 1 else 3) if telling else None)
@@ -98,8 +102,13 @@ def _by_words(members: Iterable[_Member]) -> Iterable[list[_Member]]:
     return alike.values()
 
 
+def _weightiest(alike: Iterable[_Member]) -> _Member:
+    """Small words can make a symptom or a banner of the same words."""
+    return max(alike, key=lambda one: (one.reading.weight, one.signature.wording))
+
+
 def _completed(
-    pairs: Iterable[tuple[_Member, _Pattern]], says_enough: Callable[[_Pattern, Sequence[_Member], _Pattern], bool]
+    pairs: Iterable[tuple[_Member, _Pattern]], says_enough: Callable[[Sequence[_Member], Sequence[_Member]], bool]
 ) -> dict[int, _Pattern]:
     """A pattern that can be the start of only one other is that one, with less of it pasted."""
     holders: dict[_Pattern, list[_Member]] = defaultdict(list)
@@ -113,7 +122,7 @@ def _completed(
         fuller = {whole_of[other] for other in starts}
         # A guess at a message's end must not make the message look like the start of several.
         fuller = {other for other in fuller if any(one.signature.firm for one in holders[other])} or fuller
-        is_cut = len(fuller) == 1 and any(says_enough(pattern, holders[pattern], other) for other in starts)
+        is_cut = len(fuller) == 1 and any(says_enough(holders[pattern], holders[other]) for other in starts)
         whole_of[pattern] = fuller.pop() if is_cut else pattern
     return {member.ref: whole_of[pattern] for pattern, members in holders.items() for member in members}
 
@@ -160,11 +169,12 @@ def _starts(pattern: _Pattern, other: _Pattern) -> bool:
     return has_its_words and pattern.place in ("", other.place) and set(pattern.names) <= set(other.names)
 
 
-def _says_enough(pattern: _Pattern, members: Sequence[_Member], other: _Pattern) -> bool:
+def _says_enough(members: Sequence[_Member], others: Sequence[_Member]) -> bool:
     """Whether it could hardly be the start of a third message that nobody has pasted yet."""
-    telling = members[0].reading.weight
-    if pattern.words == other.words:
-        return telling > 1 or bool(pattern.names)
-    is_most = telling > 1 and weight(other.words) <= telling + 1
+    reading, fuller = _weightiest(members).reading, _weightiest(others).reading
+    telling = reading.weight
+    if reading.words == fuller.words:
+        return telling > 1 or bool(reading.names)
+    is_most = telling > 1 and fuller.weight <= telling + 1
     # But for the innermost, its last clause could join one fault, and the whole of it another.
     return is_most or (telling >= SPECIFIC_WEIGHT and all(member.reading.innermost for member in members))

@@ -20,6 +20,8 @@ def _phrases(name: str) -> re.Pattern[str]:
 
 
 FILLER = _words("filler")
+JOINING = _words("joining")
+LIGHT = _words("light") | JOINING
 EMPTY = _words("empty")
 FAILURE = _words("failure")
 THINGS = _words("things")
@@ -29,6 +31,7 @@ OWNERS = _words("owners")
 CODE_NOUNS = _words("code_nouns")
 SCHEMA_NOUNS = _words("schema_nouns")
 SLIPS = _words("slips")
+ASSERTIONS = _words("assertions")
 VAGUE_CODES = _words("vague_codes")
 ADVICE = _words("advice")
 BANNER = _phrases("banners")

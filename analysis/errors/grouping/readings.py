@@ -1,0 +1,112 @@
+"""A message as it is compared: without the small words that people drop or change when they type it again."""
+
+import re
+from collections.abc import Iterator
+from functools import lru_cache
+from typing import NamedTuple
+
+from ..wording.terms import ENDS, Wording, in_singular, is_statement, reports_failure, weight, words_of
+from ..wording.tokens import Kind
+from ..wording.vocabulary import JOINING, LIGHT
+
+OPENING_WEIGHT = 2
+_OUTER_READINGS = 2
+_INNER_READINGS = 3
+_MIN_MISSPELT_CHARS = 5
+_UNHEARD = re.compile(r"(?<=.)[aeiouy]|c(?=k)|(.)(?=\1)|s$")
+_UNABLE, _NOT = Kind.WORD + "unable", Kind.WORD + "not"
+
+
+class Reading(NamedTuple):
+    """A message, or the rest of it after a clause that may only wrap it."""
+
+    words: Wording
+    """Its own words and constants."""
+    names: tuple[tuple[int, str], ...]
+    """Each with its slot, which is the number of words before it."""
+    values: frozenset[int]
+    """Their slots."""
+    breaks: frozenset[int]
+    """The slots where another message could begin."""
+    opening: Wording
+    wrapped: bool
+    """Whether what was left out says anything."""
+    innermost: bool
+    weight: int
+
+
+def readings(wording: Wording) -> Iterator[Reading]:
+    """The whole message first. A rest counts only if it says enough by itself, and is no mere list of details."""
+    starts = [0]
+    for at, term in enumerate(wording[:-1], 1):
+        ends_clause = term in ENDS or term[0] == Kind.EXCEPTION
+        if ends_clause and wording[at] not in ENDS and weight(own(wording[at:])) >= OPENING_WEIGHT:
+            # After words that say nothing, the rest is the whole message. Two buckets could disagree on its names.
+            if not weight(wording[:at]):
+                starts = [at]
+            elif is_statement(wording[at:]) or not _names_fault(wording[:at]):
+                starts.append(at)
+    starts = sorted({*starts[:_OUTER_READINGS], *starts[-_INNER_READINGS:]})
+    for start in starts:
+        yield _reading(wording[start:], wrapped=bool(weight(wording[:start])), innermost=start == starts[-1])
+
+
+def own(wording: Wording) -> Wording:
+    return tuple(term for term in wording if len(term) > 1 and term[0] != Kind.NAME)
+
+
+@lru_cache(maxsize=4096)
+def opening_of(words: Wording) -> Wording:
+    """Long enough to keep buckets small, and short enough for a message that was cut off."""
+    for count, word in enumerate(words, 1):
+        if weight((word,)) and weight(words[:count]) >= OPENING_WEIGHT:
+            return _without_light(words[:count])
+    return _without_light(words)
+
+
+def sound_of(wording: Wording) -> Wording:
+    """What stays of its words and names through other capitals, quotes and the usual misspellings."""
+    words = ("not" if word == "unable" else word for word in words_of(wording) if word not in LIGHT)
+    exact = set(words_of(term for term in wording if term[0] not in (Kind.WORD, Kind.NAME)))
+    return tuple(word if word in exact else _sound(word) for word in words)
+
+
+@lru_cache(maxsize=20_000)
+def _sound(word: str) -> str:
+    return _UNHEARD.sub("", word) if len(word) >= _MIN_MISSPELT_CHARS and word.isalpha() else word
+
+
+def _names_fault(lead: Wording) -> bool:
+    return reports_failure(lead) and any(term[0] == Kind.CONSTANT for term in lead)
+
+
+def _is_light(term: str) -> bool:
+    return term[0] == Kind.WORD and term[1:] in LIGHT
+
+
+def _without_light(words: Wording) -> Wording:
+    return in_singular(_NOT if word == _UNABLE else word for word in words if not _is_light(word))
+
+
+def _reading(wording: Wording, *, wrapped: bool, innermost: bool) -> Reading:
+    slot, names, values, breaks = 0, dict[int, str](), set[int](), set[int]()
+    for term in wording:
+        if term[0] == Kind.NAME:
+            names[slot] = f"{names.get(slot, '')} {term[1:]}".lstrip()
+        elif term == Kind.VALUE:
+            values.add(slot)
+        elif len(term) == 1 or (term[0] == Kind.WORD and term[1:] in JOINING):
+            breaks.add(slot)
+        elif not _is_light(term):
+            slot += 1
+    words = own(wording)
+    return Reading(
+        words=_without_light(words),
+        names=tuple(names.items()),
+        values=frozenset(values),
+        breaks=frozenset(breaks.union(values, names)),
+        opening=opening_of(words),
+        wrapped=wrapped,
+        innermost=innermost,
+        weight=weight(in_singular(words)),
+    )
