@@ -2,6 +2,7 @@
 
 import hashlib
 import re
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
@@ -27,6 +28,7 @@ _LEVEL = re.compile(r"(?: \[[\d :,.+-]{1,40}\]){0,3} ?\[(?:ERROR|WARN|INFO|DEBUG
 _OUTER_HEADER = re.compile(r"^.{0,120}\[\d+\](?: <\w+>)? ?: (?=\[ERROR\] \S)")
 # They end a program after any fault, wherever they are raised.
 _EXITS = ("!systemexit", "!keyboardinterrupt")
+_OVERFLOWS = ("StackOverflowError", "StackOverflowException", "RecursionError", "SystemStackError")
 _title = lru_cache(maxsize=4096)(titles.title)
 
 
@@ -127,8 +129,17 @@ def identifying_frames(trace: Trace) -> tuple[Frame, ...]:
     """
     # A cause that was cut off above its frames is placed by the exception that wraps it.
     frames = next((thrown.frames for thrown in reversed(trace.chain) if thrown.frames), ())
+    if trace.chain[-1].exception.endswith(_OVERFLOWS) and (cycle := _recursive(frames)):
+        return (cycle,)
     caller = next((frame for frame in frames if frame.in_app), None)
     return frames[:1] if caller is None or caller in frames[:1] else (*frames[:1], caller)
+
+
+def _recursive(frames: Sequence[Frame]) -> Frame | None:
+    """A stack overflows in whichever function is called next, so the fault is in those that repeat."""
+    calls = Counter((frame.identity, frame.line) for frame in frames if frame.in_app)
+    repeated = (frame for frame in frames if calls[frame.identity, frame.line] > 1)
+    return min(repeated, key=lambda frame: frame.identity, default=None)
 
 
 def digest(*parts: str, version: int = VERSION) -> str:
@@ -154,4 +165,4 @@ def _text_of(message: str, tokens: Sequence[Token]) -> str:
 def _short_name(frame: Frame) -> str:
     if not frame.function or frame.function.startswith("<"):
         return titles.shorten(file_name(frame.file) or frame.function, 60)
-    return titles.shorten(".".join(frame.function.rpartition("/")[2].split(".")[-2:]), 60)
+    return titles.shorten(".".join(frame.function.rpartition("/")[2].split(".")[-2:]).replace("$.", "."), 60)

@@ -9,7 +9,7 @@ from itertools import pairwise
 from ...intake.logs.headers import Record, read_record
 from .normalise import MAX_MESSAGE_CHARS
 from .pasted import MAIL_COLUMNS, restore_breaks
-from .wording.terms import is_outcome, is_statement, is_vague, reports_failure, weight, wording_of
+from .wording.terms import Wording, is_outcome, is_statement, is_vague, reports_failure, weight, wording_of
 from .wording.tokeniser import tokenise
 from .wording.tokens import Kind
 
@@ -22,12 +22,13 @@ _EXCEPTION = re.compile(
     r"(?<![\w.$])((?:\w{1,60}\.){0,15}[A-Z][\w$]{0,80}(?:Exception|Error|NotFound|Denied|Exceeded|DoesNotExist))(?::|$)"
 )
 DECLARED_ERROR = re.compile(
-    r"(?i:\b(?:error|fatal|panic|fehler|erreur)(?: ?\[?\w{0,6}\d+\]?)? ?:)|^E: |ERR!|^npm error "
+    r"(?i:\b(?:error|fatal|panic|fehler|erreur)(?: ?\[?\w{0,6}\d+\]?)? ?:)|^E: |ERR!|^npm error |\[(?:emerg|crit)\] "
 )
-_SIGN_OF_ERROR = re.compile("e(?:rr|x|: )|f(?:atal|ehler|ound)|panic|denied")  # far quicker than the two above
+# Far quicker than the two above.
+_SIGN_OF_ERROR = re.compile("e(?:rr|x|merg|: )|f(?:atal|ehler|ound)|panic|denied|crit")
 _FAILURE_WORD = re.compile(
-    r"(?i)\b(?:errors?|exception|fail\w*|cannot|can't|could ?n[o']t|unable|denied|refused|invalid|no such"
-    r"|(?:not|n't) (?:found|loaded|exist|allowed|permitted|supported)|timed out|fault|abort\w*)\b"
+    r"(?i)\b(?:errors?|exception|fail\w*|cannot|can't|could ?n[o']t|unable|denied|refused|declined|rejected|expired"
+    r"|invalid|no such|(?:not|n't) (?:found|loaded|exist|allowed|permitted|supported)|timed out|fault|abort\w*)\b"
 )
 # A command, or the details that PowerShell and traced shells mark with a plus.
 _PROMPT = re.compile(r"[$❯+] |\S+@\S+[$#] |PS [A-Z]:\\|[A-Z]:\\[^>]*>")
@@ -36,7 +37,9 @@ _NO_MESSAGE = re.compile(
     r"(?i)tests? run:|(?:failed|failing|flaked) tests?:|tests in error|\d+ (?:tests?|passed|failed|errors?|warnings?)\b"
     r"|=+ .*\b(?:passed|failed)\b|test ?(?:case|suite)s?:|tests?: +\d|failing for the past|took \d|running [\w.]+$"
     r"|(?:error message|stack ?trace|regression|results ?:)$|at \S+ ?\(|file \"|\.\.\. \d+ more|traceback \(most"
-    r"|(?:help|hint|tip): |(?:\S+ )?(?-i:DEBUG|TRACE)\|"
+    r"|(?:help|hint|tip): |(?:\S+ )?(?-i:DEBUG|TRACE)\||\[[\w -]{1,40}/(?:INFO|DEBUG)\]|source: |job \d+: map: "
+    r"|no response$|[\w ]{1,40} \(automated\)$"  # an issue form's fields that were left empty
+    r"|(?:expected[\w ]{0,10}: ?)?no (?:errors?|exceptions?|crash\w*) (?:is|are|was|were|should|must)\b"
     r"|(?:\w+ )?(?:error|exception|crash) (?:\w+ )?(?:stack|trace|logs?|output|details|report|message)"
     r"(?: ~?\(\w+\)~?)*:?$"
     r"|copyright (?:\(c\)|©|\d)|[\w -]{1,60},? version \d\S*$|(?:blocked|waited) count:|\(state = |blocked \(on object"
@@ -50,7 +53,7 @@ _HARMLESS_LEVEL = re.compile(r"\b(?:INFO|DEBUG|TRACE|NOTICE|VERBOSE)\b|\[(?:info
 # Build tools put their step, loggers their thread, and nginx its connection before the message.
 _BUILD_STEP = re.compile(
     r"[×✗✘❌] |Failed to execute goal \S+(?: \(\S+\))? on project \S+: |\[[a-z]+\] |#\d+ [\d.]+ |\*\d+ "
-    r"|\([\w #:.-]{1,40}\) \[\d+,\d+\] (?:- )?"
+    r"|\([\w #:.-]{1,40}\) \[\d+,\d+\] (?:- )?|\[[\w -]{1,40}/(?:ERROR|WARN|FATAL)\]: "
 )
 _CONNECTION = re.compile(r", client: .*")  # and nginx its visitor after it
 _BROKEN_SENTENCE = re.compile(r"[\w,]\n[a-z']+[ ,.]")
@@ -108,11 +111,19 @@ def _cause(ranked: Sequence[tuple[int, Record]], likeliest: Sequence[int]) -> in
         message = " ".join(_without_step(record.message)[:MAX_MESSAGE_CHARS].split())
         wording = wording_of(tokenise(message))
         has_constant = not record.has_header and any(term[0] == Kind.CONSTANT and "_" in term for term in wording)
+        if _is_exception(wording, message):
+            return at
         if weight(wording) > 1 and (rank or has_constant or reports_failure(wording)):
             if (has_constant or is_statement(wording)) and not (is_vague(wording) or is_outcome(message, wording)):
                 return at
             vague.append(at)
     return (vague or likeliest)[0]
+
+
+def _is_exception(wording: Wording, message: str) -> bool:
+    """Whether it is an exception with a message of its own, however short."""
+    is_thrown = any(term[0] == Kind.EXCEPTION for term in wording[:3]) and weight(wording) == 1
+    return is_thrown and not is_outcome(message, wording)
 
 
 @lru_cache(maxsize=1)

@@ -36,7 +36,12 @@ _BROKEN_FRAMES = [
 ]
 _OPENING = "(?:The|This|That|An|You|Your|If|Please|We|It|I|To|Error)"
 _LOST_BREAK = re.compile(rf" (?:[A-Za-z][a-z]+\.?|[A-Z_]+\.){_OPENING} [a-z]{{2}}")
+_GLUED_SENTENCE = re.compile(r"[a-z]{2}[.:?!\"](?:[A-Z][a-z]+|I) [a-z]")
 _GLUED_WORD = re.compile(r"(?<= )([A-Za-z][a-z]+\.?|[A-Z_]+\.)(?=(?:[A-Z][a-z]+|I) [a-z]{2})")
+_GLUED_END = re.compile(
+    r"(\b(?i:failed|errors?|issue|problem|denied|found|wrong|secure|directory|blocked|missing)"
+    r"|(?<= )[a-z]{3,}\.|\b[A-Z]+(?:_[A-Z]+){2,})(?=[A-Z][a-z]+(?:'t)?:? |[A-Z][a-zà-ž]{3}|I [a-z])"
+)
 
 
 def undo_pasting(text: str) -> str:
@@ -61,9 +66,16 @@ def undo_pasting(text: str) -> str:
     return text
 
 
-def restore_breaks(text: str) -> str:
-    """Where a form dropped them, as in `is not secureThe owner`. Only such a plain case shows that it did."""
-    return _GLUED_WORD.sub("\\1\n", text) if "\n" not in text and _LOST_BREAK.search(text) else text
+def restore_breaks(text: str, whole: str | None = None) -> str:
+    """Where a form dropped them, as in `is not secureThe owner`.
+
+    Only such a plain case shows that it did, or else a `whole` text on one line whose sentences run into each other.
+    """
+    if "\n" in text:
+        return text
+    if whole and "\n" not in whole and _GLUED_SENTENCE.search(whole):
+        text = _GLUED_END.sub("\\1\n", text)
+    return _GLUED_WORD.sub("\\1\n", text) if _LOST_BREAK.search(text) else text
 
 
 def unwrap_exceptions(text: str) -> str:

@@ -11,7 +11,7 @@ from .codes import NO_CODES, ErrorCodes
 from .fingerprints import Fault, of_message, of_trace, of_words
 from .languages.registry import parse_traces
 from .messages import DECLARED_ERROR, has_failed_record, has_failure_word, key_message
-from .pasted import undo_pasting
+from .pasted import restore_breaks, undo_pasting
 from .surroundings import Surroundings, completed, surroundings_of
 from .traces import Trace
 from .wording import terms
@@ -25,6 +25,7 @@ _NEIGHBOUR_GAP_CHARS = 16  # room for a line break, quote marks and indentation,
 _MAX_NOTICE_LINES = 4
 _MAX_SHORT_CHARS, _MAX_REMEMBERED_CHARS = 30_000, 500_000
 _LIKELY = 0.6
+_FAIRLY_SURE = 0.9
 _SURE = 0.95
 
 
@@ -131,6 +132,9 @@ def _shows_failure(trace: Trace) -> bool:
     """Not so a thread dump, or a few frames that were picked out of a trace."""
     if any(thrown.exception for thrown in trace.chain):
         return True
+    # A debugger's stack without its signal. A thread that only waits does so in a library.
+    if trace.language == "native" and any(frame.in_app and frame.function for frame in trace.chain[0].frames[:1]):
+        return True
     message = key_message(trace.chain[0].message)
     return terms.reports_failure(of_message(message).wording)
 
@@ -138,7 +142,7 @@ def _shows_failure(trace: Trace) -> bool:
 def _message_sighting(span: Span, text: str, whole: str | None, *, confirmed: bool) -> Iterator[Sighting]:
     if not confirmed and (longer := completed(span, whole)) is not span:
         span, text = longer, undo_pasting(longer.text)
-    fault = of_message(key_message(text))
+    fault = of_message(key_message(restore_breaks(text, whole)))
     around = surroundings_of(span, fault.text, whole)
     if _is_error(span, text, fault, around) or (confirmed and terms.weight(fault.wording) > 1):
         yield Sighting(fault, span.start, span.end, confirmed or around.firm)
@@ -149,7 +153,7 @@ def _message_sighting(span: Span, text: str, whole: str | None, *, confirmed: bo
 def _is_error(span: Span, text: str, fault: Fault, around: Surroundings) -> bool:
     """People also write a word of an error into a sentence, and the model takes some complaints for errors."""
     words = [term for term in fault.wording if len(term) > 1 and term[1:] not in FILLER]
-    if terms.has_code(words):
+    if terms.has_code(words) or (any(map(terms.is_result, words)) and not around.narrated):
         return True
     if len(words) == 1 and fault.exception and not fault.message:
         return around.firm and around.set_off and span.confidence >= _SURE
@@ -160,14 +164,20 @@ def _is_error(span: Span, text: str, fault: Fault, around: Surroundings) -> bool
         return False
     if fault.exception or DECLARED_ERROR.search(text) or (span.is_log and (is_failure or has_failed_record(text))):
         return len(words) > 1 or terms.weight(fault.wording) > 0 or bool(fault.exception and fault.message)
-    if around.narrated or (len(words) < 2 and not any(term[0] == Kind.CONSTANT for term in words)):
+    if (
+        around.narrated
+        or terms.is_success(fault.wording)
+        or (len(words) < 2 and not any(term[0] == Kind.CONSTANT for term in words))
+    ):
         return False
     is_notice = fault.text.isupper() and "_" not in fault.text
     if is_notice and not (around.introduced or has_failure_word(text)):
         return False
     is_sure = span.confidence >= _SURE or terms.is_unspaced(fault.wording)
     if is_failure:
-        return is_sure or (around.set_off and span.confidence >= _LIKELY)
+        is_plain = around.reported or around.firm or not fault.text[:1].islower() or has_failure_word(text)
+        return is_sure or (around.set_off and is_plain and span.confidence >= _LIKELY)
     if fault.text[:1].islower() and not terms.is_statement(fault.wording):  # a command
         return False
+    is_sure = is_sure or (around.reported and span.confidence >= _FAIRLY_SURE and terms.is_statement(fault.wording))
     return is_sure and around.set_off and terms.weight(fault.wording) > 1 and text.count("\n") < _MAX_NOTICE_LINES

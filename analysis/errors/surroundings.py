@@ -8,10 +8,18 @@ from ...schemas.spans import Span
 
 _NEAR_CHARS = 60
 _QUOTES = frozenset("\"'`“”„‘’«»")
-INTRODUCTION = re.compile(
-    r"(?i)(?:\b(?:errors?|messages?|says?|said|saying|tell(?:s|ing)|stating|warning|pop-?up|\w*meldung|fehler|erreur|mensaje)\b"
-    r"[^.\n]{0,25}|\b(?:shows|reads|gets?|getting|got|see|(?:fails|failed|stops) with)(?: (?:this|an?))?)\W*$"
+_CUE = (
+    r"\b(?:errors?|messages?|says?|said|saying|tell(?:s|ing)|told|stat(?:es|ing)|warning|alert|pop-?up"
+    r"|(?:comes|pops) up|\w*meldung|fehler|erreur|mensaje)\b[^.\n]{0,25}\W*$"
 )
+_STRONG_INTRODUCTION = re.compile(_CUE, re.IGNORECASE)
+INTRODUCTION = re.compile(
+    rf"{_CUE}|\b(?:show(?:s|ing)|displays|reads|gets?|getting|got|receives?|see|seeing|(?:fails|failed|stops) with)"
+    r"(?: (?:this|an?|me))?\W*$",
+    re.IGNORECASE,
+)
+# Inside a sentence, such a capital is the message's own.
+_OPENING = re.compile(r"(?:The|This|Your|You|We|Cannot|Could|Unable|Failed|No|Invalid) [a-z]")
 _OPEN_ENDS = frozenset(["a", "an", "the", "is", "are", "was", "be", "been", "has", "not", "too", "of", "your"])
 _REST_OF_SENTENCE = re.compile(r"(?: [\w-]{1,40}){1,8}(?=[.!?\"'”’)]|\s*$)", re.MULTILINE)
 _QUOTED_MESSAGE = re.compile(
@@ -30,6 +38,8 @@ _LIST_CHARS = 200
 class Surroundings(NamedTuple):
     introduced: bool
     """It stands in quotes, or after words such as `it says`."""
+    reported: bool
+    """So, and by more than a word such as `get`, which introduces other things too."""
     set_off: bool
     """It is introduced, or has its lines to itself among other text. A subject is alone too, but mostly describes."""
     narrated: bool
@@ -43,7 +53,7 @@ def completed(span: Span, text: str | None) -> Span:
 
     One that was quoted ends with its quote.
     """
-    if text and not span.is_log and (quoted := _QUOTED_MESSAGE.match(text, max(0, span.start - 1), span.end)):
+    if text and (quoted := _QUOTED_MESSAGE.match(text, max(0, span.start - 1), span.end)):
         return replace(span, end=quoted.end(), text=text[span.start : quoted.end()])
     if text and _closes_quote(span.text, mark := text[span.end : span.end + 1]):
         return replace(span, end=span.end + 1, text=span.text + mark)
@@ -65,11 +75,16 @@ def surroundings_of(span: Span, message: str, text: str | None) -> Surroundings:
     is_quoted = {lead[-1:] or span.text[:1], rest.lstrip(" .!")[:1] or span.text[-1:]} <= _QUOTES
     has_own_lines = (not lead or lead.endswith(":")) and not _has_words(rest)
     introduced = text is None or is_quoted or bool(INTRODUCTION.search(before))
+    introduced = introduced or bool(lead[-1:].islower() and _OPENING.match(span.text))
     line = "" if is_quoted or span.is_log or span.text.count("\n") > 2 else message.partition("\n")[0]
+    reported = text is None or is_quoted or bool(introduced and _STRONG_INTRODUCTION.search(before))
+    # In `it says my card has expired`, the message had `your`.
+    line = line.removeprefix("my ") if reported else line
     narrated = bool(_FIRST_PERSON.search(line) or (_COMPLAINT.search(line) and not (introduced and line[0].isupper())))
     narrated = narrated or (message.islower() and _is_in_list(span, text or span.text))
     return Surroundings(
         introduced=introduced,
+        reported=reported,
         set_off=introduced or (has_own_lines and _has_words(before + after)),
         narrated=narrated,
         firm=not narrated

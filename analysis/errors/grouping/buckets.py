@@ -5,13 +5,14 @@ import re
 from functools import lru_cache
 from typing import NamedTuple
 
-from ..wording.terms import ENDS, SPECIFIC_WEIGHT, Wording, banner_name, is_statement, weight, words_of
+from ..wording.terms import ENDS, SPECIFIC_WEIGHT, Wording, banner_name, is_result, is_statement, weight, words_of
 from ..wording.tokens import Kind
 from ..wording.vocabulary import ASSERTIONS, SLIPS
 from .readings import OPENING_WEIGHT, Reading, opening_of, own, readings, sound_of
 
 _MAX_BANNER_WEIGHT = 5
 _PACKAGE = re.compile(r"^(?:[a-z]\w*\.){2,}(?=[A-Z])")
+_SIGNAL = re.compile(r"!(?:sig[a-z]{3,4}|exc_\w+)")
 _MISSING_CLASS = ("!classnotfoundexception", "!noclassdeffounderror")
 
 
@@ -54,8 +55,12 @@ def buckets_of(wording: Wording, place: str) -> dict[int, Reading | Ending | str
         is_kind = all("_" in code for code in codes)
         details = [term for term in wording if term[0] == Kind.CONSTANT and not term[1].isdigit()] if is_kind else []
         buckets[key_of("code", codes, details)] = "code"
+    elif whole.weight <= SPECIFIC_WEIGHT and (results := [one for one in wording if is_result(one)]):
+        # Many faults share it, but it is all that these messages say.
+        buckets[key_of("result", results)] = "code"
     if place:
         thrown = [term for term in cause_in_place(wording)[:1] if term[0] == Kind.EXCEPTION]
+        thrown = [term for term in thrown if not _SIGNAL.fullmatch(term)]  # a stack is also pasted without it
         buckets[key_of("place", thrown, site_of(place))] = "place"
     cause = own(innermost_exception(wording))
     if len(cause) > 1 and cause[0] in _MISSING_CLASS and cause[1][0] == Kind.CONSTANT:

@@ -4,24 +4,36 @@ from collections import Counter
 from collections.abc import Sequence
 from itertools import dropwhile
 
-from ..wording.terms import ends_in_status, has_code, words_of
+from ..wording.terms import ends_in_status, has_code, is_failed_step, words_of
 from ..wording.tokens import Kind
-from ..wording.vocabulary import EMPTY, EXHAUSTION, NAMELESS
+from ..wording.vocabulary import EMPTY, EXHAUSTION, MISUSES, NAMELESS
 from .descriptions import Variant
 
 _MANY_FUNCTIONS = 3
 _MANY_DETAILS = 8
+_MANY_DETAILS_IN_ONE_LANGUAGE = 5
+_ERRNO = ("os error", "[errno", "[winerror")
 
 
 def is_catch_all(speaker: Variant, text: str, variants: Sequence[Variant]) -> bool:
     """`speaker` is the variant that the title is from, and `text` a message of it."""
     if EXHAUSTION.search(" ".join(words_of(speaker.wording))):
         return _is_scattered([(one.function, one.tickets) for one in variants if one.place], _MANY_FUNCTIONS)
-    if _is_scattered(
-        [(_details(one), one.tickets) for one in variants if one.firm and has_code(one.wording)], _MANY_DETAILS
+    if any(map(_is_misuse, variants)) and _is_scattered(
+        [(one.function, one.tickets) for one in variants if one.in_app], _MANY_FUNCTIONS
     ):
         return True
-    return ends_in_status(text, speaker.wording) or _names_nothing(speaker, variants)
+    details = [(_details(one), one.tickets) for one in variants if one.firm and has_code(one.wording)]
+    # Translations do not begin with the same word.
+    is_one_language = len({words.partition(" ")[0] for words, _ in details if words}) == 1
+    if _is_scattered(details, _MANY_DETAILS_IN_ONE_LANGUAGE if is_one_language else _MANY_DETAILS):
+        return True
+    is_step = is_failed_step(speaker.wording) and all(is_failed_step(one.wording) for one in variants if one.firm)
+    return is_step or ends_in_status(text, speaker.wording) or _names_nothing(speaker, variants)
+
+
+def _is_misuse(variant: Variant) -> bool:
+    return any(term[0] == Kind.EXCEPTION and term[1:].rpartition("$")[2] in MISUSES for term in variant.wording)
 
 
 def _is_scattered(counts: Sequence[tuple[str, int]], least: int) -> bool:
@@ -48,5 +60,7 @@ def _names_nothing(speaker: Variant, variants: Sequence[Variant]) -> bool:
     )
     if not NAMELESS.fullmatch(" ".join(words_of(common)).removeprefix("e ")):
         return False
-    named = [set(one.shared) for one in variants if Kind.VALUE in one.wording]
-    return not (named and set[str].intersection(*named))
+    named = [one for one in variants if Kind.VALUE in one.wording]
+    if 2 * sum(one.tickets for one in named) <= sum(one.tickets for one in variants if one.firm):
+        return True
+    return all(value.startswith(_ERRNO) for value in set(named[0].shared).intersection(*(one.shared for one in named)))

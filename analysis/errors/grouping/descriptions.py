@@ -76,7 +76,7 @@ def describe(speaker: Variant, text: str, exception: str, variants: Sequence[Var
         return titles.shorten(text, titles.TITLE_CHARS), titles.reason(speaker.wording)
     tickets = sum(one.tickets for one in variants)
     particulars = [
-        {*one.shared, *(term[1:] for term in one.wording), *words_of(one.wording)}
+        (one, {*one.shared, *(term[1:] for term in one.wording), *words_of(one.wording)})
         for one in variants
         if _has_particulars(one)
     ]
@@ -86,7 +86,9 @@ def describe(speaker: Variant, text: str, exception: str, variants: Sequence[Var
         is_shared = token.text in (speaker.shared if token.kind is Kind.VALUE else {token.text})
         # Without its quotes, a name is so many words.
         words = set(words_of([token.text])) if token.kind is Kind.NAME else set[str]()
-        is_everywhere = all(token.text in some or (words and words <= some) for some in particulars)
+        # A message that was retold without its value says nothing against it.
+        told = (some for one, some in particulars if one.firm or words or Kind.VALUE in one.wording)
+        is_everywhere = all(token.text in some or (words and words <= some) for some in told)
         return not (is_shared and is_everywhere) or (is_personal and tickets < 2)
 
     placed = [one for one in variants if one.place]

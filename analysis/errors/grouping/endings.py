@@ -21,6 +21,11 @@ class _Message(NamedTuple):
     rare: bool
 
     @property
+    def begins(self) -> bool:
+        """Whether its start is more than a guess."""
+        return self.firm or 0 in self.reading.values
+
+    @property
     def pattern(self) -> tuple[Wording, tuple[tuple[int, str], ...]]:
         return self.reading.words, self.reading.names
 
@@ -47,22 +52,25 @@ def _with_lead(messages: Sequence[_Message]) -> Iterator[tuple[_Message, _Messag
     for one in messages:
         words = one.reading.words
         ends = [(at, end) for at in range(1, len(words)) for end in alike.get(words[at:], ()) if _has(one, end, at)]
-        for at, end in ends:
-            if not end.firm:
-                fuller[end].append(one)
-            # A word directly before may be what tells two faults apart: `client certificate`, `server certificate`.
-            elif at in one.reading.breaks or (not one.firm and words[at - 1][0] == Kind.WORD):
-                yield one, end
+        for end in (end for _, end in ends if not end.begins):
+            fuller[end].append(one)
+        firm = [(at, end) for at, end in ends if end.begins and _may_begin(one, at)]
+        yield from ((one, end) for at, end in firm if at == firm[0][0])
     for end, others in fuller.items():
         others = [one for one in others if one.firm] or others
         if len({one.pattern for one in others}) == 1:
             yield from ((end, one) for one in others)
 
 
+def _may_begin(message: _Message, at: int) -> bool:
+    """In a program's text, the word before may tell faults apart: `client certificate`, `server certificate`."""
+    return at in message.reading.breaks or (not message.firm and message.reading.words[at - 1][0] == Kind.WORD)
+
+
 def _has(message: _Message, end: _Message, at: int) -> bool:
-    """Whether it has the names of its end. One ticket's name at the very start may be a misspelt word."""
+    """Whether it has the names of its end. Those of single tickets vary, and one at the very start may be a typo."""
     names = dict(message.reading.names)
-    return all(
+    return (end.rare and message.rare) or all(
         names.get(at + slot, "").endswith(name) or (end.rare and not slot) for slot, name in end.reading.names
     )
 

@@ -68,7 +68,9 @@ def _by_place(signatures: Mapping[int, Signature]) -> dict[int, _Pattern]:
     causes = {ref: cause_in_place(one.wording) for ref, one in signatures.items()}
     known = set(causes.values())
     members = [_Member(ref, one, next(readings(_with_value(causes[ref], known)))) for ref, one in signatures.items()]
-    patterns = [pair for alike in _by_words(members) for pair in _patterns(alike, _least_names_in_place(_weightiest(alike)))]
+    patterns = [
+        pair for alike in _by_words(members) for pair in _patterns(alike, _least_names_in_place(_weightiest(alike)))
+    ]
     return _completed(patterns, lambda some, _: some[0].signature.in_app or _weightiest(some).reading.weight > 0)
 
 
@@ -123,8 +125,18 @@ def _completed(
         # A guess at a message's end must not make the message look like the start of several.
         fuller = {other for other in fuller if any(one.signature.firm for one in holders[other])} or fuller
         is_cut = len(fuller) == 1 and any(says_enough(holders[pattern], holders[other]) for other in starts)
+        is_cut = is_cut and not all(_is_whole(holders[pattern], holders[other]) for other in starts)
         whole_of[pattern] = fuller.pop() if is_cut else pattern
     return {member.ref: whole_of[pattern] for pattern, members in holders.items() for member in members}
+
+
+def _is_whole(members: Sequence[_Member], others: Sequence[_Member]) -> bool:
+    """People do not cut a message at the same word again and again, unless a clause ends or a value comes there."""
+    end = len(members[0].reading.words)
+    goes_on = all(len(one.reading.words) > end and end not in one.reading.stops for one in others)
+    is_closed = not any(end in one.reading.stops for one in members)
+    keeps_coming = all(sum(one.signature.size for one in some if one.signature.firm) > 1 for some in (members, others))
+    return goes_on and is_closed and keeps_coming
 
 
 def _patterns(alike: Sequence[_Member], least_names: int | None) -> Iterator[tuple[_Member, _Pattern]]:

@@ -1,10 +1,10 @@
 """A message as it is compared: without the small words that people drop or change when they type it again."""
 
-import re
 from collections.abc import Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
+from ..wording.spelling import sound
 from ..wording.terms import ENDS, Wording, in_singular, is_statement, reports_failure, weight, words_of
 from ..wording.tokens import Kind
 from ..wording.vocabulary import JOINING, LIGHT
@@ -12,8 +12,6 @@ from ..wording.vocabulary import JOINING, LIGHT
 OPENING_WEIGHT = 2
 _OUTER_READINGS = 2
 _INNER_READINGS = 3
-_MIN_MISSPELT_CHARS = 5
-_UNHEARD = re.compile(r"(?<=.)[aeiouy]|c(?=k)|(.)(?=\1)|s$")
 _UNABLE, _NOT = Kind.WORD + "unable", Kind.WORD + "not"
 
 
@@ -26,8 +24,10 @@ class Reading(NamedTuple):
     """Each with its slot, which is the number of words before it."""
     values: frozenset[int]
     """Their slots."""
+    stops: frozenset[int]
+    """The slots of values, names and the ends of clauses."""
     breaks: frozenset[int]
-    """The slots where another message could begin."""
+    """Those, and the slots of words with which another message could begin."""
     opening: Wording
     wrapped: bool
     """Whether what was left out says anything."""
@@ -66,14 +66,8 @@ def opening_of(words: Wording) -> Wording:
 
 def sound_of(wording: Wording) -> Wording:
     """What stays of its words and names through other capitals, quotes and the usual misspellings."""
-    words = ("not" if word == "unable" else word for word in words_of(wording) if word not in LIGHT)
-    exact = set(words_of(term for term in wording if term[0] not in (Kind.WORD, Kind.NAME)))
-    return tuple(word if word in exact else _sound(word) for word in words)
-
-
-@lru_cache(maxsize=20_000)
-def _sound(word: str) -> str:
-    return _UNHEARD.sub("", word) if len(word) >= _MIN_MISSPELT_CHARS and word.isalpha() else word
+    exact = set(words_of(term for term in wording if term[0] not in (Kind.WORD, Kind.NAME) and term[1:3] != "--"))
+    return tuple(word if word in exact else sound(word) for word in words_of(wording) if word not in LIGHT)
 
 
 def _names_fault(lead: Wording) -> bool:
@@ -89,14 +83,16 @@ def _without_light(words: Wording) -> Wording:
 
 
 def _reading(wording: Wording, *, wrapped: bool, innermost: bool) -> Reading:
-    slot, names, values, breaks = 0, dict[int, str](), set[int](), set[int]()
+    slot, names, values, ends, joints = 0, dict[int, str](), set[int](), set[int](), set[int]()
     for term in wording:
         if term[0] == Kind.NAME:
             names[slot] = f"{names.get(slot, '')} {term[1:]}".lstrip()
         elif term == Kind.VALUE:
             values.add(slot)
-        elif len(term) == 1 or (term[0] == Kind.WORD and term[1:] in JOINING):
-            breaks.add(slot)
+        elif len(term) == 1:
+            ends.add(slot)
+        elif term[0] == Kind.WORD and term[1:] in JOINING:
+            joints.add(slot)
         elif not _is_light(term):
             slot += 1
     words = own(wording)
@@ -104,7 +100,8 @@ def _reading(wording: Wording, *, wrapped: bool, innermost: bool) -> Reading:
         words=_without_light(words),
         names=tuple(names.items()),
         values=frozenset(values),
-        breaks=frozenset(breaks.union(values, names)),
+        stops=frozenset(ends.union(values, names)),
+        breaks=frozenset(joints.union(ends, values, names)),
         opening=opening_of(words),
         wrapped=wrapped,
         innermost=innermost,

@@ -1,22 +1,24 @@
 """Finds known messages in any text, whatever the model made of it.
 
-A text is indexed by its phrases, the hashes of each three words in a row. A known message has one of its own as an
-anchor. So a new text finds its messages, and a new message the earlier texts, without a look at any others.
+A text is indexed by its phrases, and a known message has one of its own as an anchor. So a new text finds its messages,
+and a new message the earlier texts, without a look at any others.
 """
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
+from itertools import islice, pairwise, takewhile
 from typing import NamedTuple
-from zlib import crc32
 
 from ....schemas.spans import Label, Range, Span, StoredSpan
 from ..fingerprints import of_wording
 from ..sightings import MAX_FAULTS_PER_PART, Sighting
 from ..surroundings import INTRODUCTION
-from ..wording.terms import ENDS, SPECIFIC_WEIGHT, Wording, is_statement, reports_failure, weight, words_of
+from ..wording.spelling import sound
+from ..wording.terms import ENDS, SPECIFIC_WEIGHT, Wording, has_code, is_statement, reports_failure, weight, words_of
 from ..wording.tokens import UNSPACED, Kind, plain_words
-from ..wording.vocabulary import FAILURE, FILLER
+from ..wording.vocabulary import FAILURE, FILLER, LIGHT
+from . import phrases
 
 MAX_CHARS = 20_000
 """Of a part's text, only so much is searched."""
@@ -28,20 +30,12 @@ _MAX_SHORT_VALUE_WORDS = 3
 _NEIGHBOUR_CHARS = 3
 _LEAD_CHARS = 80
 _UNUSUAL_WORDS = 5
-_PHRASE_WORDS = 3
-_LOW_BITS = 2**31 - 1
+_UNMISTAKABLE_WORDS = 5
+_MAX_OCCURRENCES = 20
+_LEAST_WORDS_IN_A_ROW = 3
 _WORD = re.compile(rf"[{UNSPACED}]|[^\W{UNSPACED}]+")
-_NOT_ASCII = re.compile(r"[^\0-\x7f][^\0-\x7f]*")  # a first character outside the repetition is found faster
-_NO_WORD = re.compile(rf"[^\w{UNSPACED}]")
-_UNSPACED = re.compile(f"([{UNSPACED}])")
-_SPACES = bytes(byte if byte > 127 or chr(byte).isalnum() or byte in b"_'" else 32 for byte in range(256))
-_CLITIC = re.compile(rb"'(?:(?:s|re|ve|m|ll)(?= ))?")
-_NEGATED = {
-    f" {verb}{ending}".encode(): f" {verb} not".encode()
-    for verb, ending in [("can", "not"), ("can", "t"), *((verb, "nt") for verb in ("could", "does", "did", "is", "do"))]
-}
-_NEGATION = re.compile(b"(?:" + b"|".join(_NEGATED) + b")(?= )")
 _WORD_AS_WRITTEN = re.compile(rf"[{UNSPACED}]|[^\W{UNSPACED}]+(?:['’´](?:t|s|re|ve|m|ll)\b)?", re.IGNORECASE)
+_ARTICLES = frozenset(["the", "a", "an", "this", "your"])
 _PARAGRAPH = re.compile(r".+(?:\n.+)*")
 _SUPPOSITION = re.compile(r"(?i)\b(?:if|unless|whether|in case)(?: \w+){0,2} $")
 _CODE_AROUND = re.compile(r"\b(?:throw|raise|assert\w*|print\w*|log\w*\.\w+)\b.{0,60}$", re.IGNORECASE)
@@ -52,6 +46,14 @@ class Known(NamedTuple):
     firm: bool
 
 
+class _Match(NamedTuple):
+    message: Known
+    start: int
+    end: int
+    exact: bool
+    """Whether it has the message's very words."""
+
+
 class _Word(NamedTuple):
     text: str
     start: int
@@ -60,7 +62,7 @@ class _Word(NamedTuple):
 
 @lru_cache(maxsize=4096)
 def messages_in(wording: Wording, *, firm: bool) -> dict[Wording, int]:
-    """What others may retell of an error, with its anchor: all of it, and its last clauses that say enough."""
+    """What others may retell of an error, with its anchor: all of it, its last clauses that say enough, its code."""
     if Kind.LITERAL in wording:
         return {}
     starts = [at for at, term in enumerate(wording, 1) if term in ENDS or term[0] == Kind.EXCEPTION]
@@ -68,19 +70,20 @@ def messages_in(wording: Wording, *, firm: bool) -> dict[Wording, int]:
     inner = inner if is_statement(wording[inner:]) else 0
     outer = max((at for at in starts if not weight(wording[:at])), default=0)
     messages = {_trimmed(wording[start:]) for start in (outer, inner)}
-    return {
-        message: anchor
-        for message in messages
-        if (firm or (reports_failure(message) and weight(message) >= SPECIFIC_WEIGHT))
-        and _is_distinctive(message)
-        and (anchor := _anchor(message))
-    }
+    is_reliable = firm or reports_failure(wording)
+    messages = {one for one in messages if is_reliable and (firm or weight(one) >= SPECIFIC_WEIGHT)}
+    messages = set(filter(_is_distinctive, messages))
+    if code := phrases.indexed_code(wording):
+        messages.add((Kind.CODE + code,))
+    return {message: anchor for message in messages if (anchor := _anchor(message))}
 
 
 @lru_cache(maxsize=20_000)
 def phrases_in(message: Wording) -> frozenset[int]:
     """Those that every text has which holds the message."""
-    return frozenset(phrase for run in _runs(message) for phrase in _phrases([word.encode() for word in run]))
+    if _is_code(message):
+        return frozenset([phrases.of_code(message[0][1:])])
+    return frozenset(phrase for run in _runs(message) for phrase in _phrases(run))
 
 
 def searched_ranges(
@@ -103,34 +106,14 @@ def searched_ranges(
 
 
 def phrases_of(text: str, ranges: Iterable[Range]) -> set[int]:
-    return set(_phrases(_words(" ".join(text[start:end] for start, end in ranges))))
-
-
-def _words(text: str) -> list[bytes]:
-    """As `plain_words` gives them, but for a whole text at once."""
-    plain = text.casefold()
-    if not plain.isascii():
-        plain = _NOT_ASCII.sub(_spaced, plain.replace("’", "'").replace("´", "'"))
-    data = plain.encode(errors="replace").translate(_SPACES) + b" "
-    if b"'" in data:
-        data = _CLITIC.sub(b" ", data.replace(b"can't", b"can not").replace(b"n't", b" not"))
-    return (
-        _NEGATION.sub(lambda found: _NEGATED[found[0]], b" " + data).split()
-        if b"nt " in data or b"nnot " in data
-        else data.split()
-    )
-
-
-def _spaced(found: re.Match[str]) -> str:
-    """With a space for each sign, and around each character that is a word by itself."""
-    return " ".join(_UNSPACED.split(_NO_WORD.sub(" ", found[0])))
+    return phrases.in_text(" ".join(text[start:end] for start, end in ranges))
 
 
 def find_retold(
     text: str, ranges: Iterable[Range], known: Iterable[Known], own: Sequence[Sighting], spans: Sequence[Span] = ()
 ) -> list[Sighting]:
     """The known messages in these ranges. Of two that overlap, a firm one wins, or else the longer."""
-    known = sorted(known, key=lambda one: (not one.firm, -len(one.wording), one.wording))
+    known = list(known)
     words = [
         _Word(plain, *found.span())
         for start, end in _near_anchors(text, ranges, known)
@@ -138,22 +121,59 @@ def find_retold(
         for written in plain_words(found[0].replace("’", "'"))
         for plain in _WORD.findall(written)
     ]
-    texts = [word.text for word in words]
-    retold: list[Sighting] = []
-    for message in known:
-        for first, last in _occurrences(_runs(message.wording), texts):
-            start, end = words[first].start, words[last].end
-            fault = of_wording(message.wording, " ".join(text[start:end].split()))
-            overlaps = any(one.start < end and start < one.end for one in retold)
-            if (
-                not overlaps
-                and _is_compact(text[start:end], message.wording)
-                and _is_report(text, start, message.wording, spans)
-                and _improves_on(own, text, message, start, end)
-            ):
-                retold.append(Sighting(fault, start, end, firm=False, retold=True))
-                break
-    return retold[:MAX_FAULTS_PER_PART]
+    places = [at for at, word in enumerate(words) if word.text not in LIGHT]
+    sounds = [sound(words[at].text) for at in places]
+    matches = [
+        _Match(message, told[0].start, told[-1].end, _is_exact(told, message.wording))
+        for message in known
+        for first, last in islice(_occurrences(_sounds(message.wording), sounds), _MAX_OCCURRENCES)
+        if (told := words[_with_opening(words, places[first], message.wording) : places[last] + 1])
+    ]
+    retold: dict[Wording, Sighting] = {}
+    taken: list[Range] = []
+    for (wording, firm), start, end, exact in sorted(matches, key=_precedence):
+        if (
+            wording not in retold
+            and not any(other_start < end and start < other_end for other_start, other_end in taken)
+            and _is_compact(text[start:end], wording)
+            and _is_report(text, start, wording, spans, exact=exact)
+        ):
+            if _improves_on(own, text, Known(wording, firm), start, end):
+                fault = of_wording(wording, " ".join(text[start:end].split()))
+                retold[wording] = Sighting(fault, start, end, firm=False, retold=True)
+            # Nor does a shorter message take the place of this one, where the model has found it itself.
+            if wording in retold or (firm and any(_trimmed(one.fault.wording) == wording for one in own)):
+                taken.append((start, end))
+    return list(retold.values())[:MAX_FAULTS_PER_PART]
+
+
+def _precedence(match: _Match) -> tuple[object, ...]:
+    wording = match.message.wording
+    return not match.message.firm, -_length(wording), not match.exact, -len(wording), wording, match.start
+
+
+def _length(message: Wording) -> int:
+    return sum(map(len, _sounds(message)))
+
+
+def _is_code(message: Wording) -> bool:
+    return len(message) == 1 and has_code(message)
+
+
+def _with_opening(words: Sequence[_Word], first: int, message: Wording) -> int:
+    """Back over the small words that the message begins with, as far as the text has them."""
+    for word in reversed(list(takewhile(LIGHT.__contains__, _runs(message)[0]))):
+        if not first or words[first - 1].text != word:
+            break
+        first -= 1
+    return first
+
+
+def _is_exact(told: Sequence[_Word], message: Wording) -> bool:
+    written = f" {' '.join(word.text for word in told)} "
+    first, *others = _runs(message)
+    first = first[1:] if first[0] in _ARTICLES and weight(message) >= SPECIFIC_WEIGHT else first
+    return all(f" {' '.join(run)} " in written for run in (first, *others))
 
 
 def _near_anchors(text: str, ranges: Iterable[Range], known: Sequence[Known]) -> Iterator[Range]:
@@ -161,7 +181,7 @@ def _near_anchors(text: str, ranges: Iterable[Range], known: Sequence[Known]) ->
     anchors = {_anchor(one.wording) for one in known}
     for start, end in ranges:
         for paragraph in _PARAGRAPH.finditer(text, start, end):
-            if not anchors.isdisjoint(_phrases(_words(paragraph[0]))):
+            if not anchors.isdisjoint(phrases_of(text, [paragraph.span()])):
                 yield paragraph.span()
 
 
@@ -173,7 +193,9 @@ def _trimmed(wording: Wording) -> Wording:
 def _is_distinctive(message: Wording) -> bool:
     """Whether people would hardly write these words but to tell of this error."""
     message = tuple(term for term in message if len(term) == 1 or _WORD.search(term))  # `$` is not searched for
-    is_sentence = len(message) > _PHRASE_WORDS and all(term[0] in (Kind.WORD, Kind.NAME, *ENDS) for term in message)
+    is_sentence = len(message) > _LEAST_WORDS_IN_A_ROW and all(
+        term[0] in (Kind.WORD, Kind.NAME, *ENDS) for term in message
+    )
     return weight(message) > 1 and len(message) > 2 and (is_sentence or reports_failure(message))
 
 
@@ -192,16 +214,23 @@ def _runs(message: Wording) -> list[list[str]]:
 
 
 @lru_cache(maxsize=4096)
+def _sounds(message: Wording) -> list[list[str]]:
+    runs = ([sound(word) for word in run if word not in LIGHT] for run in _runs(message))
+    return [run for run in runs if run]
+
+
+@lru_cache(maxsize=4096)
 def _anchor(message: Wording) -> int | None:
     """The phrase with the most letters, which is likely to be the rarest."""
-    phrases = [run[at : at + _PHRASE_WORDS] for run in _runs(message) for at in range(len(run) - _PHRASE_WORDS + 1)]
-    longest = max(phrases, key=lambda phrase: sum(map(len, phrase)), default=list[str]())
-    return next(iter(_phrases([word.encode() for word in longest])), None)
+    if _is_code(message):
+        return phrases.of_code(message[0][1:])
+    runs = [run for run in _runs(message) if len(run) >= _LEAST_WORDS_IN_A_ROW]
+    pairs = [pair for run in runs for pair in pairwise(word for word in run if word not in LIGHT)]
+    return next(iter(_phrases(max(pairs, key=lambda pair: sum(map(len, pair)), default=()))), None)
 
 
-def _phrases(words: Sequence[bytes]) -> list[int]:
-    """Each fits a signed integer of 32 bits."""
-    return [crc32(phrase) & _LOW_BITS for phrase in map(b" ".join, zip(words, words[1:], words[2:], strict=False))]
+def _phrases(run: Sequence[str]) -> list[int]:
+    return phrases.of_words([word.encode() for word in run])
 
 
 def _occurrences(runs: Sequence[list[str]], words: list[str]) -> Iterator[tuple[int, int]]:
@@ -228,27 +257,32 @@ def _is_compact(told: str, message: Wording) -> bool:
     """The few words of a short message also come in that order in sentences about other things."""
     if weight(message) > SPECIFIC_WEIGHT:
         return True
-    return len(told.split()) <= len(words_of(message)) + _MAX_SHORT_VALUE_WORDS * message.count(Kind.VALUE)
+    return len(told.split()) <= len(words_of(message)) + 1 + _MAX_SHORT_VALUE_WORDS * message.count(Kind.VALUE)
 
 
-def _is_report(text: str, start: int, message: Wording, spans: Sequence[Span]) -> bool:
+def _is_report(text: str, start: int, message: Wording, spans: Sequence[Span], *, exact: bool) -> bool:
     """Whether the words tell of the error where they stand. The less they say, the more has to speak for it."""
     before = text[max(0, start - _LEAD_CHARS) : start].rpartition("\n")[2]
     label = next((span.label for span in spans if span.start <= start < span.end), None)
     if before.endswith(('("', "('")) and _CODE_AROUND.search(before):
         return False
+    if _is_code(message):
+        return label is not Label.CODE and not _SUPPOSITION.search(before)
+    is_introduced = before[-1:] in tuple("\"'“„‘«") or bool(INTRODUCTION.search(before))
+    if not exact and _length(message) < _UNMISTAKABLE_WORDS:
+        return _length(message) > 2 and weight(message) >= SPECIFIC_WEIGHT and (is_introduced or label is Label.ERROR)
     if label is Label.ERROR:
         return True
     # Ordinary output, such as `No rows affected`, that the model once took for an error.
     if label is Label.OUTPUT and not reports_failure(term for term in message if term[1:] not in FILLER):
         return weight(message) > SPECIFIC_WEIGHT + 1
     if not is_statement(message):  # people write such words for other reasons too
-        return before[-1:] in tuple("\"'“„‘«") or bool(INTRODUCTION.search(before))
+        return is_introduced
     if weight(message) > SPECIFIC_WEIGHT:
         return True
     is_everyday = weight(message) < SPECIFIC_WEIGHT and len(message) < _UNUSUAL_WORDS  # as `runs out of space` is
-    is_marked = text[start].isupper() or before[-1:] in "\"'`“„‘«(" or INTRODUCTION.search(before)
-    return not _SUPPOSITION.search(before) and bool(is_marked or not is_everyday)
+    is_marked = is_introduced or text[start].isupper() or before[-1:] in "`("
+    return not _SUPPOSITION.search(before) and (is_marked or not is_everyday)
 
 
 def _improves_on(own: Sequence[Sighting], text: str, message: Known, start: int, end: int) -> bool:
@@ -257,6 +291,8 @@ def _improves_on(own: Sequence[Sighting], text: str, message: Known, start: int,
         if guess.firm and 0 <= guess.start - end < _NEIGHBOUR_CHARS:  # a heading above the cause
             return False
         if guess.start < end and start < guess.end:
+            if _is_code(message.wording):
+                return not has_code(guess.fault.wording)
             rest = _WORD.findall(f"{text[guess.start : start]} {text[end : guess.end]}".casefold())
             is_same = _trimmed(guess.fault.wording) == message.wording
             if is_same or not message.firm or not FAILURE.isdisjoint(set(rest) - {"error", "not", "no"}):

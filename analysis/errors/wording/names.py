@@ -12,6 +12,9 @@ _NAME_PARTICLES = frozenset(["de", "van", "von", "der", "da", "la", "le", "del",
 _MAX_FILE_WORDS = 5
 _GERMAN = frozenset(["nicht", "ist", "wurde", "konnte", "kann", "werden", "kein", "keine", "für", "beim"])
 _VERBS = frozenset(["is", "has", "was", "does", "not"])
+_HEADING_WORDS = frozenset(["Is", "Has", "Was", "Not", "Be"])
+_BEFORE_VERB = (["failed", "to"], ["unable", "to"], ["can", "not"], ["could", "not"])
+_PARTICLES = frozenset(["in", "up", "on", "off", "out", "only"])
 _VOCABULARY = FILLER | EMPTY | FAILURE
 _CUES = THINGS | OWNERS | CODE_NOUNS | {"named", "name"}
 _TABLES = frozenset(["table", "relation"])
@@ -40,8 +43,13 @@ def _is_missing(message: str, before: list[Token], name: Token) -> bool:
         return False
     noun = last_word(before)
     is_piece = noun in SCHEMA_NOUNS or noun in CODE_NOUNS
+    is_key = before[-2:-1] and before[-2].text == "keyerror" and "_" in name.text
     is_variable = before[-1].text == "name" and message.startswith(" is not defined", name.end)
-    return is_variable or (is_piece and bool(_MISSING.search(message, before[0].start, name.end + _MISSING_CHARS)))
+    return (
+        bool(is_key)
+        or is_variable
+        or (is_piece and bool(_MISSING.search(message, before[0].start, name.end + _MISSING_CHARS)))
+    )
 
 
 def _by_clause(message: str, tokens: list[Token]) -> Iterator[Token]:
@@ -57,15 +65,22 @@ def _named(message: str, clause: list[Token]) -> list[Token]:
     written = [message[token.start : token.end] if token.kind is Kind.WORD else "" for token in clause]
     # In a heading or in capitals, a capital says nothing.
     has_case = any(word.islower() and (len(word) > 3 or word in ("is", "has", "was", "not")) for word in written)
+    has_case = has_case and _HEADING_WORDS.isdisjoint(written[1:])
     nouns_have_capitals = not _GERMAN.isdisjoint(written)
     named: list[Token] = []
     for place, (token, word) in enumerate(zip(clause, written, strict=True)):
         following = written[place + 1] if place + 1 < len(clause) else ""
         if named and named[-1].kind is not _WORD and _continues_name(message, named[-1], token, word, following):
             named[-1] = named[-1]._replace(end=token.end, text=f"{named[-1].text} {token.text}")
+        elif word and len(named) > 1 and _is_compound(message, named[-2], named[-1], token):
+            named[-1] = Token(Kind.VALUE, named[-1].start, token.end, message[named[-1].start : token.end].casefold())
         elif token.text in CALENDAR:
             named.append(token._replace(kind=Kind.VALUE, placeholder="time"))
-        elif not word or token.text in _VOCABULARY:
+        elif word and has_case and named and _opens_name(word, following):
+            named.append(token._replace(kind=Kind.NAME))
+        elif (
+            not word or token.text in _VOCABULARY or (word.islower() and word in THINGS) or (named and _is_verb(named))
+        ):
             named.append(token)
         elif message[token.end : token.end + 1] == "(":
             named.append(token._replace(kind=Kind.CONSTANT))
@@ -93,6 +108,17 @@ def _with_whole_files(clause: list[Token]) -> list[Token]:
     return clause
 
 
+def _opens_name(word: str, following: str) -> bool:
+    """An everyday word does so by its capital, as in `the hub Main House`."""
+    is_plain = word.casefold() in _VOCABULARY and FAILURE.isdisjoint(map(str.casefold, (word, following)))
+    return is_plain and word.istitle() and following.istitle() and following.casefold() not in _VOCABULARY
+
+
+def _is_verb(before: list[Token]) -> bool:
+    """Whether a verb comes next, which is no name even if no dictionary has it."""
+    return [token.text for token in before[-2:]] in _BEFORE_VERB
+
+
 def _is_plainly_word(before: Token, word: str) -> bool:
     return before.kind is _WORD and before.text not in _CUES and word.islower() and is_known(word, Frequency.KNOWN)
 
@@ -108,6 +134,12 @@ def _may_be_name(clause: list[Token], place: int, word: str) -> bool:
         token.kind is Kind.WORD and token.text not in FILLER and token.text not in EMPTY for token in clause[1:]
     )
     return word.istitle() and telling > 3 and not is_known(word, Frequency.COMMON)
+
+
+def _is_compound(message: str, noun: Token, first: Token, second: Token) -> bool:
+    """Whether words with a hyphen name a thing, as in `project plum-dev`, and unlike `user sign-in`."""
+    is_joined = message[first.end : second.start] == "-" and message[noun.end : first.start] == " "
+    return is_joined and noun.text in THINGS and second.text not in _PARTICLES and first.kind is not Kind.CONSTANT
 
 
 def _continues_name(message: str, name: Token, token: Token, word: str, following: str) -> bool:

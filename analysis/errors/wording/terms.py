@@ -10,7 +10,7 @@ from http import HTTPStatus
 
 from ....intake.masking.lexicon.words import Frequency
 from .tokens import UNSPACED, Kind, Token
-from .vocabulary import ADVICE, BANNER, COUNTED, EMPTY, FAILURE, FILLER, SYMPTOM, is_known
+from .vocabulary import ADVICE, BANNER, CONSEQUENCES, COUNTED, EMPTY, FAILURE, FILLER, STEPS, SUCCESS, SYMPTOM, is_known
 
 Wording = tuple[str, ...]
 
@@ -23,13 +23,24 @@ _VALUE, _CLAUSE_END = Kind.VALUE.value, Kind.CLAUSE_END.value
 _HOW = FAILURE - EMPTY - FILLER
 _MAX_TERMS = 40
 _MAX_SENTENCES = 3
+_MAX_STEP_WEIGHT = 4
+_DETERMINERS = frozenset(["the", "this", "your", "you", "we"])
+_BANNER_ENDS = frozenset(["wrong", "error", "occurred", "problem", "request", "failed", "sorry", "oops", "and", "then"])
+_VERBS = frozenset(["is", "are", "was", "has", "have", "does", "do", "can", "could", "must"])
+_FAILED = frozenset(["failed", "failure", "error", "errors", "unsuccessful"])
+_CAUSAL = frozenset(["because", "due", "no", "not", "without"])
+_UNEXPLAINED = re.compile(
+    r"(?:(?:unknown|unexpected|internal|an) (?:error|problem)(?: has)?(?: occurr?ed)?|went wrong)"
+    r" (?:while|during|when) "
+)
 _HTTP_OR_EXIT_STATUS = re.compile(r"=(?:[45]\d\d|-?\d|1[23]\d|255|0x80004005|0xc0000005)")
+_RESULT = re.compile(r"=0x[8c][0-9a-f]{7}")
 _STATUS_PHRASES = {f"={status.value}": status.phrase.casefold() for status in HTTPStatus if status >= 400}
 # A status from 129 up names the signal that ended the process, and one from 400 up is HTTP's.
 _EXIT_STATUS = re.compile(
     r"(?i)\b(?:exit(?:ed)?|return(?:ed)?|failed,?)(?: with)?(?: an?)?(?: non-zero)?(?: exit| error| return)? ?"
     r"(?:code|status|value)(?: was| of)?[ :=]{1,3}(?:-?\d\d?|1[01]\d|255)(?: from \S+)?\W*(?:\([^()]*\)\W*)?$"
-    r"|returned \d exit status$"
+    r"|returned \d exit status$|exited with error code\W*$|failed with result 'exit-code'\W*$"
 )
 _FAILED_JOB = re.compile(r"(?i)\b(?:job|task|build|command|process) (?:has )?failed")
 _UNSPACED = re.compile(f"[{UNSPACED}]")
@@ -93,13 +104,35 @@ def is_outcome(message: str, wording: Wording) -> bool:
 
 def ends_in_status(message: str, wording: Wording) -> bool:
     """Whether an exit status is all that it says of how something failed."""
-    return bool(_EXIT_STATUS.search(message)) and not has_code(wording) and _HOW.isdisjoint(one[1:] for one in wording)
+    status = _EXIT_STATUS.search(message)
+    if not status or has_code(wording):
+        return False
+    return message.endswith(" with ", 0, status.start()) or _HOW.isdisjoint(term[1:] for term in wording)
+
+
+def is_failed_step(wording: Wording) -> bool:
+    """Whether it says no more than `Failed to install the package` or `Unknown error while saving` does."""
+    words = [term[1:] for term in wording if term[0] == Kind.WORD]
+    if weight(wording) > _MAX_STEP_WEIGHT or _says_how(wording) or any(term[0] == Kind.CONSTANT for term in wording):
+        return False
+    is_unexplained = _UNEXPLAINED.search(" ".join(words))
+    is_tool = not STEPS.isdisjoint(words[:4]) and not _FAILED.isdisjoint(words) and _CAUSAL.isdisjoint(words)
+    return bool(is_unexplained or is_tool)
+
+
+def is_success(wording: Wording) -> bool:
+    return not reports_failure(wording) and bool(SUCCESS.search(" ".join(words_of(wording))))
 
 
 def is_vague(wording: Wording) -> bool:
     """Whether it says that something failed, as `Connection attempt has failed` does, and not how."""
-    says_how = any(term[1:] in _HOW or term[0] in (Kind.CODE, Kind.EXCEPTION) for term in wording)
-    return weight(wording) < SPECIFIC_WEIGHT and not says_how and not SYMPTOM.search(" ".join(words_of(wording)))
+    return (weight(wording) < SPECIFIC_WEIGHT and not _says_how(wording)) or is_failed_step(wording)
+
+
+def _says_how(wording: Wording) -> bool:
+    words = " ".join(words_of(wording))
+    has_term = any(term[1:] in _HOW or term[0] in (Kind.CODE, Kind.EXCEPTION) for term in wording)
+    return has_term or bool(SYMPTOM.search(words)) or " is not " in words
 
 
 def banner_name(wording: Wording) -> str | None:
@@ -117,7 +150,13 @@ def reports_failure(wording: Iterable[str]) -> bool:
 
 @lru_cache(maxsize=50_000)
 def _is_failure(term: str) -> bool:
-    return term[0] in (Kind.CODE, Kind.EXCEPTION) or term[1:] in FAILURE or bool(_HTTP_OR_EXIT_STATUS.fullmatch(term))
+    is_status = _HTTP_OR_EXIT_STATUS.fullmatch(term) or is_result(term)
+    return term[0] in (Kind.CODE, Kind.EXCEPTION) or term[1:] in FAILURE or bool(is_status)
+
+
+def is_result(term: str) -> bool:
+    """Whether it is one of Windows' codes that say how something failed, such as `access denied`, and not what."""
+    return bool(_RESULT.fullmatch(term) and weight((term,)))
 
 
 def is_statement(wording: Wording) -> bool:
@@ -134,7 +173,7 @@ def essence(tokens: Sequence[Token]) -> Sequence[Token]:
     kept = _without_afterthoughts(tokens)[:_MAX_TERMS]
     start = 0
     for place, token in enumerate(kept[:-1]):
-        if token.kind in ENDS or kept[place + 1].kind is Kind.EXCEPTION:
+        if token.kind in ENDS or kept[place + 1].kind is Kind.EXCEPTION or _ends_banner(kept, place):
             lead, rest = wording_of(kept[start : place + 1]), wording_of(kept[place + 1 :])
             is_exception = kept[place + 1].kind is Kind.EXCEPTION
             if any(term[0] in (Kind.CONSTANT, Kind.CODE) for term in lead) or weight(lead) or _is_label(lead):
@@ -145,6 +184,15 @@ def essence(tokens: Sequence[Token]) -> Sequence[Token]:
     return kept[start:]
 
 
+def _ends_banner(tokens: Sequence[Token], place: int) -> bool:
+    """Without a mark, as people type it: `oops something went wrong and then your card has expired`."""
+    if tokens[place + 1].text not in _DETERMINERS or tokens[place].text not in _BANNER_ENDS:
+        return False
+    return reports_failure(wording_of(tokens[: place + 1])) and not _VERBS.isdisjoint(
+        one.text for one in tokens[place:]
+    )
+
+
 def _is_label(lead: Wording) -> bool:
     """Such as apt's `E:` or Go's `panic:`, by which people know the message."""
     return len(lead) == 1 and lead[0][0] == Kind.WORD and lead[0][1:] not in EMPTY - {"panic"}
@@ -153,6 +201,10 @@ def _is_label(lead: Wording) -> bool:
 def _without_afterthoughts(tokens: Sequence[Token]) -> list[Token]:
     sentences: list[list[Token]] = [[]]
     for token in tokens:
+        # People who type a message leave out the full stop before its advice.
+        is_advice = token.text == "please" and len(sentences[-1]) > 2 and sentences[-1][-1].kind is not Kind.CLAUSE_END
+        if is_advice or (token.text in CONSEQUENCES and _has_failed(sentences[-1])):
+            sentences.append([])
         sentences[-1].append(token)
         if token.kind is Kind.SENTENCE_END:
             sentences.append([])
@@ -168,11 +220,18 @@ def _without_afterthoughts(tokens: Sequence[Token]) -> list[Token]:
     for sentence in sentences[first:]:
         wording, so_far = wording_of(sentence), weight(wording_of(kept))
         adds_to_it = so_far < 2 or (so_far <= SPECIFIC_WEIGHT and reports_failure(wording) and not is_vague(wording))
+        adds_to_it = adds_to_it and not (so_far and kept[0].kind is Kind.EXCEPTION and is_vague(wording))
         is_open = not kept or (is_open and adds_to_it and not _is_advice(sentence) and count < _MAX_SENTENCES)
         if is_open or (has_code(wording) and not has_code(wording_of(kept))):
             kept += sentence
             count += bool(weight(wording))
     return kept
+
+
+def _has_failed(sentence: Sequence[Token]) -> bool:
+    """Whether a clause has just ended that told of a failure, in more than a banner's words."""
+    wording = wording_of(sentence) if sentence and sentence[-1].kind is Kind.CLAUSE_END else ()
+    return reports_failure(wording) and weight(wording) > 1
 
 
 def _is_advice(sentence: Sequence[Token]) -> bool:

@@ -17,8 +17,12 @@ _ID = re.compile(r"(?!0x)(?=.*[a-zA-Z].*\d.*[a-zA-Z])[\w-]{8,}")
 _DEBRIS = re.compile(
     r"^(?:(?:<path>|<file>)?:? ?[\[(](?:<n>|\d+,\d+)[\])]:? |message = "
     r"|(?:<path>|<file>)(?::<n>|:\d+)*(?:: | - |\] | \((?=Caused by )))(?=.*\w{3} )"
-    r"|(?: \[(?:<n>|<time>|[ +])+\]){2,}$"
+    r"|(?: \[(?:<n>|<time>|[ +])+\]){2,}$|:? \[\]?$"
+    r"|^(?:[\w/.-]+\.\w+|<path>|<file>):(?:\d+|<n>)\] |^\{\{[^{}]*\}\} "
 )
+_BOLD = re.compile(r"(?<!\S)\*{2,}(?=[\w ])|(?<=[\w. ])\*{2,}(?!\S)")
+_RUN_OF_PLACEHOLDERS = re.compile(r"(<(?:name|path|n)>)(?:[: ]?<(?:name|path|n|mode)>)+")
+_REPEATED_EXCEPTION = re.compile(r"^(\w+Exception): (.+?):? \1: ")
 _PACKAGE = re.compile(r"(?<![\w./-])(?:[a-z]\w*\.){3,}(?=[A-Z])")
 _BRACKET = re.compile(r"""'\W'|"\W"|([()\[\]{}])""")  # one in quotes is only mentioned
 _QUOTES = {
@@ -46,12 +50,13 @@ def title(text: str, function: str = "", varies: Callable[[Token], bool] | None 
         position = token.end
     line = (
         re.sub(r"[.:]?\n", ". ", "".join([*pieces, text[position:]]))
-        .replace("**", "")
         .replace("''<", "'<")
         .replace(">''", ">'")
         .strip()
         .rstrip(".:;,")
     )
+    line = _RUN_OF_PLACEHOLDERS.sub(r"\1", _BOLD.sub("", line)).replace(", :", ":").replace("==<host>", "==<n>")
+    line = _REPEATED_EXCEPTION.sub(r"\1: \2: ", line)
     line = re.sub(r"^\((\w+)\) ", r"\1: ", line)  # an exception that was named in brackets
     line = " ".join(line.replace(" ()", "").split())
     place = f" in {function}" if function else ""
@@ -87,6 +92,8 @@ def _placeholder(token: Token, written: str) -> str:
         return "<id>"
     if token.placeholder == "n" and written.lstrip("_")[:1].isalpha():
         return "<name>"
+    if token.placeholder == "n" and written[:1] in "'\"":
+        return "<value>"
     return f"<{token.placeholder}>".removeprefix("<>")
 
 

@@ -11,7 +11,7 @@ from .vocabulary import CODE_NOUNS, FAILURE, THINGS, VAGUE_CODES
 
 _FILE = (
     r"[\w-]+(?:\.[\w-]+)*\)?\.(?:xls[xmb]?|docx?|pptx?|pdf|csv|txt|zip|png|jpe?g|gif|mp[34]|mov|msg|eml|pst|ost|dwg"
-    r"|od[ts]|log|tmp|bak|java|py|[jt]sx?|c|cpp|cs|go|rb|php|q|out|apk|ipa)\b(?![.(]\w)"
+    r"|od[ts]|prt|asm|ste?p|stl|dxf|psd|svg|heic|wav|avi|rtf|log|tmp|bak|java|py|[jt]sx?|c|cpp|cs|go|rb|php|q|out|apk|ipa)\b(?![.(]\w)"
 )
 _CODE = (
     r"\b(?:ORA|PLS|TNS|RMAN|SP2)-\d{4,5}\b|\b(?:[A-Z]{2,7}-?0\d{3,5}[A-Z]?|(?:TS|CS|LNK|MSB|AADSTS|SQL|NU)\d{4,7}N?)\b"
@@ -20,8 +20,8 @@ _CODE = (
     r"|(?<= \()(?!INV|ORD|PO-|SO-|RE[FQ]|INC|ID-|SKU|TKT|CASE|RFC|ISO|SHA|AES)[A-Z]{2,6}-\d{3,4}(?=\)[.!]?$)"
 )
 _CODE_CUE = (
-    r"(?i:(?:error|err|fehler|erreur)[ _]?(?:code|number|no|nummer)?|with code|(?<!\w )code|message no|meldungsnr)"
-    r"\.?[ :=#(\[-]{1,4}"
+    r"(?i:(?:error|err|fault|fehler|erreur|fout)[ _]?(?:code|number|no|nummer)?|with code|(?<!\w )code"
+    r"|message no|meldungsnr)\.?[ :=#(\[-]{1,4}"
 )
 # The first that matches counts. One that `_read` and `_by_shape` do not name is a value, and its name the placeholder.
 _SHAPES = {
@@ -42,19 +42,20 @@ _SHAPES = {
     ),
     "code": _CODE,
     "cued_code": (
-        rf"(?:{_CODE_CUE})(?P<cued>0x[0-9a-fA-F]{{8}}|-?\d{{4,6}}|[A-Z]{{1,5}}\d?[-_]?\d{{3,6}}[A-Z]?)"
-        r"(?![\w-]|[.:/]\d)"
+        rf"(?:{_CODE_CUE})(?P<cued>0x[0-9a-fA-F]{{8}}|-?\d{{4,6}}|[A-Z]{{1,5}}\d?[-_]?\d{{3,6}}[A-Z]?"
+        r"|(?i:[a-z]{1,2}-?\d{2,4})|\d\d\.\d\d\.\d\d)(?![\w-]|[.:/]\d)"
     ),
     "number": (
         rf"{ERROR_NUMBER}|(?<![\w.])[45]\d\d[ -]#?[45]\.\d\.\d{{1,3}}\b|(?<=status of )[45]\d\d\b"
         r"|(?<![\w.:])[45]\d\d(?=[ :(-]{1,3}(?i:error|bad |unauth|forbid|not f|method n|internal|service|gateway|too ))"
     ),
-    "library": r"(?<![\w./-])[\w+-]{1,60}\.(?:h|hpp|so|dll|dylib|sys)\b(?:\.\d+)*",
+    "library": r"(?<![\w./-])[\w+-]{1,60}\.(?:h|hpp|so|dll|dylib|sys)\b(?:\.\d+)*|(?<= )-l[A-Za-z][\w+-]{1,60}",
+    "mode": r"(?<![\w-])[d-](?:[r-][w-][xst-]){3}(?![\w-])",
     "host": VARIABLES["host"],
     "file": _FILE,
     "quoted": r"""(?<!\w)(?:[ub](?=['"]))?(?:"[^"]{1,100}"|'(?:[^']|(?<=\w)'(?=\w)){1,100}'|`[^`']{1,100}[`'])(?!\w)""",
     "identifier": (
-        r"[A-Za-z_$@][\w$]*(?:(?:[./#]|::|:(?=\w++(?!\.)))[A-Za-z_$][\w$]*|\.<\w+>)+"
+        r"[A-Za-z_$@][\w$]*(?:(?:[./#]|::|:(?=\w++(?![.-])))[A-Za-z_$][\w$]*|\.<\w+>)+"
         r"|\b[A-Z][A-Z\d]*(?:_[A-Z][A-Z\d]*)+\b"
     ),
     "label": r"(?<![\w-])[A-Z]{1,4}\d{2,5}(?![\w-]|[.:]\d)",  # a reason's code, or a server's name
@@ -62,12 +63,13 @@ _SHAPES = {
     "cut": r"[A-Za-z]{1,30}\.{3}$",  # it ends in the middle of a word
     "word": rf"[{UNSPACED}]{{1,2}}|[OD]'[A-Z]\w+|[^\W{UNSPACED}]+(?:['´]t\b|['´](?:s|re|ve|m|ll)\b)?",
     "sentence_end": r"(?!\.\. \d|(?<= \.)\. \d)[.!?]+(?=\s|$)|[\n。]|;(?= [A-Z])",
-    "clause_end": r"[:;](?!\d)|\s[-–|]\s|：",
+    "clause_end": r"[:;](?!\d)|(?<=\s)[-–—|](?=\s)|：",
 }
 # Most tokens are plain words, which need not be tried against every shape.
 _PLAIN_WORD = (
     r"(?<!user )(?<!host )(?<!to )(?<!lookup )(?<![=@])(?<!: )"
-    r"(?!(?i:err|os err|code|status|signal|http|sqlstate|hresult|re[st]|with code|message no|fehler|meldungsnr))"
+    r"(?!(?i:err|os err|fault|fout|code|status|signal|http|sqlstate|hresult|re[st]|with code|message no"
+    r"|fehler|meldungsnr))"
     r"[A-Za-z][a-z]*+(?= (?!is not [ad])[a-z]|,? *$)"
 )
 _TOKEN = re.compile(
@@ -76,6 +78,7 @@ _TOKEN = re.compile(
 _PLACEHOLDERS = {"share": "path", "errno": "", "blank": "name", "compared": "value", "cut": "cut"}
 _CLASS = re.compile(r"L?(?:[a-z][\w]{0,60}[./]){2,15}([A-Z][\w$.]{0,200})")
 _BEFORE_NUMBER = re.compile(r"(?<=[a-zA-Z\d])[ :=#(\[]+(?=[\w-]+$)")
+_STANDARD = re.compile(r"(?:sha|aes|rsa|[hre]s(?=256|384|512)|iso|rfc|pep|ieee|gmt|utc|cp|win)\d+|x(?:86|64|509)")
 _ROOT = re.compile(r"[A-Za-z]:[\\/]|~?/\w")
 _TAG = re.compile(r"\[[A-Za-z][A-Za-z .-]{0,30}\] ")  # as before a subject
 _LONG_NUMBER = re.compile(r"\d{3}|\d[a-f]+\d|_\d")
@@ -145,7 +148,7 @@ def _follows_prefix(message: str, before: Token, end: int) -> bool:
 def _code(text: str, start: int, end: int) -> Token:
     code = text.casefold().replace("-", "").removeprefix("net::")
     code = re.sub(r"^err(?:or)?(?=\d)", "", code)
-    if code.startswith("0x8013"):  # .NET's number for the type of the exception
+    if code.startswith("0x8013") or _STANDARD.fullmatch(code):  # the first is .NET's number for the exception's type
         return Token(Kind.VALUE, start, end, code, "n")
     return Token(Kind.CONSTANT if code in VAGUE_CODES else Kind.CODE, start, end, code)
 
@@ -180,7 +183,9 @@ def _read_quoted(message: str, start: int, end: int, tokens: list[Token]) -> Non
     inner: list[Token] = tokens[-2:]
     _read(message, opening, end - 1, inner)
     inner = inner[len(tokens[-2:]) :]
-    is_sentence = len(words) > 1 and (":" in text[2:] or ";" in text or not FAILURE.isdisjoint(words))
+    is_file = any(token.placeholder == "file" for token in inner[-1:]) and "/" not in text
+    has_clauses = (":" in text[2:] or ";" in text) and not is_file
+    is_sentence = len(words) > 1 and (has_clauses or not FAILURE.isdisjoint(words))
     is_one_term = len(inner) == 1 and inner[0].kind is not Kind.WORD
     if last_word(tokens) in THINGS and not is_sentence:
         tokens.append(Token(Kind.VALUE, start, end, " ".join(words), "path" if _ROOT.match(text) else "name"))

@@ -32,11 +32,15 @@ CODE_NOUNS = _words("code_nouns")
 SCHEMA_NOUNS = _words("schema_nouns")
 SLIPS = _words("slips")
 ASSERTIONS = _words("assertions")
+MISUSES = _words("misuses") | SLIPS
+STEPS = _words("steps")
 VAGUE_CODES = _words("vague_codes")
-ADVICE = _words("advice")
+CONSEQUENCES = _words("consequences")
+ADVICE = _words("advice") | CONSEQUENCES
 BANNER = _phrases("banners")
 SYMPTOM = _phrases("symptoms")
 EXHAUSTION = _phrases("exhaustion")
+SUCCESS = _phrases("successes")
 NAMELESS = _phrases("nameless")
 
 is_known = lru_cache(maxsize=50_000)(is_word)

@@ -359,9 +359,9 @@ def test_a_short_error_does(text):
 
 def test_a_title_keeps_the_name_before_a_number():
     first, second = (
-        fingerprint(f"{pool} - no connection for {key}") for pool, key in [("HikariPool-1", "abc12"), (2, 3)]
+        fingerprint(f"{pool} has no connection for {key}") for pool, key in [("HikariPool-1", "abc12"), (2, 3)]
     )
-    assert first.title == "HikariPool-<n> - no connection for <name>"
+    assert first.title == "HikariPool-<n> has no connection for <name>"
     assert first.fingerprint == second.fingerprint
 
 
@@ -375,6 +375,9 @@ def test_a_title_keeps_the_name_before_a_number():
         ('message = "Invalid seat passed to booking";', "Invalid seat passed to booking"),
         ("Cannot scan 'C:\\Program Files\\Old shop' for fonts", "Cannot scan <path> for fonts"),
         ("`SHOP_HOME=/home/ana/shop x` does not match", "`SHOP_HOME=<value>` does not match"),
+        ("invalid use of **; must be one path component", "invalid use of **; must be one path component"),
+        ("BindException: Cannot bind db:80 BindException: In use", "BindException: Cannot bind <host>: In use"),
+        ("shop/gpu/utils.cc:38] Cannot open the driver", "Cannot open the driver"),
         ("Cannot install on 323007ce34d9109d", "Cannot install on <id>"),
         ("WORKER TIMEOUT (pid:11) [2026-05-03 11:56:57 +0000] [12] [INFO] Worker exiting", "WORKER TIMEOUT"),
     ],

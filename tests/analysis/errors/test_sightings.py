@@ -34,6 +34,10 @@ def retold(message, text, own=()):
         "«Error component stack (automated)\n\n    at Cart (https://a.example/main.js:1:2)»",
         "It says:\n«help: If you want to add it regardless of the failed check, provide the flag»",
         "It says:\n«rg: DEBUG|rg::flags|src/parse.rs:97: no extra arguments found»",
+        'It says "«Your password was changed successfully»", was that you?',
+        "Then I will get «locked out of your forum for swearing».",
+        "Error message (automated)\n\n«No response\n\nApp version (automated)\n\nNo response»",
+        "Result:\n«No exception is thrown.»",
         'Dump:\n«"main" prio=5\n  java.lang.Thread.State: BLOCKED (on object monitor)\n\tat a.B.c(B.java:1)»',
     ],
 )
@@ -46,6 +50,8 @@ def test_what_no_program_reported_as_an_error_is_none(marked):
     [
         ('It says "«I/O error while saving the draft»" today.', True),
         ("«The time slot is no longer available»\n\nWhat now?", True),
+        ("It keeps saying «my leave request overlaps an existing absence»??", False),
+        ("There is a red box with «The parcel is missing its label» in it.", False),
         ("I keep getting «card was declined by the issuer when» renewing.", False),
         ("It stops at «java.nio.file.AccessDeniedException: /etc/shop.conf» each time.", False),
         (
@@ -99,6 +105,18 @@ def test_what_a_command_said_counts_beside_the_trace_of_its_exit():
             "die datei konnte nicht geöffnet werden",
         ),
         ("错误：无法连接到邮件服务器", "一直显示无法连接到邮件服务器怎么办", "无法连接到邮件服务器"),
+        (
+            "You have used all your attempts for this quiz",
+            "I get You have used all of your atempts for the quiz.",
+            "You have used all of your atempts for the quiz",
+        ),
+        ("The travel pass has not been recognised", "It says travel pass not recognized", "travel pass not recognized"),
+        ("The stream is closed", "Check that a stream can be closed twice.", None),
+        ("The scanner is not paired (Error code: EF-2207)", "keep getting ef-2207 since Monday", "ef-2207"),
+        ("Error H27: The thermostat is offline", "It is flashing error H27 again.", "H27"),
+        ("Error H27: The thermostat is offline", "I live at flat H27.", None),
+        ("Error 4012: The drawer is jammed", "Where is order 4012?", None),
+        ("SHA256: mismatch in the download", "We sign with sha256.", None),
         ("The column does not exist", "Skip it if the column does not exist.", None),
         ("Card was declined by the issuer", 'raise PayError("Card was declined by the issuer")', None),
         ("Out of space", "The disk may run out of space soon.", None),
@@ -121,6 +139,14 @@ def test_a_known_message_replaces_a_guess_at_its_edges_but_not_another_failure()
     assert retold(message, *faults_in("I get «card was declined by the issuer as it has expired» now")) == []
 
 
+def test_a_known_message_is_not_replaced_by_one_that_it_begins_with():
+    short, long = "No rooms are available today", "No rooms are available today with step-free access"
+    text, own = faults_in(f"It says error «{long.lower()}», why?")
+    known = [retelling.Known(fingerprint(one).wording, firm=True) for one in (short, long)]
+    assert own
+    assert retelling.find_retold(text, [(0, len(text))], known, own) == []
+
+
 @pytest.mark.parametrize(
     "message",
     [
@@ -130,6 +156,11 @@ def test_a_known_message_replaces_a_guess_at_its_edges_but_not_another_failure()
 )
 def test_lost_line_breaks_change_no_fingerprint(message):
     assert fingerprint(message.replace("\n", "")).fingerprint == fingerprint(message).fingerprint
+
+
+def test_a_heading_gets_its_line_break_back_in_a_text_that_has_lost_all():
+    (sighting,) = faults_in("It was fine.Now it says:«Private Folder BlockedShop detected a threat and stopped»")[1]
+    assert sighting.fault.title == "Private Folder Blocked"
 
 
 def test_a_name_in_camel_case_is_no_lost_line_break():

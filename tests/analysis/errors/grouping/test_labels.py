@@ -9,6 +9,7 @@ GUARD = "\n\tat shop.Guard.fail(Guard.java:3)"
 CART = "\n\tat shop.Cart.add(Cart.java:3)"
 PYTHON = 'Traceback (most recent call last):\n  File "/app/seats.py", line 3, in take\n    raise QuotaError(reason)'
 RUN_TOGETHER = [("", ""), ("[DEBUG] ", " [ERROR] Build ended early"), ("", " [INFO] Removing the staging folder")]
+STACK = "#0  0x00005611f0a2c4e1 in Cart::drop (this=0x0) at cart.cc:30\n#1  0x00005611f0a2d113 in main () at a.cc:8"
 STATE = "shop.StateException: Invalid event:"
 
 CASES = {
@@ -75,6 +76,59 @@ CASES = {
     "an exception above its traceback": [
         [f"[ERROR] QuotaError: seats are used up\n{PYTHON}", f"{PYTHON}\nshop.QuotaError: seats are used up"],
         [f"[ERROR] QuotaError: the trial has ended\n{PYTHON}"],
+    ],
+    "small words and spellings": [
+        ["Your connection is not secure", "connection not secure", "The conection isn't secure"],
+        ["Your connection is secure but slow"],
+        ["The parcel label was not recognised", "parcel label is not recognized"],
+        ["Unable to renew the season ticket", "cant renew my season ticket"],
+    ],
+    "small words that matter": [
+        [f"The photos cannot be copied {way} the memory card"] for way in ("to", "from", "before")
+    ],
+    "anything before a known message": [
+        [
+            f"{lead}the seat map has not been published yet"
+            for lead in ("", "Booking failed and then ", "FailedSync 45s planner-3 ", "oops something went wrong ")
+        ]
+    ],
+    "a word before a message that tells faults apart": [
+        [f"{which} certificate has been revoked by its issuer"] for which in ("The", "Client", "Server")
+    ],
+    "a name that looks like words": [
+        [f"The voucher for {what} cannot be redeemed before its start date" for what in ("Cinemaxx", "garden tools")],
+        ["The voucher for expired goods cannot be redeemed before its start date"],
+        [f"Deploy key was revoked on project {name}" for name in ("plum-dev", "oak-analytics")],
+    ],
+    "a message that keeps coming, and one that goes on from it": [
+        ["The invoice cannot be posted because the account is blocked"] * 2,
+        ["The invoice cannot be posted because the account is blocked for foreign currency"] * 2,
+    ],
+    "advice and consequences without a full stop": [
+        [f"Failed to reserve the delivery slot{rest}" for rest in ("", " please try later", "; retrying with backoff")]
+    ],
+    "missing classes with the same details": [
+        [f'ClassNotFoundException: Did not find class "a.b.{name}" on path: PathList[[zip file /a.apk],folders=/lib]']
+        for name in ("Cart", "Tax")
+    ],
+    "missing keys": [[f"{PYTHON}\nKeyError: '{key}'"] for key in ("tax_code", "tax_year")],
+    "one recursion that overflows anywhere": [
+        [
+            f"java.lang.StackOverflowError{top}{CART}{GUARD}{CART}{GUARD}"
+            for top in ("", "\n\tat shop.Tax.of(Tax.java:1)")
+        ]
+    ],
+    "a debugger's stack with and without its signal": [[STACK, f"Program received signal SIGSEGV, Segfault.\n{STACK}"]],
+    "an appliance's codes": [
+        ["Fault E21 Drain pump is blocked", "error e21 ablaufpumpe blockiert"],
+        ["Fault E12 Drain pump is blocked"],
+    ],
+    "a code of Windows that is all a message says": [
+        ["Setup failed with error 0x80070005", "0x80070005"],
+        ["Setup failed with error 0x80070002"],
+    ],
+    "a cause after a failed step": [
+        [f"{lead}[ERROR] the signing key has expired" for lead in ("", "[ERROR] Failed to export the app archive\n")]
     ],
     "a vague code": [["Cannot open the archive: 0x80004005"], ["Cannot reach the share: 0x80004005"]],
     "a slip in two functions": [
