@@ -127,7 +127,7 @@ def find_retold(
         _Match(message, told[0].start, told[-1].end, _is_exact(told, message.wording))
         for message in known
         for first, last in islice(_occurrences(_sounds(message.wording), sounds), _MAX_OCCURRENCES)
-        if (told := words[_with_opening(words, places[first], message.wording) : places[last] + 1])
+        if (told := _with_small_words(words, places[first], places[last], message.wording))
     ]
     retold: dict[Wording, Sighting] = {}
     taken: list[Range] = []
@@ -160,13 +160,14 @@ def _is_code(message: Wording) -> bool:
     return len(message) == 1 and has_code(message)
 
 
-def _with_opening(words: Sequence[_Word], first: int, message: Wording) -> int:
-    """Back over the small words that the message begins with, as far as the text has them."""
-    for word in reversed(list(takewhile(LIGHT.__contains__, _runs(message)[0]))):
-        if not first or words[first - 1].text != word:
-            break
-        first -= 1
-    return first
+def _with_small_words(words: Sequence[_Word], first: int, last: int, message: Wording) -> Sequence[_Word]:
+    """With those that the message begins and ends with, as far as the text has them."""
+    runs = _runs(message)
+    for word in reversed(list(takewhile(LIGHT.__contains__, runs[0]))):
+        first -= first > 0 and words[first - 1].text == word
+    for word in reversed(list(takewhile(LIGHT.__contains__, reversed(runs[-1])))):
+        last += last + 1 < len(words) and words[last + 1].text == word
+    return words[first : last + 1]
 
 
 def _is_exact(told: Sequence[_Word], message: Wording) -> bool:
@@ -270,7 +271,7 @@ def _is_report(text: str, start: int, message: Wording, spans: Sequence[Span], *
         return label is not Label.CODE and not _SUPPOSITION.search(before)
     is_introduced = before[-1:] in tuple("\"'“„‘«") or bool(INTRODUCTION.search(before))
     if not exact and _length(message) < _UNMISTAKABLE_WORDS:
-        return _length(message) > 2 and weight(message) >= SPECIFIC_WEIGHT and (is_introduced or label is Label.ERROR)
+        return _length(message) > 2 and (label is Label.ERROR or (is_introduced and weight(message) >= SPECIFIC_WEIGHT))
     if label is Label.ERROR:
         return True
     # Ordinary output, such as `No rows affected`, that the model once took for an error.

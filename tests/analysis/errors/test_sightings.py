@@ -111,6 +111,11 @@ def test_what_a_command_said_counts_beside_the_trace_of_its_exit():
             "You have used all of your atempts for the quiz",
         ),
         ("The travel pass has not been recognised", "It says travel pass not recognized", "travel pass not recognized"),
+        (
+            "Room B12 is already booked by Ana",
+            "Room Old Library is already booked by Li.",
+            "Room Old Library is already booked by",
+        ),
         ("The stream is closed", "Check that a stream can be closed twice.", None),
         ("The scanner is not paired (Error code: EF-2207)", "keep getting ef-2207 since Monday", "ef-2207"),
         ("Error H27: The thermostat is offline", "It is flashing error H27 again.", "H27"),
