@@ -14,7 +14,6 @@ from .tables import moved_tickets, signatures
 _seen, _target = fault_sightings.c, signatures.alias("target")
 _MERGES = (
     select(signatures.c.family_ref, _target.c.family_ref)
-    .distinct()
     .join_from(signatures, _target, _target.c.id == signatures.c.merged_with)
     .where(signatures.c.merged_with.is_not(None), signatures.c.family_ref != _target.c.family_ref)
 )
@@ -22,7 +21,8 @@ _MERGES = (
 
 def merges(tx: Connection) -> list[tuple[int, int]]:
     """Each merged family, with the one that it was merged into."""
-    return sorted((row[0], row[1]) for row in tx.execute(_MERGES))
+    # With DISTINCT, SQLite would read all signatures in the order of their families.
+    return sorted({(row[0], row[1]) for row in tx.execute(_MERGES)})
 
 
 def merge(tx: Connection, family_refs: Collection[int], into: int | None) -> None:
