@@ -1,13 +1,13 @@
 """Finds the names, values and constants among a message's plain words, by their capitals and by what stands before."""
 
 import re
-from collections.abc import Iterator
 
 from ....intake.masking.lexicon.words import Frequency
 from .tokens import Kind, Token, last_word
 from .vocabulary import CALENDAR, CODE_NOUNS, EMPTY, FAILURE, FILLER, OWNERS, SCHEMA_NOUNS, THINGS, is_known
 
-_WORD = Kind.WORD  # quicker than the enumeration's member
+_WORD, _NAME = Kind.WORD, Kind.NAME  # quicker than the enumeration's members
+_ENDS = (Kind.CLAUSE_END, Kind.SENTENCE_END)
 _NAME_PARTICLES = frozenset(["de", "van", "von", "der", "da", "la", "le", "del", "di", "bin", "al"])
 _MAX_FILE_WORDS = 5
 _GERMAN = frozenset(["nicht", "ist", "wurde", "konnte", "kann", "werden", "kein", "keine", "für", "beim"])
@@ -23,9 +23,9 @@ _MISSING_CHARS = len("' does not exist")
 
 
 def with_names(message: str, tokens: list[Token]) -> list[Token]:
-    named = list(_by_clause(message, tokens))
+    named = _by_clause(message, tokens)
     for at, token in enumerate(named):
-        if token.kind is not Kind.NAME:
+        if token.kind is not _NAME:
             continue
         if message[token.end : token.end + 1] == "=":  # the key of a value
             named[at] = token._replace(kind=_WORD)
@@ -52,17 +52,19 @@ def _is_missing(message: str, before: list[Token], name: Token) -> bool:
     )
 
 
-def _by_clause(message: str, tokens: list[Token]) -> Iterator[Token]:
-    start = 0
+def _by_clause(message: str, tokens: list[Token]) -> list[Token]:
+    named, start = list[Token](), 0
     for end, token in enumerate([*tokens, None]):
-        if token is None or token.kind in (Kind.CLAUSE_END, Kind.SENTENCE_END):
-            yield from _with_whole_files(_named(message, tokens[start:end]))
-            yield from tokens[end : end + 1]
+        if token is None or token.kind in _ENDS:
+            if clause := tokens[start:end]:
+                named += _with_whole_files(_named(message, clause))
+            named += tokens[end : end + 1]
             start = end + 1
+    return named
 
 
 def _named(message: str, clause: list[Token]) -> list[Token]:
-    written = [message[token.start : token.end] if token.kind is Kind.WORD else "" for token in clause]
+    written = [message[token.start : token.end] if token.kind is _WORD else "" for token in clause]
     # In a heading or in capitals, a capital says nothing.
     has_case = any(word.islower() and (len(word) > 3 or word in ("is", "has", "was", "not")) for word in written)
     has_case = has_case and _HEADING_WORDS.isdisjoint(written[1:])
@@ -93,7 +95,7 @@ def _named(message: str, clause: list[Token]) -> list[Token]:
                 kind = _WORD
             elif kind is _WORD and _may_be_name(clause, place, word):
                 kind = Kind.NAME
-            named.append(token._replace(kind=kind))
+            named.append(token if kind is _WORD else token._replace(kind=kind))
     return named
 
 

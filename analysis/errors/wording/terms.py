@@ -43,6 +43,9 @@ _EXIT_STATUS = re.compile(
     r"|returned \d exit status$|exited with error code\W*$|failed with result 'exit-code'\W*$"
 )
 _FAILED_JOB = re.compile(r"(?i)\b(?:job|task|build|command|process) (?:has )?failed")
+# A pattern that opens with a character is found several times as fast.
+_SPACED_BANNER, _SPACED_SYMPTOM = (re.compile(f" {phrases.pattern}") for phrases in (BANNER, SYMPTOM))
+_WORD = re.compile(r"\w+")
 _UNSPACED = re.compile(f"[{UNSPACED}]")
 
 
@@ -50,7 +53,7 @@ def wording_of(tokens: Iterable[Token]) -> Wording:
     terms: list[str] = []
     last = _CLAUSE_END
     for kind, _, _, text, _ in tokens:
-        term = _VALUE if kind is Kind.VALUE else kind + text
+        term = _VALUE if kind == _VALUE else kind + text
         if len(term) > 1 or not (term == last or (term in ENDS and last in ENDS)):
             terms.append(last := term)
     return tuple(terms[:-1] if last in ENDS else terms)
@@ -58,7 +61,7 @@ def wording_of(tokens: Iterable[Token]) -> Wording:
 
 def words_of(wording: Iterable[str]) -> Wording:
     """What stays the same when a person types the message again."""
-    return tuple(word for term in wording for word in re.findall(r"\w+", term))
+    return tuple(_WORD.findall(" ".join(wording)))
 
 
 def in_singular(wording: Iterable[str]) -> Wording:
@@ -70,7 +73,7 @@ def in_singular(wording: Iterable[str]) -> Wording:
 def weight(wording: Wording) -> int:
     """How many telling words it has. A constant counts double, and a code is enough."""
     words = " ".join([term.lstrip(_PLAIN).replace(" ", "") for term in wording if len(term) > 1])
-    words, symptoms = SYMPTOM.subn("", BANNER.sub("", words))
+    words, symptoms = _SPACED_SYMPTOM.subn(" ", _SPACED_BANNER.sub(" ", f" {words}"))
     return min(symptoms, 1) + sum(map(_weight_of, set(words.split())))
 
 
@@ -208,15 +211,15 @@ def _without_afterthoughts(tokens: Sequence[Token]) -> list[Token]:
         sentences[-1].append(token)
         if token.kind is Kind.SENTENCE_END:
             sentences.append([])
-    sentences = [sentence for sentence in sentences if wording_of(sentence)]
+    sentences = [sentence for sentence in sentences if any(token.kind not in ENDS for token in sentence)]
+    if len(sentences) == 1:
+        return sentences[0]
     # The cause goes before a banner above it.
     first = next((at for at, sentence in enumerate(sentences) if weight(wording_of(sentence))), 0)
     if first and (_is_advice(sentences[first]) or weight(wording_of(sentences[first])) < 2):
         first = 0
     kept: list[Token] = []
     count, is_open = 0, True
-    if len(sentences) == 1:
-        return sentences[0]
     for sentence in sentences[first:]:
         wording, so_far = wording_of(sentence), weight(wording_of(kept))
         adds_to_it = so_far < 2 or (so_far <= SPECIFIC_WEIGHT and reports_failure(wording) and not is_vague(wording))

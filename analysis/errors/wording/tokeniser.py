@@ -3,6 +3,7 @@
 import re
 from functools import lru_cache
 
+from ....intake.logs.grammar import MONTH, WEEKDAY
 from ..normalise import ERROR_NUMBER, VARIABLES
 from ..traces import file_name
 from .names import with_names
@@ -25,6 +26,8 @@ _CODE_CUE = (
 )
 # The first that matches counts. One that `_read` and `_by_shape` do not name is a value, and its name the placeholder.
 _SHAPES = {
+    "sentence_end": r"(?!\.\. \d|(?<= \.)\. \d)[.!?]+(?=\s|$)|[\n。]|;(?= [A-Z])",
+    "clause_end": r"[:;](?!\d)|(?<=\s)[-–—|](?=\s)|：",
     "errno": r"\[(?:Errno|WinError) -?\d{1,5}\]|\b(?:os|OS) error \d+|\bpid[:=]\d+",  # the words beside it say the same
     "compared": r"(?:(?<=expected:)|(?<=was:))<[^<>]{0,200}>",
     "blank": r"<[\w .-]{1,30}>|\$\{\w{1,30}\}|\b[xX]{3,}\b",  # where a person has left a value out
@@ -62,19 +65,21 @@ _SHAPES = {
     "n": rf"{VARIABLES['n']}(?:\.[a-z]{{1,4}}\b)?",
     "cut": r"[A-Za-z]{1,30}\.{3}$",  # it ends in the middle of a word
     "word": rf"[{UNSPACED}]{{1,2}}|[OD]'[A-Z]\w+|[^\W{UNSPACED}]+(?:['´]t\b|['´](?:s|re|ve|m|ll)\b)?",
-    "sentence_end": r"(?!\.\. \d|(?<= \.)\. \d)[.!?]+(?=\s|$)|[\n。]|;(?= [A-Z])",
-    "clause_end": r"[:;](?!\d)|(?<=\s)[-–—|](?=\s)|：",
 }
-# Most tokens are plain words, which need not be tried against every shape.
+# Most tokens are plain words, which need not be tried against every shape. The second form, a word by itself,
+# has more to rule out than one inside a sentence.
 _PLAIN_WORD = (
-    r"(?<!user )(?<!host )(?<!to )(?<!lookup )(?<![=@])(?<!: )"
+    r"(?=[A-Za-z])(?<!user )(?<!host )(?<!lookup )(?<![=@])"
     r"(?!(?i:err|os err|fault|fout|code|status|signal|http|sqlstate|hresult|re[st]|with code|message no"
     r"|fehler|meldungsnr))"
-    r"[A-Za-z][a-z]*+(?= (?!is not [ad])[a-z]|,? *$)"
+    r"(?:(?<!to )(?<!: )[A-Za-z][a-z]*+(?= (?!is not [ad])[a-z]|,? *$)"
+    r"|(?<!host: )(?<!HostException: )(?<!ENOTFOUND )"
+    rf"(?!(?i:xxx)|localhost|(?:{MONTH}|{WEEKDAY})\b)[A-Za-z][a-z]*+(?=[,:.]?(?:\s(?!is not [ad]|port \d)|$)))"
 )
-_TOKEN = re.compile(
-    rf"(?![ ,()\]])(?:(?P<plain>{_PLAIN_WORD})|{'|'.join(f'(?P<{name}>{shape})' for name, shape in _SHAPES.items())})"
-)
+# An empty group after each shape names it, as one around it would cost time wherever the shape fails.
+_ANY_SHAPE = "|".join(f"(?:{shape})(?P<{name}>)" for name, shape in _SHAPES.items())
+_TOKEN = re.compile(rf"(?![ ,()\]{{}}*=>%#])(?:{_PLAIN_WORD}(?P<plain>)|{_ANY_SHAPE})")
+_WORD = Kind.WORD  # quicker than the enumeration's member
 _PLACEHOLDERS = {"share": "path", "errno": "", "blank": "name", "compared": "value", "cut": "cut"}
 _CLASS = re.compile(r"L?(?:[a-z][\w]{0,60}[./]){2,15}([A-Z][\w$.]{0,200})")
 _BEFORE_NUMBER = re.compile(r"(?<=[a-zA-Z\d])[ :=#(\[]+(?=[\w-]+$)")
@@ -101,14 +106,14 @@ def _read(message: str, start: int, end: int, tokens: list[Token]) -> None:
     for found in _TOKEN.finditer(message, start, end):
         shape, text, (start, end) = found.lastgroup or "", found[0], found.span()
         if shape == "plain" and text.islower() and text[-1] != "t":
-            tokens.append(Token(Kind.WORD, start, end, text))
+            tokens.append(Token(_WORD, start, end, text))
         elif shape in ("plain", "word"):
             is_opener = text in _OPENERS and tokens and _follows_prefix(message, tokens[-1], end)
             if is_opener or (
                 message[start - 2 : start] == "] " and text.istitle() and _TAG.fullmatch(message, 0, start)
             ):
                 tokens.append(Token(Kind.CLAUSE_END, start, start, ""))
-            tokens += (Token(Kind.WORD, start, end, word) for word in plain_words(text))
+            tokens += [Token(_WORD, start, end, word) for word in plain_words(text)]
         elif shape == "quoted":
             _read_quoted(message, start, end, tokens)
         elif shape == "label":
