@@ -29,12 +29,14 @@ _NUMBERED_CODE = re.compile(
     r"\b(?:(?:err|error|fault|code)\W{1,3}(?:(?:code|number|no)\W{1,3})?(\d{4,6}|[a-z]{1,2}-?\d\d)"
     r"|([a-z]{1,7}+-?\d{3,7}[a-z]?|0x[0-9a-f]{8}))\b"
 )
+_DIGITS_OF_CODE = re.compile(r"\d(?:(?<=[a-z]\d)\d|(?<=[a-z]-\d)\d|\d{3}|x)")  # far quicker to look for
+_CHARS_BEFORE_DIGITS = 30
 _NAMED_CODE = re.compile(r"\b(?:(?:[a-z]++_){0,8}err(?:or)?(?:_[a-z\d]++)++|(?:[a-z]++_){2,8}error)\b")
 
 
 def in_text(text: str) -> set[int]:
     plain = text.casefold()
-    codes = [cued or code for cued, code in _NUMBERED_CODE.findall(plain)]
+    codes = _numbered_codes(plain)
     if "_" in plain and "err" in plain:
         codes += _NAMED_CODE.findall(plain)
     return {*of_words(_words(plain)), *map(of_code, codes)}
@@ -54,6 +56,17 @@ def indexed_code(wording: Wording) -> str | None:
     codes = {term[1:] for term in wording if term[0] == Kind.CODE}
     code = codes.pop() if len(codes) == 1 else None
     return code if code and of_code(code) in in_text(f"error {code}") else None
+
+
+def _numbered_codes(plain: str) -> list[str]:
+    codes, position = list[str](), 0
+    while digits := _DIGITS_OF_CODE.search(plain, position):
+        start = max(position, digits.start() - _CHARS_BEFORE_DIGITS)
+        if not (found := _NUMBERED_CODE.search(plain, start)):
+            break
+        codes.append(found[1] or found[2])
+        position = found.end()
+    return codes
 
 
 def _words(plain: str) -> list[bytes]:

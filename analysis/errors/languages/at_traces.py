@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import lru_cache
-from itertools import product
+from itertools import tee
 from typing import NamedTuple
 
 from ....intake.logs.headers import read_record
@@ -231,12 +231,13 @@ def _find_head(text: str, start: int, frame: _FoundFrame) -> re.Match[str] | Non
         start = omitted.end()  # a cause above this line is complete, and these frames are not its own
     if link := _LINK.search(text, start, end):
         end = link.start()
-    lines = [line for line in _lines_upwards(text, start, end) if _MAY_NAME_EXCEPTION.search(text, *line)]
+    lines = (line for line in _lines_upwards(text, start, end) if _MAY_NAME_EXCEPTION.search(text, *line))
     likely = [*_EXCEPTIONS, _PLAIN_ERROR] if frame.language == "javascript" else _EXCEPTIONS
-    for patterns in (likely, [_BARE_CLASS, _PLAIN_ERROR]):
-        for (line_start, line_end), pattern in product(lines, patterns):
-            if head := pattern.search(text, line_start, line_end):
-                return head
+    for patterns, some in zip((likely, [_BARE_CLASS, _PLAIN_ERROR]), tee(lines), strict=True):
+        for line in some:
+            for pattern in patterns:
+                if head := pattern.search(text, *line):
+                    return head
     return None
 
 
