@@ -115,10 +115,10 @@ def of_wording(wording: Wording, text: str) -> Fault:
     return Fault(digest("", *wording), text, wording, exception=exception, message=message)
 
 
-def of_words(text: str, kind: Kind) -> Fault:
+def of_words(text: str, kind: str) -> Fault:
     """A team's error code, or what a person marked although it says little: it is taken as it stands."""
     text = " ".join(text[:MAX_MESSAGE_CHARS].split())
-    wording = (kind + "".join(text.split()).casefold(), Kind.LITERAL.value)
+    wording = (kind + "".join(text.split()).casefold(), Kind.LITERAL)
     return Fault(digest("", *wording), text, wording, message=text)
 
 

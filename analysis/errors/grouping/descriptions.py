@@ -28,7 +28,7 @@ class Variant(NamedTuple):
 
 
 def values_of(text: str) -> set[str]:
-    return {token.text for token in tokenise(text) if token.kind is Kind.VALUE}
+    return {token.text for token in tokenise(text) if token.kind == Kind.VALUE}
 
 
 def reads_well(message: str) -> bool:
@@ -82,10 +82,10 @@ def describe(speaker: Variant, text: str, exception: str, variants: Sequence[Var
     ]
 
     def varies(token: Token) -> bool:
-        is_personal = token.kind is Kind.VALUE and (token.placeholder in _PERSONAL or bool(_HOME.search(token.text)))
-        is_shared = token.text in (speaker.shared if token.kind is Kind.VALUE else {token.text})
+        is_personal = token.kind == Kind.VALUE and (token.placeholder in _PERSONAL or bool(_HOME.search(token.text)))
+        is_shared = token.text in (speaker.shared if token.kind == Kind.VALUE else {token.text})
         # Without its quotes, a name is so many words.
-        words = set(words_of([token.text])) if token.kind is Kind.NAME else set[str]()
+        words = set(words_of([token.text])) if token.kind == Kind.NAME else set[str]()
         # A message that was retold without its value says nothing against it.
         told = (some for one, some in particulars if one.firm or words or Kind.VALUE in one.wording)
         is_everywhere = all(token.text in some or (words and words <= some) for some in told)

@@ -83,7 +83,7 @@ def _least_names_in_place(member: _Member) -> int | None:
 def _with_value(wording: Wording, others: Collection[Wording]) -> Wording:
     """A word is a value where another message has one, such as a host's name."""
     words = (at for at, term in enumerate(wording) if term[0] in (Kind.WORD, Kind.NAME) and term[1:] not in FAILURE)
-    guesses = ((*wording[:at], Kind.VALUE.value, *wording[at + 1 :]) for at in words)
+    guesses = ((*wording[:at], Kind.VALUE, *wording[at + 1 :]) for at in words)
     return next((guess for guess in guesses if guess in others), wording)
 
 

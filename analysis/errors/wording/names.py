@@ -6,7 +6,6 @@ from ....intake.masking.lexicon.words import Frequency
 from .tokens import Kind, Token, last_word
 from .vocabulary import CALENDAR, CODE_NOUNS, EMPTY, FAILURE, FILLER, OWNERS, SCHEMA_NOUNS, THINGS, is_known
 
-_WORD, _NAME = Kind.WORD, Kind.NAME  # quicker than the enumeration's members
 _ENDS = (Kind.CLAUSE_END, Kind.SENTENCE_END)
 _NAME_PARTICLES = frozenset(["de", "van", "von", "der", "da", "la", "le", "del", "di", "bin", "al"])
 _MAX_FILE_WORDS = 5
@@ -25,10 +24,10 @@ _MISSING_CHARS = len("' does not exist")
 def with_names(message: str, tokens: list[Token]) -> list[Token]:
     named = _by_clause(message, tokens)
     for at, token in enumerate(named):
-        if token.kind is not _NAME:
+        if token.kind != Kind.NAME:
             continue
         if message[token.end : token.end + 1] == "=":  # the key of a value
-            named[at] = token._replace(kind=_WORD)
+            named[at] = token._replace(kind=Kind.WORD)
         elif _is_missing(message, named[max(0, at - 4) : at], token):
             # Each customer may have the table in a schema of their own.
             is_table = not _TABLES.isdisjoint(one.text for one in named[max(0, at - 4) : at])
@@ -64,7 +63,7 @@ def _by_clause(message: str, tokens: list[Token]) -> list[Token]:
 
 
 def _named(message: str, clause: list[Token]) -> list[Token]:
-    written = [message[token.start : token.end] if token.kind is _WORD else "" for token in clause]
+    written = [message[token.start : token.end] if token.kind == Kind.WORD else "" for token in clause]
     # In a heading or in capitals, a capital says nothing.
     has_case = any(word.islower() and (len(word) > 3 or word in ("is", "has", "was", "not")) for word in written)
     has_case = has_case and _HEADING_WORDS.isdisjoint(written[1:])
@@ -72,7 +71,7 @@ def _named(message: str, clause: list[Token]) -> list[Token]:
     named: list[Token] = []
     for place, (token, word) in enumerate(zip(clause, written, strict=True)):
         following = written[place + 1] if place + 1 < len(clause) else ""
-        if named and named[-1].kind is not _WORD and _continues_name(message, named[-1], token, word, following):
+        if named and named[-1].kind != Kind.WORD and _continues_name(message, named[-1], token, word, following):
             named[-1] = named[-1]._replace(end=token.end, text=f"{named[-1].text} {token.text}")
         elif word and len(named) > 1 and _is_compound(message, named[-2], named[-1], token):
             named[-1] = Token(Kind.VALUE, named[-1].start, token.end, message[named[-1].start : token.end].casefold())
@@ -89,13 +88,13 @@ def _named(message: str, clause: list[Token]) -> list[Token]:
         elif named and _is_plainly_word(named[-1], word):
             named.append(token)
         else:
-            before = None if all(one.kind is Kind.VALUE for one in named) else last_word(named)
+            before = None if all(one.kind == Kind.VALUE for one in named) else last_word(named)
             kind = _kind_of_word(word, before, following, has_case=has_case)
-            if nouns_have_capitals and kind is Kind.NAME and word.istitle():
-                kind = _WORD
-            elif kind is _WORD and _may_be_name(clause, place, word):
+            if nouns_have_capitals and kind == Kind.NAME and word.istitle():
+                kind = Kind.WORD
+            elif kind == Kind.WORD and _may_be_name(clause, place, word):
                 kind = Kind.NAME
-            named.append(token if kind is _WORD else token._replace(kind=kind))
+            named.append(token if kind == Kind.WORD else token._replace(kind=kind))
     return named
 
 
@@ -103,7 +102,7 @@ def _with_whole_files(clause: list[Token]) -> list[Token]:
     """A file's name may have spaces in it. It then begins at a name or path, as in `Cannot sync Holiday plan.xlsx`."""
     end = next((at for at, token in enumerate(clause) if token.placeholder == "file"), 0)
     for start in range(max(0, end - _MAX_FILE_WORDS), end):
-        is_start = clause[start].kind is Kind.NAME or clause[start].placeholder == "path"
+        is_start = clause[start].kind == Kind.NAME or clause[start].placeholder == "path"
         if is_start and FAILURE.isdisjoint(token.text for token in clause[start:end]):
             text = " ".join(token.text for token in clause[start : end + 1])
             return [*clause[:start], clause[end]._replace(start=clause[start].start, text=text), *clause[end + 1 :]]
@@ -122,7 +121,7 @@ def _is_verb(before: list[Token]) -> bool:
 
 
 def _is_plainly_word(before: Token, word: str) -> bool:
-    return before.kind is _WORD and before.text not in _CUES and word.islower() and is_known(word, Frequency.KNOWN)
+    return before.kind == Kind.WORD and before.text not in _CUES and word.islower() and is_known(word, Frequency.KNOWN)
 
 
 def _may_be_name(clause: list[Token], place: int, word: str) -> bool:
@@ -133,7 +132,7 @@ def _may_be_name(clause: list[Token], place: int, word: str) -> bool:
     if place:
         return clause[place - 1].text in (OWNERS if following else ("user", "group"))
     telling = sum(
-        token.kind is Kind.WORD and token.text not in FILLER and token.text not in EMPTY for token in clause[1:]
+        token.kind == Kind.WORD and token.text not in FILLER and token.text not in EMPTY for token in clause[1:]
     )
     return word.istitle() and telling > 3 and not is_known(word, Frequency.COMMON)
 
@@ -141,7 +140,7 @@ def _may_be_name(clause: list[Token], place: int, word: str) -> bool:
 def _is_compound(message: str, noun: Token, first: Token, second: Token) -> bool:
     """Whether words with a hyphen name a thing, as in `project plum-dev`, and unlike `user sign-in`."""
     is_joined = message[first.end : second.start] == "-" and message[noun.end : first.start] == " "
-    return is_joined and noun.text in THINGS and second.text not in _PARTICLES and first.kind is not Kind.CONSTANT
+    return is_joined and noun.text in THINGS and second.text not in _PARTICLES and first.kind != Kind.CONSTANT
 
 
 def _continues_name(message: str, name: Token, token: Token, word: str, following: str) -> bool:
@@ -153,7 +152,7 @@ def _continues_name(message: str, name: Token, token: Token, word: str, followin
     )
 
 
-def _kind_of_word(word: str, before: str | None, following: str, *, has_case: bool) -> Kind:
+def _kind_of_word(word: str, before: str | None, following: str, *, has_case: bool) -> str:
     is_capitalised = has_case and word[0].isupper()
     is_mixed = "_" in word or not (word.islower() or word.isupper() or word.istitle())
     if "'" in word[2:] or (not word.isascii() and not any(map(str.isupper, word))):

@@ -14,12 +14,11 @@ from .vocabulary import ADVICE, BANNER, CONSEQUENCES, COUNTED, EMPTY, FAILURE, F
 
 Wording = tuple[str, ...]
 
-ENDS = (Kind.CLAUSE_END.value, Kind.SENTENCE_END.value)
+ENDS = (Kind.CLAUSE_END, Kind.SENTENCE_END)
 SPECIFIC_WEIGHT = 3
 """A message that weighs this much is unlikely to be another fault's as well."""
 
 _PLAIN = Kind.WORD + Kind.NAME
-_VALUE, _CLAUSE_END = Kind.VALUE.value, Kind.CLAUSE_END.value
 _HOW = FAILURE - EMPTY - FILLER
 _MAX_TERMS = 40
 _MAX_SENTENCES = 3
@@ -51,9 +50,9 @@ _UNSPACED = re.compile(f"[{UNSPACED}]")
 
 def wording_of(tokens: Iterable[Token]) -> Wording:
     terms: list[str] = []
-    last = _CLAUSE_END
+    last = Kind.CLAUSE_END
     for kind, _, _, text, _ in tokens:
-        term = _VALUE if kind == _VALUE else kind + text
+        term = kind if kind == Kind.VALUE else kind + text
         if len(term) > 1 or not (term == last or (term in ENDS and last in ENDS)):
             terms.append(last := term)
     return tuple(terms[:-1] if last in ENDS else terms)
@@ -176,9 +175,9 @@ def essence(tokens: Sequence[Token]) -> Sequence[Token]:
     kept = _without_afterthoughts(tokens)[:_MAX_TERMS]
     start = 0
     for place, token in enumerate(kept[:-1]):
-        if token.kind in ENDS or kept[place + 1].kind is Kind.EXCEPTION or _ends_banner(kept, place):
+        if token.kind in ENDS or kept[place + 1].kind == Kind.EXCEPTION or _ends_banner(kept, place):
             lead, rest = wording_of(kept[start : place + 1]), wording_of(kept[place + 1 :])
-            is_exception = kept[place + 1].kind is Kind.EXCEPTION
+            is_exception = kept[place + 1].kind == Kind.EXCEPTION
             if any(term[0] in (Kind.CONSTANT, Kind.CODE) for term in lead) or weight(lead) or _is_label(lead):
                 break
             # An exception stays with its message, unless it only wraps another.
@@ -205,11 +204,11 @@ def _without_afterthoughts(tokens: Sequence[Token]) -> list[Token]:
     sentences: list[list[Token]] = [[]]
     for token in tokens:
         # People who type a message leave out the full stop before its advice.
-        is_advice = token.text == "please" and len(sentences[-1]) > 2 and sentences[-1][-1].kind is not Kind.CLAUSE_END
+        is_advice = token.text == "please" and len(sentences[-1]) > 2 and sentences[-1][-1].kind != Kind.CLAUSE_END
         if is_advice or (token.text in CONSEQUENCES and _has_failed(sentences[-1])):
             sentences.append([])
         sentences[-1].append(token)
-        if token.kind is Kind.SENTENCE_END:
+        if token.kind == Kind.SENTENCE_END:
             sentences.append([])
     sentences = [sentence for sentence in sentences if any(token.kind not in ENDS for token in sentence)]
     if len(sentences) == 1:
@@ -223,7 +222,7 @@ def _without_afterthoughts(tokens: Sequence[Token]) -> list[Token]:
     for sentence in sentences[first:]:
         wording, so_far = wording_of(sentence), weight(wording_of(kept))
         adds_to_it = so_far < 2 or (so_far <= SPECIFIC_WEIGHT and reports_failure(wording) and not is_vague(wording))
-        adds_to_it = adds_to_it and not (so_far and kept[0].kind is Kind.EXCEPTION and is_vague(wording))
+        adds_to_it = adds_to_it and not (so_far and kept[0].kind == Kind.EXCEPTION and is_vague(wording))
         is_open = not kept or (is_open and adds_to_it and not _is_advice(sentence) and count < _MAX_SENTENCES)
         if is_open or (has_code(wording) and not has_code(wording_of(kept))):
             kept += sentence
@@ -233,7 +232,7 @@ def _without_afterthoughts(tokens: Sequence[Token]) -> list[Token]:
 
 def _has_failed(sentence: Sequence[Token]) -> bool:
     """Whether a clause has just ended that told of a failure, in more than a banner's words."""
-    wording = wording_of(sentence) if sentence and sentence[-1].kind is Kind.CLAUSE_END else ()
+    wording = wording_of(sentence) if sentence and sentence[-1].kind == Kind.CLAUSE_END else ()
     return reports_failure(wording) and weight(wording) > 1
 
 

@@ -41,9 +41,9 @@ def title(text: str, function: str = "", varies: Callable[[Token], bool] | None 
             pieces += [text[position : token.start], _placeholder(token, text[token.start : token.end])]
         elif token.kind in (Kind.NAME, Kind.CONSTANT) and (setting := _SETTING.fullmatch(text, token.start, token.end)):
             pieces += [text[position : token.start], f"{setting[1]}<value>{setting[2]}"]
-        elif token.kind is Kind.EXCEPTION:
+        elif token.kind == Kind.EXCEPTION:
             pieces += [text[position : token.start], text[token.start : token.end].rpartition(".")[2]]
-        elif token.kind is Kind.VALUE and token.end - token.start > _MAX_VALUE_CHARS:
+        elif token.kind == Kind.VALUE and token.end - token.start > _MAX_VALUE_CHARS:
             pieces += [text[position : token.start], "…" + text[token.end - _MAX_VALUE_CHARS : token.end]]
         else:
             continue
@@ -81,7 +81,7 @@ def shorten(text: str, limit: int) -> str:
 
 
 def _is_value(token: Token) -> bool:
-    return token.kind is Kind.VALUE and not (token.placeholder == "n" and _PROGRAM_NAME.fullmatch(token.text))
+    return token.kind == Kind.VALUE and not (token.placeholder == "n" and _PROGRAM_NAME.fullmatch(token.text))
 
 
 def _placeholder(token: Token, written: str) -> str:

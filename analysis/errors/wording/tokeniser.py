@@ -79,7 +79,6 @@ _PLAIN_WORD = (
 # An empty group after each shape names it, as one around it would cost time wherever the shape fails.
 _ANY_SHAPE = "|".join(f"(?:{shape})(?P<{name}>)" for name, shape in _SHAPES.items())
 _TOKEN = re.compile(rf"(?![ ,()\]{{}}*=>%#])(?:{_PLAIN_WORD}(?P<plain>)|{_ANY_SHAPE})")
-_WORD = Kind.WORD  # quicker than the enumeration's member
 _PLACEHOLDERS = {"share": "path", "errno": "", "blank": "name", "compared": "value", "cut": "cut"}
 _CLASS = re.compile(r"L?(?:[a-z][\w]{0,60}[./]){2,15}([A-Z][\w$.]{0,200})")
 _BEFORE_NUMBER = re.compile(r"(?<=[a-zA-Z\d])[ :=#(\[]+(?=[\w-]+$)")
@@ -106,20 +105,20 @@ def _read(message: str, start: int, end: int, tokens: list[Token]) -> None:
     for found in _TOKEN.finditer(message, start, end):
         shape, text, (start, end) = found.lastgroup or "", found[0], found.span()
         if shape == "plain" and text.islower() and text[-1] != "t":
-            tokens.append(Token(_WORD, start, end, text))
+            tokens.append(Token(Kind.WORD, start, end, text))
         elif shape in ("plain", "word"):
             is_opener = text in _OPENERS and tokens and _follows_prefix(message, tokens[-1], end)
             if is_opener or (
                 message[start - 2 : start] == "] " and text.istitle() and _TAG.fullmatch(message, 0, start)
             ):
                 tokens.append(Token(Kind.CLAUSE_END, start, start, ""))
-            tokens += [Token(_WORD, start, end, word) for word in plain_words(text)]
+            tokens += [Token(Kind.WORD, start, end, word) for word in plain_words(text)]
         elif shape == "quoted":
             _read_quoted(message, start, end, tokens)
         elif shape == "label":
             tokens.append(Token(Kind.VALUE if last_word(tokens) in THINGS else Kind.NAME, start, end, text.casefold()))
         elif shape == "undefined":
-            is_name = tokens[-1].kind is not Kind.WORD if tokens else not text.istitle()
+            is_name = tokens[-1].kind != Kind.WORD if tokens else not text.istitle()
             tokens.append(Token(Kind.CONSTANT if is_name else Kind.WORD, start, end, text.casefold()))
         elif shape == "path" and last_word(tokens) in ("module", "library"):
             tokens.append(Token(Kind.CONSTANT, start, end, file_name(text.rstrip("/")).casefold()))
@@ -131,8 +130,10 @@ def _read(message: str, start: int, end: int, tokens: list[Token]) -> None:
 
 def _by_shape(shape: str, text: str, start: int, end: int) -> Token:
     match shape:
-        case "sentence_end" | "clause_end":
-            return Token(Kind[shape.upper()], start, end, "")
+        case "sentence_end":
+            return Token(Kind.SENTENCE_END, start, end, "")
+        case "clause_end":
+            return Token(Kind.CLAUSE_END, start, end, "")
         case "code" | "cued_code":
             return _code(text, start, end)
         case "number" if text[0].isalpha():
@@ -191,7 +192,7 @@ def _read_quoted(message: str, start: int, end: int, tokens: list[Token]) -> Non
     is_file = any(token.placeholder == "file" for token in inner[-1:]) and "/" not in text
     has_clauses = (":" in text[2:] or ";" in text) and not is_file
     is_sentence = len(words) > 1 and (has_clauses or not FAILURE.isdisjoint(words))
-    is_one_term = len(inner) == 1 and inner[0].kind is not Kind.WORD
+    is_one_term = len(inner) == 1 and inner[0].kind != Kind.WORD
     if last_word(tokens) in THINGS and not is_sentence:
         tokens.append(Token(Kind.VALUE, start, end, " ".join(words), "path" if _ROOT.match(text) else "name"))
     elif _ROOT.match(text) and not (is_sentence or is_one_term):  # a path with spaces

@@ -2,8 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from enum import StrEnum
-from typing import NamedTuple
+from typing import Final, NamedTuple
 
 UNSPACED = "\u0e00-\u0e7f\u3040-\u9fff\uac00-\ud7af"
 """The scripts that put no space between words."""
@@ -11,27 +10,27 @@ UNSPACED = "\u0e00-\u0e7f\u3040-\u9fff\uac00-\ud7af"
 _NEGATED = re.compile(r"(can)not|(can)['´]?t|(\w+)n['´]t|(could|does|did|is|do)nt")
 
 
-class Kind(StrEnum):
-    """The value marks such a term in a wording."""
+class Kind:
+    """The character that marks such a term in a wording. No enumeration, whose members take long to look up."""
 
-    WORD = "'"
-    CONSTANT = "="
+    WORD: Final = "'"
+    CONSTANT: Final = "="
     """Tells faults apart, like `KILL_WAIT`, `404` or a function's name."""
-    CODE = "#"
+    CODE: Final = "#"
     """Names a fault by itself, in any language, like `ORA-00001`."""
-    EXCEPTION = "!"
-    NAME = "~"
+    EXCEPTION: Final = "!"
+    NAME: Final = "~"
     """May be either a constant or a value. Only other tickets can tell."""
-    VALUE = "*"
+    VALUE: Final = "*"
     """Never tells faults apart, like a path, a time or an id."""
-    LITERAL = "^"
+    LITERAL: Final = "^"
     """Ends a wording that is taken as it stands, and joined with no other."""
-    CLAUSE_END = ":"
-    SENTENCE_END = "."
+    CLAUSE_END: Final = ":"
+    SENTENCE_END: Final = "."
 
 
 class Token(NamedTuple):
-    kind: Kind
+    kind: str
     start: int
     end: int
     text: str
@@ -49,7 +48,7 @@ def plain_words(word: str) -> list[str]:
 
 def last_word(tokens: Sequence[Token]) -> str:
     """The noun before, as `module` in `module named` and in `module not found:`."""
-    words = [token.text for token in tokens[-4:] if token.kind is not Kind.CLAUSE_END]
+    words = [token.text for token in tokens[-4:] if token.kind != Kind.CLAUSE_END]
     if words[-2:] in (["not", "found"], ["not", "loaded"]):
         words = words[:-2]
     elif words[-1:] in (["named"], ["name"]):
