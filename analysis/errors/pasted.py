@@ -23,7 +23,7 @@ _HAS_FRAME = re.compile(
 )
 _NAMES_EXCEPTION = re.compile(r"(?:Exception|Error)\b")
 _WRAPPED_EXCEPTION = re.compile(
-    r"^(?=.{0,80}(?:Exception|Error):)(?P<line>.{1,80}|(?:Caused by: )?\S{1,200})\n"
+    r"^(?=.*+\n\S)(?=.{0,80}(?:Exception|Error):)(?P<line>.{1,80}|(?:Caused by: )?\S{1,200})\n"
     r"(?!at\s|File\s|Caused\s|Traceback)(?=(?P<next_line>\S.{0,400}))",
     re.MULTILINE,
 )
@@ -34,6 +34,7 @@ _BROKEN_FRAMES = [
     ),
     re.compile(r'(File "(?<!\wFile ")[^"\n]{20,300}+)\n(?=[^"\s]{0,200}+", line)'),
 ]
+_REST_OF_FRAME = re.compile(r'\n(?:[\w.$<>(:]{0,200}+(?: Method| Source)?\)|[^"\s]{0,200}+", line)')  # found faster
 _OPENING = "(?:The|This|That|An|You|Your|If|Please|We|It|I|To|Error)"
 _LOST_BREAK = re.compile(rf" (?:[A-Za-z][a-z]+\.?|[A-Z_]+\.){_OPENING} [a-z]{{2}}")
 _GLUED_SENTENCE = re.compile(r"[a-z]{2}[.:?!\"](?:[A-Z][a-z]+|I) [a-z]")
@@ -61,8 +62,9 @@ def undo_pasting(text: str) -> str:
     if "\n" not in text:
         return text
     text = _unwrap_terminal(text)
-    for broken_frame in _BROKEN_FRAMES:
-        text = broken_frame.sub(r"\1", text)
+    if _REST_OF_FRAME.search(text):
+        for broken_frame in _BROKEN_FRAMES:
+            text = broken_frame.sub(r"\1", text)
     return text
 
 

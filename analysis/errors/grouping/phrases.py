@@ -29,7 +29,7 @@ _NUMBERED_CODE = re.compile(
     r"\b(?:(?:err|error|fault|code)\W{1,3}(?:(?:code|number|no)\W{1,3})?(\d{4,6}|[a-z]{1,2}-?\d\d)"
     r"|([a-z]{1,7}+-?\d{3,7}[a-z]?|0x[0-9a-f]{8}))\b"
 )
-_DIGITS_OF_CODE = re.compile(r"\d(?:(?<=[a-z]\d)\d|(?<=[a-z]-\d)\d|\d{3}|x)")  # far quicker to look for
+_DIGITS_OF_CODE = re.compile(r"[0-9](?:(?<=[a-z]\d)\d|(?<=[a-z]-\d)\d|\d{3}|x)")  # far quicker to look for
 _CHARS_BEFORE_DIGITS = 30
 _NAMED_CODE = re.compile(r"\b(?:(?:[a-z]++_){0,8}err(?:or)?(?:_[a-z\d]++)++|(?:[a-z]++_){2,8}error)\b")
 
