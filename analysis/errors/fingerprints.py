@@ -10,7 +10,7 @@ from functools import lru_cache
 from .languages.registry import parse_traces
 from .messages import key_message, split_exception
 from .normalise import MAX_MESSAGE_CHARS
-from .pasted import undo_pasting
+from .pasted import as_printed
 from .traces import Frame, Thrown, Trace, file_name
 from .wording import titles
 from .wording.terms import Wording, essence, is_banner, is_outcome, weight, wording_of
@@ -73,7 +73,7 @@ class Fault:
 
 def fingerprint(text: str) -> Fault:
     """The fault of an error's text: that of its first trace, or else of its most informative lines."""
-    text = undo_pasting(text)
+    text = as_printed(text)
     traces = parse_traces(text)
     return of_trace(traces[0]) if traces else of_message(key_message(text) or text)
 

@@ -35,6 +35,9 @@ _BROKEN_FRAMES = [
     re.compile(r'(File "(?<!\wFile ")[^"\n]{20,300}+)\n(?=[^"\s]{0,200}+", line)'),
 ]
 _REST_OF_FRAME = re.compile(r'\n(?:[\w.$<>(:]{0,200}+(?: Method| Source)?\)|[^"\s]{0,200}+", line)')  # found faster
+_MAX_NAME_CHARS = 100
+_LONG_QUOTE = re.compile(r"'(?<=[a-z] ')[\w(].{0,3000}?'(?= (?:could not|cannot|can't) be )", re.DOTALL)
+_CLOSING_QUOTE = re.compile(r"\S'(?:[ .,:;]|$)")
 _OPENING = "(?:The|This|That|An|You|Your|If|Please|We|It|I|To|Error)"
 _LOST_BREAK = re.compile(rf" (?:[A-Za-z][a-z]+\.?|[A-Z_]+\.){_OPENING} [a-z]{{2}}")
 _GLUED_SENTENCE = re.compile(r"[a-z]{2}[.:?!\"](?:[A-Z][a-z]+|I) [a-z]")
@@ -66,6 +69,21 @@ def undo_pasting(text: str) -> str:
         for broken_frame in _BROKEN_FRAMES:
             text = broken_frame.sub(r"\1", text)
     return text
+
+
+def as_printed(text: str) -> str:
+    """As `undo_pasting`, and without the whole statement that a message may quote before it says what is wrong."""
+    text = undo_pasting(text)
+    return _LONG_QUOTE.sub(_shortened, text) if " be " in text and "' c" in text else text
+
+
+def _shortened(quote: re.Match[str]) -> str:
+    is_long = len(quote[0]) > _MAX_NAME_CHARS or "\n" in quote[0]
+    return (
+        "'<statement>'"
+        if is_long and not _CLOSING_QUOTE.search(quote[0].partition("\n")[0], 1, _MAX_NAME_CHARS)
+        else quote[0]
+    )
 
 
 def restore_breaks(text: str, whole: str | None = None) -> str:

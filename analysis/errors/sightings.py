@@ -11,7 +11,7 @@ from .codes import NO_CODES, ErrorCodes
 from .fingerprints import Fault, of_message, of_trace, of_words
 from .languages.registry import parse_traces
 from .messages import DECLARED_ERROR, has_failed_record, has_failure_word, key_message
-from .pasted import restore_breaks, undo_pasting
+from .pasted import as_printed, restore_breaks
 from .surroundings import Surroundings, completed, surroundings_of
 from .traces import Trace
 from .wording import terms
@@ -101,7 +101,7 @@ def _blocks(spans: Iterable[Span]) -> Iterator[list[Span]]:
 
 
 def _sightings(block: list[Span], codes: ErrorCodes, whole: str | None, confirmed: bool) -> Iterator[Sighting]:
-    texts = [undo_pasting(span.text) for span in block]
+    texts = [as_printed(span.text) for span in block]
     starts = list(accumulate((len(text) + 1 for text in texts), initial=0))
     joined = "\n".join(texts)
     coded = {index for index, span in enumerate(block) if span.label == Label.ERROR and codes.in_span(span.text)}
@@ -141,7 +141,7 @@ def _shows_failure(trace: Trace) -> bool:
 
 def _message_sighting(span: Span, text: str, whole: str | None, *, confirmed: bool) -> Iterator[Sighting]:
     if not confirmed and (longer := completed(span, whole)) is not span:
-        span, text = longer, undo_pasting(longer.text)
+        span, text = longer, as_printed(longer.text)
     fault = of_message(key_message(restore_breaks(text, whole)))
     around = surroundings_of(span, fault.text, whole)
     if _is_error(span, text, fault, around) or (confirmed and terms.weight(fault.wording) > 1):

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from itertools import dropwhile
 
-from ..wording.terms import ends_in_status, has_code, is_failed_step, words_of
+from ..wording.terms import SPECIFIC_WEIGHT, ends_in_status, has_code, is_failed_step, is_headless, weight, words_of
 from ..wording.tokens import Kind
 from ..wording.vocabulary import EMPTY, EXHAUSTION, MISUSES, NAMELESS
 from .descriptions import Variant
@@ -29,7 +29,8 @@ def is_catch_all(speaker: Variant, text: str, variants: Sequence[Variant]) -> bo
     if _is_scattered(details, _MANY_DETAILS_IN_ONE_LANGUAGE if is_one_language else _MANY_DETAILS):
         return True
     is_step = is_failed_step(speaker.wording) and all(is_failed_step(one.wording) for one in variants if one.firm)
-    return is_step or ends_in_status(text, speaker.wording) or _names_nothing(speaker, variants)
+    is_piece = is_headless(speaker.wording) and weight(speaker.wording) < SPECIFIC_WEIGHT
+    return is_step or is_piece or ends_in_status(text, speaker.wording) or _names_nothing(speaker, variants)
 
 
 def _is_misuse(variant: Variant) -> bool:

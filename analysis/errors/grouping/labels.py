@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from ..wording.terms import SPECIFIC_WEIGHT, Wording
 from ..wording.tokens import Kind
-from ..wording.vocabulary import FAILURE
+from ..wording.vocabulary import ABSENCES, FAILURE
 from .buckets import Ending, Signature, buckets_of, cause_in_place, is_slip, key_of, site_of
 from .endings import by_ending
 from .readings import Reading, readings
@@ -93,8 +93,14 @@ def _by_message(members: Sequence[_Member]) -> dict[int, _Pattern]:
         telling = _weightiest(alike).reading.weight
         # What two messages wrap is one fault if it was also seen alone, or can hardly be anything else.
         if telling >= _UNMISTAKABLE_WEIGHT or not all(one.reading.wrapped for one in alike):
-            patterns += _patterns(alike, least_names=(2 if telling > 1 else 3) if telling else None)
+            patterns += _patterns(alike, _least_names(alike[0].reading.words, telling))
     return _completed(patterns, _says_enough)
+
+
+def _least_names(words: Wording, telling: int) -> int | None:
+    if telling > 1:
+        return 2
+    return 3 if telling and ABSENCES.isdisjoint(word[1:] for word in words) else None
 
 
 def _by_words(members: Iterable[_Member]) -> Iterable[list[_Member]]:

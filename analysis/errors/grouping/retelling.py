@@ -15,7 +15,17 @@ from ..fingerprints import of_wording
 from ..sightings import MAX_FAULTS_PER_PART, Sighting
 from ..surroundings import INTRODUCTION
 from ..wording.spelling import sound
-from ..wording.terms import ENDS, SPECIFIC_WEIGHT, Wording, has_code, is_statement, reports_failure, weight, words_of
+from ..wording.terms import (
+    ENDS,
+    SPECIFIC_WEIGHT,
+    Wording,
+    has_code,
+    is_headless,
+    is_statement,
+    reports_failure,
+    weight,
+    words_of,
+)
 from ..wording.tokens import UNSPACED, Kind, plain_words
 from ..wording.vocabulary import FAILURE, FILLER, LIGHT
 from . import phrases
@@ -197,7 +207,8 @@ def _is_distinctive(message: Wording) -> bool:
     is_sentence = len(message) > _LEAST_WORDS_IN_A_ROW and all(
         term[0] in (Kind.WORD, Kind.NAME, *ENDS) for term in message
     )
-    return weight(message) > 1 and len(message) > 2 and (is_sentence or reports_failure(message))
+    least = SPECIFIC_WEIGHT if is_headless(message) else 2
+    return weight(message) >= least and len(message) > 2 and (is_sentence or reports_failure(message))
 
 
 @lru_cache(maxsize=4096)

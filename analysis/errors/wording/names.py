@@ -15,6 +15,10 @@ _HEADING_WORDS = frozenset(["Is", "Has", "Was", "Not", "Be"])
 _BEFORE_VERB = (["failed", "to"], ["unable", "to"], ["can", "not"], ["could", "not"])
 _PARTICLES = frozenset(["in", "up", "on", "off", "out", "only"])
 _VOCABULARY = FILLER | EMPTY | FAILURE
+_LONG_MESSAGE_WORDS = 6
+_FRAGMENTS = frozenset(word[:length] for word in FILLER for length in range(2, len(word)) if word.isascii()).difference(
+    _VOCABULARY
+)
 _CUES = THINGS | OWNERS | CODE_NOUNS | {"named", "name"}
 _TABLES = frozenset(["table", "relation"])
 _MISSING = re.compile(r"(?i)not found|(?:not|n't) (?:exist|find)|no such|unknown (?:table|column)|invalid column")
@@ -23,6 +27,9 @@ _MISSING_CHARS = len("' does not exist")
 
 def with_names(message: str, tokens: list[Token]) -> list[Token]:
     named = _by_clause(message, tokens)
+    last = message[named[-1].start :] if len(named) >= _LONG_MESSAGE_WORDS else ""
+    if last in _FRAGMENTS and not is_known(last, Frequency.COMMON):  # it was cut off in the middle of a word
+        named[-1] = named[-1]._replace(kind=Kind.VALUE, placeholder="cut")
     for at, token in enumerate(named):
         if token.kind != Kind.NAME:
             continue

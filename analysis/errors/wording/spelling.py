@@ -18,6 +18,8 @@ def consonants(words: bytes) -> bytes:
 def sound(word: str) -> str:
     if word == "unable":
         return "not"
+    if len(word) == _MIN_MISSPELT_CHARS and word.endswith("s"):
+        return word[:-1]
     return (
         consonants(f"{word} ".encode()).decode().rstrip()
         if len(word) >= _MIN_MISSPELT_CHARS and word.isalpha()

@@ -24,8 +24,10 @@ _MAX_TERMS = 40
 _MAX_SENTENCES = 3
 _MAX_STEP_WEIGHT = 4
 _DETERMINERS = frozenset(["the", "this", "your", "you", "we"])
-_BANNER_ENDS = frozenset(["wrong", "error", "occurred", "problem", "request", "failed", "sorry", "oops", "and", "then"])
+_BANNER_ENDS = frozenset(["wrong", "occurred", "request", "sorry", "oops"])
+_LIKELY_BANNER_ENDS = frozenset(["error", "problem", "failed", "and", "then"])
 _VERBS = frozenset(["is", "are", "was", "has", "have", "does", "do", "can", "could", "must"])
+_ADVICE_OPENINGS = ("you will need", "you may need", "you may want", "you might", "you should", "you can also")
 _FAILED = frozenset(["failed", "failure", "error", "errors", "unsuccessful"])
 _CAUSAL = frozenset(["because", "due", "no", "not", "without"])
 _UNEXPLAINED = re.compile(
@@ -122,6 +124,11 @@ def is_failed_step(wording: Wording) -> bool:
     return bool(is_unexplained or is_tool)
 
 
+def is_headless(wording: Wording) -> bool:
+    """Whether it is the end of a sentence, without what that is about: `could not be saved`."""
+    return wording[:1] in (("'is",), ("'was",), ("'has",), ("'does",)) or wording[1:3] == ("'not", "'be")
+
+
 def is_success(wording: Wording) -> bool:
     return not reports_failure(wording) and bool(SUCCESS.search(" ".join(words_of(wording))))
 
@@ -188,7 +195,8 @@ def essence(tokens: Sequence[Token]) -> Sequence[Token]:
 
 def _ends_banner(tokens: Sequence[Token], place: int) -> bool:
     """Without a mark, as people type it: `oops something went wrong and then your card has expired`."""
-    if tokens[place + 1].text not in _DETERMINERS or tokens[place].text not in _BANNER_ENDS:
+    last = tokens[place].text
+    if last not in _BANNER_ENDS and not (last in _LIKELY_BANNER_ENDS and tokens[place + 1].text in _DETERMINERS):
         return False
     return reports_failure(wording_of(tokens[: place + 1])) and not _VERBS.isdisjoint(
         one.text for one in tokens[place:]
@@ -204,7 +212,9 @@ def _without_afterthoughts(tokens: Sequence[Token]) -> list[Token]:
     sentences: list[list[Token]] = [[]]
     for token in tokens:
         # People who type a message leave out the full stop before its advice.
-        is_advice = token.text == "please" and len(sentences[-1]) > 2 and sentences[-1][-1].kind != Kind.CLAUSE_END
+        is_advice = (
+            token.text in ("please", "hint") and len(sentences[-1]) > 2 and sentences[-1][-1].kind != Kind.CLAUSE_END
+        )
         if is_advice or (token.text in CONSEQUENCES and _has_failed(sentences[-1])):
             sentences.append([])
         sentences[-1].append(token)
@@ -220,14 +230,23 @@ def _without_afterthoughts(tokens: Sequence[Token]) -> list[Token]:
     kept: list[Token] = []
     count, is_open = 0, True
     for sentence in sentences[first:]:
-        wording, so_far = wording_of(sentence), weight(wording_of(kept))
-        adds_to_it = so_far < 2 or (so_far <= SPECIFIC_WEIGHT and reports_failure(wording) and not is_vague(wording))
-        adds_to_it = adds_to_it and not (so_far and kept[0].kind == Kind.EXCEPTION and is_vague(wording))
+        wording = wording_of(sentence)
+        adds_to_it = _adds_to(wording_of(kept), wording)
         is_open = not kept or (is_open and adds_to_it and not _is_advice(sentence) and count < _MAX_SENTENCES)
         if is_open or (has_code(wording) and not has_code(wording_of(kept))):
             kept += sentence
             count += bool(weight(wording))
     return kept
+
+
+def _adds_to(message: Wording, sentence: Wording) -> bool:
+    """Whether the next sentence is needed to tell the fault."""
+    if not (telling := weight(message)):
+        return True
+    if message[0][0] == Kind.EXCEPTION and (is_vague(sentence) or not weight(sentence)):
+        return False
+    says_more = not is_vague(sentence) or (is_vague(message) and weight(sentence) > 1)
+    return telling < 2 or (telling <= SPECIFIC_WEIGHT and reports_failure(sentence) and says_more)
 
 
 def _has_failed(sentence: Sequence[Token]) -> bool:
@@ -237,7 +256,8 @@ def _has_failed(sentence: Sequence[Token]) -> bool:
 
 
 def _is_advice(sentence: Sequence[Token]) -> bool:
-    return sentence[0].text in ADVICE and not has_code(wording_of(sentence))
+    opening = " ".join(token.text for token in sentence[:3])
+    return (sentence[0].text in ADVICE or opening.startswith(_ADVICE_OPENINGS)) and not has_code(wording_of(sentence))
 
 
 def has_code(wording: Iterable[str]) -> bool:

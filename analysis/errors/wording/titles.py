@@ -23,6 +23,8 @@ _DEBRIS = re.compile(
 _BOLD = re.compile(r"(?<!\S)\*{2,}(?=[\w ])|(?<=[\w. ])\*{2,}(?!\S)")
 _RUN_OF_PLACEHOLDERS = re.compile(r"(<(?:name|path|n)>)(?:[: ]?<(?:name|path|n|mode)>)+")
 _REPEATED_EXCEPTION = re.compile(r"^(\w+Exception): (.+?):? \1: ")
+_CLASS_OBJECT = re.compile(r"<(?:type|class) '(\w+)'>:?")
+_NESTED = re.compile(r"Error\(\w*Error\(|\(\[\('")
 _PACKAGE = re.compile(r"(?<![\w./-])(?:[a-z]\w*\.){3,}(?=[A-Z])")
 _BRACKET = re.compile(r"""'\W'|"\W"|([()\[\]{}])""")  # one in quotes is only mentioned
 _QUOTES = {
@@ -56,6 +58,7 @@ def title(text: str, function: str = "", varies: Callable[[Token], bool] | None 
         .rstrip(".:;,")
     )
     line = _RUN_OF_PLACEHOLDERS.sub(r"\1", _BOLD.sub("", line)).replace(", :", ":").replace("==<host>", "==<n>")
+    line = _flattened(_CLASS_OBJECT.sub(r"\1:", line))
     line = _REPEATED_EXCEPTION.sub(r"\1: \2: ", line)
     line = re.sub(r"^\((\w+)\) ", r"\1: ", line)  # an exception that was named in brackets
     line = " ".join(line.replace(" ()", "").split())
@@ -95,6 +98,14 @@ def _placeholder(token: Token, written: str) -> str:
     if token.placeholder == "n" and written[:1] in "'\"":
         return "<value>"
     return f"<{token.placeholder}>".removeprefix("<>")
+
+
+def _flattened(line: str) -> str:
+    """Python prints an exception inside another as calls inside each other."""
+    if not _NESTED.search(line):
+        return line
+    clauses = re.split(r"[(\[]+|: ", re.sub(r"""[)\]"]|(?<!\w)'|'(?!\w)""", "", line))
+    return ": ".join(dict.fromkeys(clause for one in clauses if (clause := one.strip(" ,")) not in ("", "Error")))
 
 
 def _balanced(line: str) -> str:

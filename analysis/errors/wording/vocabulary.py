@@ -31,6 +31,7 @@ OWNERS = _words("owners")
 CODE_NOUNS = _words("code_nouns")
 SCHEMA_NOUNS = _words("schema_nouns")
 SLIPS = _words("slips")
+ABSENCES = _words("absences")
 ASSERTIONS = _words("assertions")
 MISUSES = _words("misuses") | SLIPS
 STEPS = _words("steps")

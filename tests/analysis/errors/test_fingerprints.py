@@ -378,6 +378,11 @@ def test_a_title_keeps_the_name_before_a_number():
         ("invalid use of **; must be one path component", "invalid use of **; must be one path component"),
         ("BindException: Cannot bind db:80 BindException: In use", "BindException: Cannot bind <host>: In use"),
         ("shop/gpu/utils.cc:38] Cannot open the driver", "Cannot open the driver"),
+        ("<class 'KeyError'> no such seat", "KeyError: no such seat"),
+        (
+            """SSLError(SSLError("bad handshake: Error([('verify failed')])"))""",
+            "SSLError: bad handshake: verify failed",
+        ),
         ("Cannot install on 323007ce34d9109d", "Cannot install on <id>"),
         ("WORKER TIMEOUT (pid:11) [2026-05-03 11:56:57 +0000] [12] [INFO] Worker exiting", "WORKER TIMEOUT"),
     ],

@@ -111,6 +111,24 @@ CASES = {
         [f'ClassNotFoundException: Did not find class "a.b.{name}" on path: PathList[[zip file /a.apk],folders=/lib]']
         for name in ("Cart", "Tax")
     ],
+    "things that cannot be found": [[f"Unable to find {name}"] for name in ("Gradle", "Rosetta", "Xcode", "iTunes")],
+    "a message that ends in the middle of a word": [
+        [f"Your viewing card is not paired {rest}" for rest in ("with this box", "wi", "with th")]
+    ],
+    "a long statement in quotes": [
+        [
+            f"The filter '{query}' could not be translated to SQL. Either rewrite it or load all rows."
+            for query in (
+                "a.b",
+                "Set<Cart>()\n    .Where(c => c.Name.Equals('x'))\n    .Count()",
+                "c => c.Total > 1 && " * 9,
+            )
+        ]
+    ],
+    "one hint for two faults": [
+        [f"{fault} Hint: You will need to rewrite or cast the expression"]
+        for fault in ("column total is of type money", "function round does not take a text")
+    ],
     "missing keys": [[f"{PYTHON}\nKeyError: '{key}'"] for key in ("tax_code", "tax_year")],
     "one recursion that overflows anywhere": [
         [
