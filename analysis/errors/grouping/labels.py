@@ -92,7 +92,8 @@ def _by_message(members: Sequence[_Member]) -> dict[int, _Pattern]:
     for alike in _by_words(members):
         telling = _weightiest(alike).reading.weight
         # What two messages wrap is one fault if it was also seen alone, or can hardly be anything else.
-        if telling >= _UNMISTAKABLE_WEIGHT or not all(one.reading.wrapped for one in alike):
+        is_lone_guess = len(alike) == 1 and not alike[0].signature.firm  # it may be the start of another
+        if telling >= _UNMISTAKABLE_WEIGHT or is_lone_guess or not all(one.reading.wrapped for one in alike):
             patterns += _patterns(alike, _least_names(alike[0].reading.words, telling))
     return _completed(patterns, _says_enough)
 
@@ -126,7 +127,9 @@ def _completed(
     for pattern in sorted(holders, key=lambda one: (-len(one.words), -len(one.names), -len(one.place))):
         names = {name for member in holders[pattern] for name in member.reading.names}
         varying = {slot for slot, _ in names.difference(pattern.names)}
-        starts = [other for other in whole_of if _starts(pattern, other) and varying.isdisjoint(dict(other.names))]
+        starts = [other for other in whole_of if _starts(pattern, other)]
+        # A name that keeps coming stays apart from those that vary.
+        starts = [other for other in starts if varying.isdisjoint(dict(other.names)) or _size(holders[other]) == 1]
         fuller = {whole_of[other] for other in starts}
         # A guess at a message's end must not make the message look like the start of several.
         fuller = {other for other in fuller if any(one.signature.firm for one in holders[other])} or fuller
@@ -136,12 +139,16 @@ def _completed(
     return {member.ref: whole_of[pattern] for pattern, members in holders.items() for member in members}
 
 
+def _size(members: Iterable[_Member]) -> int:
+    return sum(one.signature.size for one in members)
+
+
 def _is_whole(members: Sequence[_Member], others: Sequence[_Member]) -> bool:
     """People do not cut a message at the same word again and again, unless a clause ends or a value comes there."""
     end = len(members[0].reading.words)
     goes_on = all(len(one.reading.words) > end and end not in one.reading.stops for one in others)
     is_closed = not any(end in one.reading.stops for one in members)
-    keeps_coming = all(sum(one.signature.size for one in some if one.signature.firm) > 1 for some in (members, others))
+    keeps_coming = all(_size(one for one in some if one.signature.firm) > 1 for some in (members, others))
     return goes_on and is_closed and keeps_coming
 
 

@@ -7,7 +7,7 @@ and a new message the earlier texts, without a look at any others.
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
-from itertools import islice, pairwise, takewhile
+from itertools import groupby, islice, pairwise, takewhile
 from typing import NamedTuple
 
 from ....schemas.spans import Label, Range, Span, StoredSpan
@@ -40,6 +40,7 @@ _MAX_SHORT_VALUE_WORDS = 3
 _NEIGHBOUR_CHARS = 3
 _LEAD_CHARS = 80
 _UNUSUAL_WORDS = 5
+_LEAST_WORDS_BESIDE_NAMES = 3
 _UNMISTAKABLE_WORDS = 5
 _MAX_OCCURRENCES = 20
 _LEAST_WORDS_IN_A_ROW = 3
@@ -72,7 +73,10 @@ class _Word(NamedTuple):
 
 @lru_cache(maxsize=4096)
 def messages_in(wording: Wording, *, firm: bool) -> dict[Wording, int]:
-    """What others may retell of an error, with its anchor: all of it, its last clauses that say enough, its code."""
+    """What others may retell of an error, each with its anchor.
+
+    That is all of it, its last clauses, either of these with other names, and its code.
+    """
     if Kind.LITERAL in wording:
         return {}
     starts = [at for at, term in enumerate(wording, 1) if term in ENDS or term[0] == Kind.EXCEPTION]
@@ -80,7 +84,12 @@ def messages_in(wording: Wording, *, firm: bool) -> dict[Wording, int]:
     inner = inner if is_statement(wording[inner:]) else 0
     outer = max((at for at in starts if not weight(wording[:at])), default=0)
     messages = {_trimmed(wording[start:]) for start in (outer, inner)}
-    is_reliable = firm or reports_failure(wording)
+    messages |= {
+        other
+        for one in messages
+        if _length(other := _with_any_names(one)) >= _LEAST_WORDS_BESIDE_NAMES and weight(other) >= SPECIFIC_WEIGHT
+    }
+    is_reliable = firm or reports_failure(wording) or weight(wording) >= _UNMISTAKABLE_WORDS
     messages = {one for one in messages if is_reliable and (firm or weight(one) >= SPECIFIC_WEIGHT)}
     messages = set(filter(_is_distinctive, messages))
     if code := phrases.indexed_code(wording):
@@ -201,6 +210,11 @@ def _trimmed(wording: Wording) -> Wording:
     return wording[places[0] : places[-1] + 1] if places else ()
 
 
+def _with_any_names(message: Wording) -> Wording:
+    terms = (Kind.VALUE if term[0] == Kind.NAME else term for term in message)
+    return _trimmed(tuple(term for term, _ in groupby(terms)))
+
+
 def _is_distinctive(message: Wording) -> bool:
     """Whether people would hardly write these words but to tell of this error."""
     message = tuple(term for term in message if len(term) == 1 or _WORD.search(term))  # `$` is not searched for
@@ -306,7 +320,7 @@ def _improves_on(own: Sequence[Sighting], text: str, message: Known, start: int,
             if _is_code(message.wording):
                 return not has_code(guess.fault.wording)
             rest = _WORD.findall(f"{text[guess.start : start]} {text[end : guess.end]}".casefold())
-            is_same = _trimmed(guess.fault.wording) == message.wording
+            is_same = message.wording in (_trimmed(guess.fault.wording), _with_any_names(guess.fault.wording))
             if is_same or not message.firm or not FAILURE.isdisjoint(set(rest) - {"error", "not", "no"}):
                 return False
     return True

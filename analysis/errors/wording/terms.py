@@ -43,7 +43,7 @@ _EXIT_STATUS = re.compile(
     r"(?:code|status|value)(?: was| of)?[ :=]{1,3}(?:-?\d\d?|1[01]\d|255)(?: from \S+)?\W*(?:\([^()]*\)\W*)?$"
     r"|returned \d exit status$|exited with error code\W*$|failed with result 'exit-code'\W*$"
 )
-_FAILED_JOB = re.compile(r"(?i)\b(?:job|task|build|command|process) (?:has )?failed")
+_FAILED_JOB = re.compile(r"(?i)\b(?:job|task|build|command|process) (?:has )?failed|\bfailed to fetch\W*$")
 # A pattern that opens with a character is found several times as fast.
 _SPACED_BANNER, _SPACED_SYMPTOM = (re.compile(f" {phrases.pattern}") for phrases in (BANNER, SYMPTOM))
 _WORD = re.compile(r"\w+")

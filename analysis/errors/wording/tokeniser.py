@@ -49,7 +49,8 @@ _SHAPES = {
         r"|(?i:[a-z]{1,2}-?\d{2,4})|\d\d\.\d\d\.\d\d)(?![\w-]|[.:/]\d)"
     ),
     "number": (
-        rf"{ERROR_NUMBER}|(?<![\w.])[45]\d\d[ -]#?[45]\.\d\.\d{{1,3}}\b|(?<=status of )[45]\d\d\b"
+        rf"(?:{ERROR_NUMBER})(?![ -]#?[45]\.\d\.\d)|(?<![\w.])[45]\d\d[ -]#?[45]\.\d\.\d{{1,3}}\b"
+        r"|(?<=status of )[45]\d\d\b"
         r"|(?<![\w.:])[45]\d\d(?=[ :(-]{1,3}(?i:error|bad |unauth|forbid|not f|method n|internal|service|gateway|too ))"
     ),
     "library": r"(?<![\w./-])[\w+-]{1,60}\.(?:h|hpp|so|dll|dylib|sys)\b(?:\.\d+)*|(?<= )-l[A-Za-z][\w+-]{1,60}",

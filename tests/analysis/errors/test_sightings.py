@@ -116,6 +116,11 @@ def test_what_a_command_said_counts_beside_the_trace_of_its_exit():
             "Room Old Library is already booked by Li.",
             "Room Old Library is already booked by",
         ),
+        (
+            'Cannot download "Road Trip" because the owner has made it private',
+            "cant download gym mix because the owner has made it private, why",
+            "cant download gym mix because the owner has made it private",
+        ),
         ("The stream is closed", "Check that a stream can be closed twice.", None),
         ("The scanner is not paired (Error code: EF-2207)", "keep getting ef-2207 since Monday", "ef-2207"),
         ("Error H27: The thermostat is offline", "It is flashing error H27 again.", "H27"),

@@ -129,6 +129,9 @@ CASES = {
         [f"{fault} Hint: You will need to rewrite or cast the expression"]
         for fault in ("column total is of type money", "function round does not take a text")
     ],
+    "a mail server's reply with and without its wrapper": [
+        [f"{lead}550 5.7.26 Unauthenticated mail is not accepted" for lead in ("", "Remote server returned: ")]
+    ],
     "missing keys": [[f"{PYTHON}\nKeyError: '{key}'"] for key in ("tax_code", "tax_year")],
     "one recursion that overflows anywhere": [
         [
@@ -242,6 +245,7 @@ def test_one_fault_is_one_group(groups):
     [
         ("TypeError: Failed to fetch", True),
         ("Delivery has failed to these recipients or groups:", True),
+        ("TypeError: Failed to fetch\n    at loadKey (/srv/player.js:1:40)", True),
         ("Process exited with code 1", True),
         ("[Errno 111] Connection refused", True),
         ("java.lang.NullPointerException", True),
