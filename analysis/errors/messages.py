@@ -9,7 +9,16 @@ from itertools import pairwise
 from ...intake.logs.headers import Record, read_record
 from .normalise import MAX_MESSAGE_CHARS
 from .pasted import MAIL_COLUMNS, restore_breaks
-from .wording.terms import Wording, is_outcome, is_statement, is_vague, reports_failure, weight, wording_of
+from .wording.terms import (
+    SPECIFIC_WEIGHT,
+    Wording,
+    is_outcome,
+    is_statement,
+    is_vague,
+    reports_failure,
+    weight,
+    wording_of,
+)
 from .wording.tokeniser import tokenise
 from .wording.tokens import Kind
 
@@ -61,7 +70,7 @@ _BROKEN_SENTENCE = re.compile(r"[\w,]\n[a-z']+[ ,.]")
 _COMPILER_REMARK = re.compile(r"^note: |\d\]?:? (?:warning|note): |is internal proprietary API")
 _BEFORE_CAUSE = re.compile(r"[.:]?\n(?:Caused by:|Reason:|[╰├]─▶)(?:\s\d:)?\s|:\n")
 _SMTP_REPLY = re.compile(r"\b[45]\d\d[ -]#?[45]\.\d\.\d")
-_CONTINUATION = re.compile(r"(?![\w./-]+(?: error| warning)?: |at )[a-z\d'\"(/]")
+_CONTINUATION = re.compile(r"(?![\w./-]+(?:\[\d+\]| error| warning)?: |at )[a-z\d'\"(/]")
 
 
 def key_message(text: str) -> str:
@@ -74,6 +83,7 @@ def key_message(text: str) -> str:
     if not likeliest:
         return ""
     best = _cause(ranked, likeliest[:_MAX_LINES_WEIGHED]) if len(likeliest) > 1 else likeliest[0]
+    best -= best > 0 and _leads_to(*ranked[best - 1], *ranked[best])
     lines = [ranked[best][1].message]
     for rank, record in ranked[best + 1 : best + 1 + _FOLLOWING_LINES]:
         # A log's next record is another message, unless this one ends as `Build failed:` does.
@@ -119,6 +129,15 @@ def _cause(ranked: Sequence[tuple[int, Record]], likeliest: Sequence[int]) -> in
                 return at
             vague.append(at)
     return (vague or likeliest)[0]
+
+
+def _leads_to(rank: int, record: Record, next_rank: int, next_record: Record) -> bool:
+    """Whether a line without any word of failure is the message, and the next only its code or its remedy."""
+    if rank or next_rank or record.has_header or next_record.has_header:
+        return False
+    wording, rest = (wording_of(tokenise(one.message[:MAX_MESSAGE_CHARS])) for one in (record, next_record))
+    is_remark = record.message.endswith(".") or all(term[0] == Kind.CODE or not weight((term,)) for term in rest)
+    return is_remark and weight(wording) > SPECIFIC_WEIGHT and is_statement(wording)
 
 
 def _is_exception(wording: Wording, message: str) -> bool:

@@ -36,7 +36,10 @@ _BROKEN_FRAMES = [
 ]
 _REST_OF_FRAME = re.compile(r'\n(?:[\w.$<>(:]{0,200}+(?: Method| Source)?\)|[^"\s]{0,200}+", line)')  # found faster
 _MAX_NAME_CHARS = 100
-_LONG_QUOTE = re.compile(r"'(?<=[a-z] ')[\w(].{0,3000}?'(?= (?:could not|cannot|can't) be )", re.DOTALL)
+_MAX_QUOTED_CHARS = 3_000
+_SAMPLE_CHARS = 5_000
+_VERDICT = re.compile(r"' (?:could not|cannot|can't) be ")
+_OPENING_QUOTE = re.compile(r"[a-z] '(?=[\w(])")
 _CLOSING_QUOTE = re.compile(r"\S'(?:[ .,:;]|$)")
 _OPENING = "(?:The|This|That|An|You|Your|If|Please|We|It|I|To|Error)"
 _LOST_BREAK = re.compile(rf" (?:[A-Za-z][a-z]+\.?|[A-Z_]+\.){_OPENING} [a-z]{{2}}")
@@ -74,16 +77,14 @@ def undo_pasting(text: str) -> str:
 def as_printed(text: str) -> str:
     """As `undo_pasting`, and without the whole statement that a message may quote before it says what is wrong."""
     text = undo_pasting(text)
-    return _LONG_QUOTE.sub(_shortened, text) if " be " in text and "' c" in text else text
-
-
-def _shortened(quote: re.Match[str]) -> str:
-    is_long = len(quote[0]) > _MAX_NAME_CHARS or "\n" in quote[0]
-    return (
-        "'<statement>'"
-        if is_long and not _CLOSING_QUOTE.search(quote[0].partition("\n")[0], 1, _MAX_NAME_CHARS)
-        else quote[0]
-    )
+    closing = _VERDICT.search(text)
+    opening = closing and _OPENING_QUOTE.search(text, max(0, closing.start() - _MAX_QUOTED_CHARS), closing.start())
+    if not (closing and opening):
+        return text
+    first_line, *others = text[opening.end() : closing.start()].split("\n", 1)
+    if (others or len(first_line) > _MAX_NAME_CHARS) and not _CLOSING_QUOTE.search(first_line[:_MAX_NAME_CHARS]):
+        return f"{text[: opening.end()]}<statement>{text[closing.start() :]}"
+    return text
 
 
 def restore_breaks(text: str, whole: str | None = None) -> str:
@@ -93,7 +94,7 @@ def restore_breaks(text: str, whole: str | None = None) -> str:
     """
     if "\n" in text:
         return text
-    if whole and "\n" not in whole and _GLUED_SENTENCE.search(whole):
+    if whole and "\n" not in whole[:_SAMPLE_CHARS] and _GLUED_SENTENCE.search(whole, 0, _SAMPLE_CHARS):
         text = _GLUED_END.sub("\\1\n", text)
     return _GLUED_WORD.sub("\\1\n", text) if _LOST_BREAK.search(text) else text
 

@@ -9,6 +9,7 @@ from itertools import accumulate, islice
 from ...schemas.spans import Label, Span, StoredSpan
 from .codes import NO_CODES, ErrorCodes
 from .fingerprints import Fault, of_message, of_trace, of_words
+from .languages.native.symbols import is_running
 from .languages.registry import parse_traces
 from .messages import DECLARED_ERROR, has_failed_record, has_failure_word, key_message
 from .pasted import as_printed, restore_breaks
@@ -132,8 +133,7 @@ def _shows_failure(trace: Trace) -> bool:
     """Not so a thread dump, or a few frames that were picked out of a trace."""
     if any(thrown.exception for thrown in trace.chain):
         return True
-    # A debugger's stack without its signal. A thread that only waits does so in a library.
-    if trace.language == "native" and any(frame.in_app and frame.function for frame in trace.chain[0].frames[:1]):
+    if trace.language in ("native", "apple") and is_running(trace.chain[0].frames):  # pasted without its signal
         return True
     message = key_message(trace.chain[0].message)
     return terms.reports_failure(of_message(message).wording)

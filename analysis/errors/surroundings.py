@@ -25,6 +25,8 @@ _REST_OF_SENTENCE = re.compile(r"(?: [\w-]{1,40}){1,8}(?=[.!?\"'”’)]|\s*$)",
 _QUOTED_MESSAGE = re.compile(
     r'\s?["“][A-Z][^"“”\s]*+(?: [^"“”\s]++){3,40}+["”](?= \(| (?:when|while|after|and|but) |\n)'
 )
+_ENDS_NAME = re.compile(r'[^"\n]{0,80}\S" (?:because|as|is|was|has|could|can|does)')
+_BEFORE_NAME = re.compile(r"""(?<![^\s])[A-Z][\w']*(?: [\w']+){0,3} "[^"\n]{0,40}\Z""")
 _FIRST_PERSON = re.compile(r"(?i)(?<![^\s(])(?:i|i'm|i've|my|me|hi|hello|thanks|anyone)(?=[\s,!?]|$)")
 _COMPLAINT = re.compile(
     r"(?i)\b(?:how to|should(?! (?:be|not|have))|issues? with|sometimes|intermittent\w*|randomly)\b|\?$"
@@ -51,10 +53,16 @@ class Surroundings(NamedTuple):
 def completed(span: Span, text: str | None) -> Span:
     """A message does not end inside quotes, nor in a word such as `the` or `too`, so such a span runs on.
 
-    One that was quoted ends with its quote.
+    One that was quoted ends with its quote, and none begins inside a quoted name.
     """
     if text and (quoted := _QUOTED_MESSAGE.match(text, max(0, span.start - 1), span.end)):
         return replace(span, end=quoted.end(), text=text[span.start : quoted.end()])
+    if (
+        text
+        and _ENDS_NAME.match(span.text)
+        and (lead := _BEFORE_NAME.search(text, max(0, span.start - _NEAR_CHARS), span.start))
+    ):
+        return replace(span, start=lead.start(), text=text[lead.start() : span.end])
     if text and _closes_quote(span.text, mark := text[span.end : span.end + 1]):
         return replace(span, end=span.end + 1, text=span.text + mark)
     if text and span.text.rpartition(" ")[2] in _OPEN_ENDS and (rest := _REST_OF_SENTENCE.match(text, span.end)):

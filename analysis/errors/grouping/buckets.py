@@ -13,6 +13,7 @@ from .readings import OPENING_WEIGHT, Reading, opening_of, own, readings, sound_
 _MAX_BANNER_WEIGHT = 5
 _PACKAGE = re.compile(r"^(?:[a-z]\w*\.){2,}(?=[A-Z])")
 _SIGNAL = re.compile(r"!(?:sig[a-z]{3,4}|exc_\w+)")
+_FULL_HEAP = re.compile("java heap space|gc overhead limit exceeded")  # which of them comes is chance
 _MISSING_CLASS = ("!classnotfoundexception", "!noclassdeffounderror")
 
 
@@ -65,6 +66,8 @@ def buckets_of(wording: Wording, place: str) -> dict[int, Reading | Ending | str
     cause = own(innermost_exception(wording))
     if len(cause) > 1 and cause[0] in _MISSING_CLASS and cause[1][0] == Kind.CONSTANT:
         buckets[key_of("missing class", cause[1])] = "missing class"
+    if cause[:1] == ("!outofmemoryerror",) and _FULL_HEAP.match(" ".join(words_of(innermost_exception(wording)[1:]))):
+        buckets[key_of("full heap")] = "full heap"
     return buckets
 
 

@@ -212,7 +212,8 @@ def _trimmed(wording: Wording) -> Wording:
 
 def _with_any_names(message: Wording) -> Wording:
     terms = (Kind.VALUE if term[0] == Kind.NAME else term for term in message)
-    return _trimmed(tuple(term for term, _ in groupby(terms)))
+    message = tuple(term for term, _ in groupby(terms))
+    return _trimmed(message[1:] if message[1:2] == (Kind.VALUE,) and message[0][1:] in _ARTICLES else message)
 
 
 def _is_distinctive(message: Wording) -> bool:
@@ -314,7 +315,8 @@ def _is_report(text: str, start: int, message: Wording, spans: Sequence[Span], *
 def _improves_on(own: Sequence[Sighting], text: str, message: Known, start: int, end: int) -> bool:
     """A firm message takes the place of the model's guess at its edges, unless that tells of another failure."""
     for guess in own:
-        if guess.firm and 0 <= guess.start - end < _NEIGHBOUR_CHARS:  # a heading above the cause
+        is_heading = guess.firm and 0 <= guess.start - end < _NEIGHBOUR_CHARS  # above the cause
+        if is_heading and not _is_code(message.wording):
             return False
         if guess.start < end and start < guess.end:
             if _is_code(message.wording):

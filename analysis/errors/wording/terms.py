@@ -245,6 +245,8 @@ def _adds_to(message: Wording, sentence: Wording) -> bool:
         return True
     if message[0][0] == Kind.EXCEPTION and (is_vague(sentence) or not weight(sentence)):
         return False
+    if telling <= SPECIFIC_WEIGHT and any(term[0] == Kind.CONSTANT and term[1:].isdigit() for term in sentence[:2]):
+        return weight(sentence) > SPECIFIC_WEIGHT  # a number and what it means
     says_more = not is_vague(sentence) or (is_vague(message) and weight(sentence) > 1)
     return telling < 2 or (telling <= SPECIFIC_WEIGHT and reports_failure(sentence) and says_more)
 

@@ -21,7 +21,7 @@ _CODE = (
     r"|(?<= \()(?!INV|ORD|PO-|SO-|RE[FQ]|INC|ID-|SKU|TKT|CASE|RFC|ISO|SHA|AES)[A-Z]{2,6}-\d{3,4}(?=\)[.!]?$)"
 )
 _CODE_CUE = (
-    r"(?i:(?:error|err|fault|fehler|erreur|fout)[ _]?(?:code|number|no|nummer)?|with code|(?<!\w )code"
+    r"(?i:(?:error|err|fault|fehler|erreur|fout)[ _]?(?:code|number|no|nummer|occurred(?= \())?|with code|(?<!\w )code"
     r"|message no|meldungsnr)\.?[ :=#(\[-]{1,4}"
 )
 # The first that matches counts. One that `_read` and `_by_shape` do not name is a value, and its name the placeholder.
@@ -45,7 +45,7 @@ _SHAPES = {
     ),
     "code": _CODE,
     "cued_code": (
-        rf"(?:{_CODE_CUE})(?P<cued>0x[0-9a-fA-F]{{8}}|-?\d{{4,6}}|[A-Z]{{1,5}}\d?[-_]?\d{{3,6}}[A-Z]?"
+        rf"(?:{_CODE_CUE})(?P<cued>0x[0-9a-fA-F]{{8}}|-?\d{{4,6}}|-\d{{3}}|[A-Z]{{1,5}}\d?[-_]?\d{{3,6}}[A-Z]?"
         r"|(?i:[a-z]{1,2}-?\d{2,4})|\d\d\.\d\d\.\d\d)(?![\w-]|[.:/]\d)"
     ),
     "number": (

@@ -75,6 +75,17 @@ def test_a_quoted_message_ends_with_its_quote():
     assert sighting.fault.title == "Failed to sign the invoice archive"
 
 
+def test_a_message_does_not_begin_inside_a_quoted_name():
+    (sighting,) = faults_in('Error: We cannot sync "«Site survey.xlsx" because the path is too long.»\n\nWhy?')[1]
+    assert sighting.fault.title == "We cannot sync <file> because the path is too long"
+
+
+@pytest.mark.parametrize(("top", "count"), [("__strlen_avx2", 1), ("pthread_cond_wait", 0)])
+def test_a_stack_without_its_signal_counts_unless_it_waits(top, count):
+    stack = f"#0  0x00007f3b1c79d7fd in {top} () from /lib64/libc.so.6\n#1  0x000055e0c41121c2 in draw () at font.c:90"
+    assert len(faults_in(f"(gdb) bt\n«{stack}»")[1]) == count
+
+
 def test_what_a_command_said_counts_beside_the_trace_of_its_exit():
     trace = "Error: shop build exited with error code 1\n    at ChildProcess.done (/srv/run.js:84:66)"
     found = faults_in(f"«[ERROR] The signing key has expired\n{trace}»")[1]

@@ -1,6 +1,7 @@
 """Names the frames of compiled code, and tells the program's own from those of the system."""
 
 import re
+from collections.abc import Sequence
 
 from ...traces import Frame, file_name
 
@@ -32,6 +33,8 @@ _REPORTER = re.compile(
     r"|(?:asan|tsan|msan|ubsan|sanitizer)(?:::|_)[\w:]+|[\w:]+::(?:~?LogMessage\w*|[aA]bort|JniAbort\w*)"
     r"|[-+]\[(?:NSException raise|NSAssertionHandler |\w+ doesNotRecognizeSelector).*)"
 )
+_NEAR_FRAMES = 3
+_WAITING = re.compile(r"(?i)wait|poll|select|sleep|futex|read\b|recv|accept|mach_msg|kevent|park|lock|syscall")
 _HANDLER_MARKS = (
     SIGNAL_HANDLER,
     "__restore_rt",
@@ -94,6 +97,12 @@ def frame_of(function: str, module: str = "", offset: str = "", file: str = "", 
 def reports_crash(frames: list[Frame]) -> bool:
     """Whether this is a thread that ended the program."""
     return any(frame.function in _HANDLER_MARKS or _REPORTER.fullmatch(frame.function) for frame in frames)
+
+
+def is_running(frames: Sequence[Frame]) -> bool:
+    """Whether a thread is in the application's code or just below it, and not waiting as those of a dump are."""
+    own = next((at for at, frame in enumerate(frames[:_NEAR_FRAMES]) if frame.in_app and frame.function), None)
+    return own is not None and not any(_WAITING.search(frame.function) for frame in frames[: own + 1])
 
 
 def failing_frames(frames: list[Frame]) -> tuple[Frame, ...]:

@@ -132,6 +132,17 @@ CASES = {
     "a mail server's reply with and without its wrapper": [
         [f"{lead}550 5.7.26 Unauthenticated mail is not accepted" for lead in ("", "Remote server returned: ")]
     ],
+    "a code on a line of its own": [
+        [f"Sales document 4001 is being processed by user KIM{code}" for code in ("", "\nMessage no. V1042")]
+    ],
+    "a number and its meaning below a banner": [
+        [f"{lead}Response code 91 issuer or switch inoperative" for lead in ("", "Transaction declined\n")],
+        ["Transaction declined\nResponse code 57 merchant category barred"],
+    ],
+    "a full heap": [
+        [f"java.lang.OutOfMemoryError: {how}" for how in ("Java heap space", "GC overhead limit exceeded")],
+        ["java.lang.OutOfMemoryError: unable to create new native thread"],
+    ],
     "missing keys": [[f"{PYTHON}\nKeyError: '{key}'"] for key in ("tax_code", "tax_year")],
     "one recursion that overflows anywhere": [
         [
