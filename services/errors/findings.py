@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence, Set
+from functools import lru_cache
 from typing import NamedTuple
 
 from sqlalchemy import Connection
@@ -44,15 +45,21 @@ class Retellings:
         self._anchors.update(new.values())
         self._last_id = max(new, default=self._last_id)
         held = {part: anchors for part, one in found.items() if (anchors := self._anchors & one.phrases)}
-        known: dict[int, list[retelling.Known]] = defaultdict(list)
+        known: dict[int, list[tuple[retelling.Known, frozenset[int]]]] = defaultdict(list)
         for anchor, wording, firm in known_messages.with_anchors(tx, set[int]().union(*held.values())):
-            known[anchor].append(retelling.Known(tuple(wording.split(TERM_SEPARATOR)), firm))
+            known[anchor].append(_with_phrases(wording, firm=firm))
         retold: dict[Part, list[Sighting]] = {}
         for part, anchors in held.items():
-            one, candidates = found[part], (message for anchor in anchors for message in known[anchor])
-            if messages := [message for message in candidates if retelling.phrases_in(message.wording) <= one.phrases]:
+            one = found[part]
+            if messages := [message for at in anchors for message, phrases in known[at] if phrases <= one.phrases]:
                 retold[part] = retelling.find_retold(one.text, one.searched, messages, one.faults, one.spans)
         return retold
+
+
+@lru_cache(maxsize=20_000)  # a message with a common anchor comes up in most batches
+def _with_phrases(wording: str, *, firm: bool) -> tuple[retelling.Known, frozenset[int]]:
+    message = tuple(wording.split(TERM_SEPARATOR))
+    return retelling.Known(message, firm), retelling.phrases_in(message)
 
 
 def read(

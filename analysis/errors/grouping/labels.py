@@ -6,6 +6,7 @@ share, so that it stays when another one comes.
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Mapping, Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 from ..wording.terms import SPECIFIC_WEIGHT, Wording
@@ -36,6 +37,10 @@ class _Pattern(NamedTuple):
     place: str = ""
 
 
+# A bucket is labelled again whenever one of its signatures changes, and most of its labels stay.
+_label = lru_cache(maxsize=20_000, typed=True)(key_of)
+
+
 def label_bucket(key: int, signatures: Mapping[int, Signature]) -> dict[int, int | None]:
     """The label of each signature, or None for one that joins no other here."""
     if not signatures:
@@ -50,7 +55,7 @@ def label_bucket(key: int, signatures: Mapping[int, Signature]) -> dict[int, int
         labels = _by_message(members)
     else:
         labels = dict.fromkeys(signatures, ())
-    return {ref: key_of(key, labels[ref]) if ref in labels else None for ref in signatures}
+    return {ref: _label(key, labels[ref]) if ref in labels else None for ref in signatures}
 
 
 def label_in_crowd(key: int, signature: Signature) -> int | None:
@@ -67,11 +72,16 @@ def _by_place(signatures: Mapping[int, Signature]) -> dict[int, _Pattern]:
     """One function prints few messages, so less is needed to show that two are the same."""
     causes = {ref: cause_in_place(one.wording) for ref, one in signatures.items()}
     known = set(causes.values())
-    members = [_Member(ref, one, next(readings(_with_value(causes[ref], known)))) for ref, one in signatures.items()]
+    members = [_Member(ref, one, _whole(_with_value(causes[ref], known))) for ref, one in signatures.items()]
     patterns = [
         pair for alike in _by_words(members) for pair in _patterns(alike, _least_names_in_place(_weightiest(alike)))
     ]
     return _completed(patterns, lambda some, _: some[0].signature.in_app or _weightiest(some).reading.weight > 0)
+
+
+@lru_cache(maxsize=20_000)
+def _whole(wording: Wording) -> Reading:
+    return next(readings(wording))
 
 
 def _least_names_in_place(member: _Member) -> int | None:

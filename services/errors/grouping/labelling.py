@@ -9,20 +9,20 @@ from sqlalchemy import Connection
 from ....analysis.errors.grouping.buckets import Signature, buckets_of
 from ....analysis.errors.grouping.labels import CROWD, label_bucket, label_in_crowd
 from ....storage.errors.grouping import buckets, signatures
-from ....storage.errors.grouping.buckets import Entry
+from ....storage.errors.grouping.buckets import Entry, Member
 from ....storage.errors.grouping.signatures import Stored
 
 
 class Labelled(NamedTuple):
     signatures: dict[int, Stored]
-    """All that the entries name."""
+    """All that the entries name, and the loosened ones."""
     entries: list[Entry]
     """Of each label that a signature has gained, all of its holders or, in a crowd, enough of them."""
     loosened: set[int]
     """The signatures that have lost a label."""
 
 
-def evidence(stored: Stored) -> Signature | None:
+def evidence(stored: Stored | Member) -> Signature | None:
     """What labels depend on. None for a dormant one."""
     if stored.wording is None:
         return None
@@ -35,16 +35,17 @@ def relabel(tx: Connection, before: Mapping[int, Stored], after: Mapping[int, St
     was, now = _by_bucket(before.values()), _by_bucket(after.values())
     sizes = buckets.sizes(tx, was.keys() | now.keys())
     crowds = {key for key, size in sizes.items() if min(size, size - len(was[key]) + len(now[key])) > CROWD}
-    old = {(one.key, one.signature_ref): one.label for one in buckets.in_buckets(tx, sizes.keys() - crowds)}
+    old: dict[tuple[int, int], int | None] = {}
+    for one in buckets.members(tx, sizes.keys() - crowds):
+        old[one.key, one.signature_ref] = one.label
+        signature = None if one.signature_ref in after else evidence(one)
+        # Other word lists may have filed it under a key that it has no longer.
+        if signature and one.key in buckets_of(signature.wording, signature.place):
+            now[one.key][one.signature_ref] = signature
     old |= {
         (one.key, one.signature_ref): one.label
         for one in buckets.of_signatures(tx, [ref for ref in before if evidence(before[ref])])
     }
-    stored = signatures.load(tx, {ref for _, ref in old} - after.keys()) | dict(after)
-    for key, ref in old:
-        # Other word lists may have filed it under a key that it has no longer.
-        if (signature := evidence(stored[ref])) and key in buckets_of(signature.wording, signature.place):
-            now[key][ref] = signature
     new: dict[tuple[int, int], int | None] = {}
     for key, members in now.items():
         if key in crowds or len(members) > CROWD:
@@ -62,8 +63,8 @@ def relabel(tx: Connection, before: Mapping[int, Stored], after: Mapping[int, St
     for key, label in gained:
         if key in crowds and (holder := buckets.holder(tx, key, label, but=now[key])):
             entries.append(Entry(key, holder, label))
-    stored |= signatures.load(tx, {one.signature_ref for one in entries} - stored.keys())
     loosened = {ref for (key, ref), label in old.items() if label is not None and new.get((key, ref)) != label}
+    stored = signatures.load(tx, loosened.union(one.signature_ref for one in entries) - after.keys()) | dict(after)
     return Labelled(stored, entries, loosened)
 
 

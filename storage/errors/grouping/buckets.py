@@ -2,16 +2,26 @@
 
 from collections import Counter
 from collections.abc import Collection, Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
-from sqlalchemy import Connection, Executable, func, select
+from pydantic_core import from_json
+from sqlalchemy import Connection, Text, cast, func, select
 
 from ...db import bulk
 from .tables import signature_buckets, signatures
 
 _entry = signature_buckets.c
 _SIZES = select(_entry.key, func.count()).where(bulk.among_given(_entry.key, "values")).group_by(_entry.key)
-_IN_BUCKETS = select(signature_buckets).where(bulk.among_given(_entry.key, "values"))
+_MEMBERS = (
+    select(
+        signature_buckets,
+        cast(signatures.c.wording, Text),
+        *signatures.c["place", "in_app", "ticket_count", "firm_count"],
+    )
+    .join(signatures, signatures.c.id == _entry.signature_ref)
+    .where(bulk.among_given(_entry.key, "values"))
+)
 _OF_SIGNATURES = select(signature_buckets).where(bulk.among_given(_entry.signature_ref, "values"))
 
 
@@ -21,16 +31,30 @@ class Entry(NamedTuple):
     label: int | None = None
 
 
+class Member(NamedTuple):
+    """An entry, with what labels depend on."""
+
+    key: int
+    signature_ref: int
+    label: int | None
+    wording: tuple[str, ...] | None
+    place: str
+    in_app: bool
+    ticket_count: int
+    firm_count: int
+
+
 def sizes(tx: Connection, keys: Collection[int]) -> Counter[int]:
     return Counter(dict(tx.execute(_SIZES, {"values": keys}).all()) if keys else {})
 
 
-def in_buckets(tx: Connection, keys: Collection[int]) -> list[Entry]:
-    return _load(tx, _IN_BUCKETS, keys)
+def members(tx: Connection, keys: Collection[int]) -> list[Member]:
+    rows = tx.execute(_MEMBERS, {"values": keys}).all() if keys else ()
+    return [Member(key, ref, label, text and _wording(text), *others) for key, ref, label, text, *others in rows]
 
 
 def of_signatures(tx: Connection, refs: Collection[int]) -> list[Entry]:
-    return _load(tx, _OF_SIGNATURES, refs)
+    return list(map(Entry._make, tx.execute(_OF_SIGNATURES, {"values": refs}).all())) if refs else []
 
 
 def holder(tx: Connection, key: int, label: int, *, but: Collection[int]) -> int | None:
@@ -46,5 +70,6 @@ def replace(tx: Connection, refs: Collection[int], entries: Sequence[Entry]) -> 
     bulk.insert(tx, signature_buckets, [entry._asdict() for entry in entries])
 
 
-def _load(tx: Connection, query: Executable, values: Collection[int]) -> list[Entry]:
-    return list(map(Entry._make, tx.execute(query, {"values": values}).all())) if values else []
+@lru_cache(maxsize=20_000)  # the large buckets are read for most batches
+def _wording(text: str) -> tuple[str, ...]:
+    return tuple(from_json(text))
