@@ -12,6 +12,7 @@ from ..wording.vocabulary import JOINING, LIGHT
 OPENING_WEIGHT = 2
 _OUTER_READINGS = 2
 _INNER_READINGS = 3
+_LIGHT = frozenset(Kind.WORD + word for word in LIGHT)
 _UNABLE, _NOT = Kind.WORD + "unable", Kind.WORD + "not"
 
 
@@ -74,12 +75,8 @@ def _names_fault(lead: Wording) -> bool:
     return reports_failure(lead) and any(term[0] == Kind.CONSTANT for term in lead)
 
 
-def _is_light(term: str) -> bool:
-    return term[0] == Kind.WORD and term[1:] in LIGHT
-
-
 def _without_light(words: Wording) -> Wording:
-    return in_singular(_NOT if word == _UNABLE else word for word in words if not _is_light(word))
+    return in_singular(_NOT if word == _UNABLE else word for word in words if word not in _LIGHT)
 
 
 def _reading(wording: Wording, *, wrapped: bool, innermost: bool) -> Reading:
@@ -93,7 +90,7 @@ def _reading(wording: Wording, *, wrapped: bool, innermost: bool) -> Reading:
             ends.add(slot)
         elif term[0] == Kind.WORD and term[1:] in JOINING:
             joints.add(slot)
-        elif not _is_light(term):
+        elif term not in _LIGHT:
             slot += 1
     words = own(wording)
     return Reading(

@@ -19,6 +19,7 @@ SPECIFIC_WEIGHT = 3
 """A message that weighs this much is unlikely to be another fault's as well."""
 
 _PLAIN = Kind.WORD + Kind.NAME
+_COUNTED = frozenset(Kind.WORD + word for word in COUNTED)
 _HOW = FAILURE - EMPTY - FILLER
 _MAX_TERMS = 40
 _MAX_SENTENCES = 3
@@ -43,6 +44,7 @@ _EXIT_STATUS = re.compile(
     r"(?:code|status|value)(?: was| of)?[ :=]{1,3}(?:-?\d\d?|1[01]\d|255)(?: from \S+)?\W*(?:\([^()]*\)\W*)?$"
     r"|returned \d exit status$|exited with error code\W*$|failed with result 'exit-code'\W*$"
 )
+_SIGN_OF_STATUS = re.compile("code|status|value")  # far quicker
 _FAILED_JOB = re.compile(r"(?i)\b(?:job|task|build|command|process) (?:has )?failed|\bfailed to fetch\W*$")
 # A pattern that opens with a character is found several times as fast.
 _SPACED_BANNER, _SPACED_SYMPTOM = (re.compile(f" {phrases.pattern}") for phrases in (BANNER, SYMPTOM))
@@ -62,12 +64,17 @@ def wording_of(tokens: Iterable[Token]) -> Wording:
 
 def words_of(wording: Iterable[str]) -> Wording:
     """What stays the same when a person types the message again."""
-    return tuple(_WORD.findall(" ".join(wording)))
+    return _words_in(" ".join(wording))
+
+
+@lru_cache(maxsize=4096)
+def _words_in(text: str) -> Wording:
+    return tuple(_WORD.findall(text))
 
 
 def in_singular(wording: Iterable[str]) -> Wording:
     """Programs count some things: `1 row`, `2 rows`."""
-    return tuple(term[:-1] if term[0] == Kind.WORD and term[1:] in COUNTED else term for term in wording)
+    return tuple([term[:-1] if term in _COUNTED else term for term in wording])
 
 
 @lru_cache(maxsize=50_000)
@@ -100,7 +107,7 @@ def is_banner(wording: Wording) -> bool:
 def is_outcome(message: str, wording: Wording) -> bool:
     """Whether it only says that another program or a job has failed, which has told the cause elsewhere."""
     if not weight(wording):
-        return bool(_EXIT_STATUS.search(message) or _FAILED_JOB.search(message))
+        return bool(_exit_status(message) or _FAILED_JOB.search(message))
     return ends_in_status(message, wording) and (
         weight(tuple(term for term in wording if term[0] == Kind.WORD)) <= SPECIFIC_WEIGHT
     )
@@ -108,10 +115,14 @@ def is_outcome(message: str, wording: Wording) -> bool:
 
 def ends_in_status(message: str, wording: Wording) -> bool:
     """Whether an exit status is all that it says of how something failed."""
-    status = _EXIT_STATUS.search(message)
+    status = _exit_status(message)
     if not status or has_code(wording):
         return False
     return message.endswith(" with ", 0, status.start()) or _HOW.isdisjoint(term[1:] for term in wording)
+
+
+def _exit_status(message: str) -> re.Match[str] | None:
+    return _EXIT_STATUS.search(message) if _SIGN_OF_STATUS.search(message.casefold()) else None
 
 
 def is_failed_step(wording: Wording) -> bool:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from functools import lru_cache
 
 from .terms import Wording
 from .tokeniser import tokenise
@@ -37,7 +38,7 @@ def title(text: str, function: str = "", varies: Callable[[Token], bool] | None 
     """Without `varies`, all values are taken to vary, and no names."""
     pieces, position = list[str](), 0
     for token in tokenise(text):
-        if token.placeholder == "cut":
+        if token.kind == Kind.WORD or token.placeholder == "cut":
             continue
         if token.kind in (Kind.NAME, Kind.VALUE) and (varies or _is_value)(token):
             pieces += [text[position : token.start], _placeholder(token, text[token.start : token.end])]
@@ -50,14 +51,20 @@ def title(text: str, function: str = "", varies: Callable[[Token], bool] | None 
         else:
             continue
         position = token.end
+    return _tidied("".join([*pieces, text[position:]]), function)
+
+
+@lru_cache(maxsize=4096)  # most groups have the title of their only sighting
+def _tidied(text: str, function: str) -> str:
     line = (
-        re.sub(r"[.:]?\n", ". ", "".join([*pieces, text[position:]]))
+        (re.sub(r"[.:]?\n", ". ", text) if "\n" in text else text)
         .replace("''<", "'<")
         .replace(">''", ">'")
         .strip()
         .rstrip(".:;,")
     )
-    line = _RUN_OF_PLACEHOLDERS.sub(r"\1", _BOLD.sub("", line)).replace(", :", ":").replace("==<host>", "==<n>")
+    line = _BOLD.sub("", line) if "**" in line else line
+    line = _RUN_OF_PLACEHOLDERS.sub(r"\1", line).replace(", :", ":").replace("==<host>", "==<n>")
     line = _flattened(_CLASS_OBJECT.sub(r"\1:", line))
     line = _REPEATED_EXCEPTION.sub(r"\1: \2: ", line)
     line = re.sub(r"^\((\w+)\) ", r"\1: ", line)  # an exception that was named in brackets
