@@ -53,7 +53,7 @@ def read_line(line: str) -> Record:
 
 def message_of(record: Record) -> Message:
     tokens = tokenise(record.message)
-    first_word = next(filter(None, map(letters, tokens)), "")
+    first_word = next((word for token in tokens if (word := letters(token))), "")
     return Message(_digest(str(len(tokens)), first_word), tokens)
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Mapping, Sequence
 from datetime import datetime
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from sqlalchemy import ColumnElement, Connection, Table, func, select
 
@@ -60,9 +60,10 @@ _TEXTS = select(*part_state.c["id", "text", "markup"]).where(bulk.among_given(pa
 
 def texts(tx: Connection, part_refs: Collection[int]) -> dict[int, tuple[str, list[Range]]]:
     """Of those that have one, each with the ranges that repeat an earlier message."""
+    rows: Sequence[Any] = tx.execute(_TEXTS, {"refs": part_refs}).all()
     return {
         ref: (text, [(start, end) for start, end in markup.get("quotes", ())] if markup else [])
-        for ref, text, markup in tx.execute(_TEXTS, {"refs": part_refs}).all()
+        for ref, text, markup in rows
         if text is not None
     }
 

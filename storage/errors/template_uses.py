@@ -131,7 +131,7 @@ def _count(tx: Connection, more_tickets: Mapping[int, int], more_lines: Mapping[
         select(func.min(template_uses.c.created_at)).where(its_own).scalar_subquery(),
         select(func.max(template_uses.c.created_at)).where(its_own).scalar_subquery(),
     )
-    found = tx.execute(query.where(bulk.among(tx, template_state.c.id, more_lines))).all()
+    found: Sequence[Any] = tx.execute(query.where(bulk.among(tx, template_state.c.id, more_lines))).all()
     rows = [
         {
             "id": ref,

@@ -23,7 +23,8 @@ _SPANS = (
 def load(tx: Connection, part_refs: Collection[int]) -> dict[int, list[StoredSpan]]:
     """The spans of each part, in order."""
     spans: dict[int, list[StoredSpan]] = {part_ref: [] for part_ref in part_refs}
-    for part_ref, start, end, label, *others in tx.execute(_SPANS, {"refs": part_refs}).all():
+    rows: Sequence[Any] = tx.execute(_SPANS, {"refs": part_refs}).all()
+    for part_ref, start, end, label, *others in rows:
         spans[part_ref].append(StoredSpan(start, end, _LABELS[label], *others))
     return spans
 
