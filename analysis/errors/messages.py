@@ -137,7 +137,7 @@ def _leads_to(rank: int, record: Record, next_rank: int, next_record: Record) ->
         return False
     wording, rest = (wording_of(tokenise(one.message[:MAX_MESSAGE_CHARS])) for one in (record, next_record))
     is_remark = record.message.endswith(".") or all(term[0] == Kind.CODE or not weight((term,)) for term in rest)
-    return is_remark and weight(wording) > SPECIFIC_WEIGHT and is_statement(wording)
+    return is_remark and record.message[0].isupper() and weight(wording) > SPECIFIC_WEIGHT and is_statement(wording)
 
 
 def _is_exception(wording: Wording, message: str) -> bool:

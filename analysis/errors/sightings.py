@@ -71,7 +71,7 @@ def _faults(spans: tuple[Span, ...], codes: ErrorCodes, text: str | None) -> lis
     others = (
         sighting
         for block in _blocks(spans)
-        for sighting in sorted(islice(_sightings(block, codes, text, confirmed), most), key=lambda one: one.start)
+        for sighting in _telling(islice(_sightings(block, codes, text, confirmed), most))
     )
     return _distinct(coded, MAX_CODES_PER_PART) + _distinct(others, None if confirmed else MAX_FAULTS_PER_PART)
 
@@ -88,6 +88,12 @@ def _distinct(sightings: Iterable[Sighting], limit: int | None) -> list[Sighting
         if len(first) == limit:
             break
     return list(first.values())
+
+
+def _telling(of_block: Iterable[Sighting]) -> list[Sighting]:
+    """In their order. A stack that names no failure counts only where nothing beside it does."""
+    found = sorted(of_block, key=lambda one: one.start)
+    return [one for one in found if one.fault.wording] or found[:1]
 
 
 def _blocks(spans: Iterable[Span]) -> Iterator[list[Span]]:

@@ -31,6 +31,13 @@ BODIES = [
     f"E: Internal Server Error\n\nAnd in the log it has:\n\nE: {QUOTA}",
     "E: cannot open /srv/a.db for writing",
     "E: cannot open /srv/b.db for writing",
+    "E: the seat map has not been published yet",
+    "E: Booking failed and then the seat map has not been published yet",
+    "E: the voucher for 'Cinemaxx' cannot be redeemed before its start date",
+    "E: the voucher for garden tools cannot be redeemed before its start date",
+    "It says voucher for my gym cant be redeemed before its start date.",
+    "E: ORA-01555: snapshot too old",
+    "Again ora-01555 last night.",
     "Nothing is wrong.",
 ]
 
