@@ -80,7 +80,7 @@ async def post_events(
     cause = Cause.HISTORY if history else Cause.LIVE
 
     def take() -> Receipt:
-        if state.ingest.is_full(cause):
+        if state.ingest.full_of([cause]):
             raise HTTPException(429, "the backlog is full: send this again later", {"Retry-After": "5"})
         items = _read(state, request, body, source or ingesting.own_source(access), _position("request", body))
         ingesting.require_allowed(access, items)

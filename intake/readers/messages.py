@@ -25,20 +25,11 @@ def read_message(
     position: str,
     key: bytes | None = None,
     headers: Mapping[str, bytes] = {},
-) -> list[Item]:
-    """Never raises on bad input: that is a refusal. A value of None is a tombstone, and deletes the key's ticket."""
-    return to_items(without_unreadable_times(_changes(value, key, headers, options)), options, position)
-
-
-def read_message_but_runs(
-    value: bytes | None,
-    options: ReadOptions,
-    *,
-    position: str,
-    key: bytes | None = None,
-    headers: Mapping[str, bytes] = {},
 ) -> Sequence[Item | Run]:
-    """The same for a caller that can tell which runs of a long thread have come before."""
+    """Never raises on bad input: that is a refusal. A value of None is a tombstone, and deletes the key's ticket.
+
+    The runs of a long thread are left unread, as the caller can tell which of them have come before.
+    """
     changes = without_unreadable_times(_changes(value, key, headers, options))
     return to_items(in_runs(changes, options), options, position)
 

@@ -101,7 +101,7 @@ def _steps(state: ServerState, access: Access, upload: Upload) -> Generator[Impo
         for stretch in stretches:
             progress = replace(progress, refusals=())
             if stretch:
-                while state.ingest.is_full(Cause.HISTORY):
+                while state.ingest.full_of([Cause.HISTORY]):
                     yield replace(progress, state="waiting")
                     time.sleep(PATIENCE_SECONDS)
                 judged = list(_judged(access, list(delivered(stretch.items, delivery, first=count))))

@@ -13,7 +13,7 @@ from functools import partial
 from typing import TypeVar
 
 from ...intake.options import ReadOptions
-from ...intake.readers.messages import read_message_but_runs
+from ...intake.readers.messages import read_message
 from ...intake.runs import Run
 from ...schemas.errors import UnavailableError
 from ..inputs.reading import Read, read_guarded, unless_it_has_runs, with_runs_read
@@ -42,7 +42,7 @@ class Readers:
         without_known: Callable[[Sequence[Read | Run]], Sequence[Read | Run]] = list,
     ) -> list[Read]:
         """`without_known` takes out the runs that need not be read."""
-        reading = partial(read_message_but_runs, body, options, position=position, headers=headers)
+        reading = partial(read_message, body, options, position=position, headers=headers)
         message = without_known(self._in_child(partial(read_guarded, reading, options, position, self._settings)))
         finishing = partial(with_runs_read, message, options, position, self._settings)
         return unless_it_has_runs(message) or self._in_child(finishing)

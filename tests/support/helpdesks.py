@@ -11,10 +11,12 @@ from email.message import EmailMessage
 
 from openpyxl import Workbook
 
+from ticketseg.intake.events import to_items
 from ticketseg.intake.options import ReadOptions
 from ticketseg.intake.prepare import prepare
 from ticketseg.intake.readers.files import read_paths
 from ticketseg.intake.readers.messages import read_message
+from ticketseg.intake.runs import Run
 from ticketseg.schemas.events import TicketEvent
 
 SUBJECT = "Nightly import fails"
@@ -213,7 +215,10 @@ def from_message(value, key=None, headers=None, **options):
     """Updates, refusals and skips."""
     options = ReadOptions(**options)
     value = value if value is None or isinstance(value, bytes) else encoded(value)
-    return _prepared(read_message(value, options, position="here", key=key, headers=headers or {}), options)
+    items = []
+    for one in read_message(value, options, position="here", key=key, headers=headers or {}):
+        items += to_items(iter(one.changes), options, "here") if isinstance(one, Run) else [one]
+    return _prepared(items, options)
 
 
 def parts(updates):

@@ -123,7 +123,7 @@ def failing(desk, stream):
 
 def test_a_stopped_stream_does_not_count_towards_the_bound_until_both_routed_ones_have_stopped(desk):
     def is_full():
-        return Ingest(context_of(desk)).is_full(Cause.LIVE)
+        return Ingest(context_of(desk)).full_of([Cause.LIVE]) == [Cause.LIVE]
 
     add(desk.database, Stream.LOGS, [1] * 20)
     desk.store(*(update(str(number), body="Hello") for number in range(20)))

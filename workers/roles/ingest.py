@@ -6,7 +6,7 @@ from functools import partial
 
 from ...intake.events import Item
 from ...intake.options import ReadOptions
-from ...intake.readers.messages import read_message_but_runs
+from ...intake.readers.messages import read_message
 from ...intake.runs import Run
 from ...schemas.deliveries import Delivery
 from ...schemas.routed import Cause
@@ -65,7 +65,7 @@ def read_records(records: Sequence[Record], settings: Settings, database: Databa
     def read_one(record: Record, options: ReadOptions, position: str) -> Sequence[Item | Run]:
         sent = (record.key, record.value, record.headers)
         key, value, headers = decoder.decode(*sent) if decoder else sent
-        return read_message_but_runs(value, options, position=position, key=key, headers=headers)
+        return read_message(value, options, position=position, key=key, headers=headers)
 
     places = [(one, by_topic.get(one.position.topic, settings.read), str(one.position)) for one in records]
     messages = [

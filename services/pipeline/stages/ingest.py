@@ -62,12 +62,8 @@ class Ingest(Stage[Incoming]):
             [refusal for one in done for refusal in one.refusals],
         )
 
-    def is_full(self, cause: Cause) -> bool:
-        """Whether events of this cause should stay where they are for now. History never counts against live."""
-        return bool(self.full_of([cause]))
-
     def full_of(self, causes: Iterable[Cause]) -> list[Cause]:
-        """The same for several, in one look."""
+        """The causes whose events should stay where they are for now. History never counts against live."""
         max_backlog = self._settings.max_backlog
         # Changes of fields and deletions reach the outbox without passing dispatch, which stops at `max_outbox`.
         bounds = {cause: self._settings.max_outbox * (2 if cause is Cause.LIVE else 1) for cause in causes}

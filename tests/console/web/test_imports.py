@@ -136,8 +136,8 @@ def test_an_import_that_was_stopped_is_completed_by_the_next(desk, source):
 
 @pytest.mark.parametrize("desk", ["sqlite"], indirect=True)
 def test_an_import_waits_for_a_full_backlog_and_tells_of_an_outage(desk, source, monkeypatch):
-    is_full = Mock(side_effect=[True, False, UnavailableError("the database is gone")])
-    monkeypatch.setattr(desk.state.ingest, "is_full", is_full)
+    full_of = Mock(side_effect=[["history"], [], UnavailableError("the database is gone")])
+    monkeypatch.setattr(desk.state.ingest, "full_of", full_of)
     monkeypatch.setattr(imports, "PATIENCE_SECONDS", 0)
     content = json_lines(*({"ticket_id": number, "status": "open"} for number in range(300)))
     answer = desk.client.post("/v1/imports", params={"name": "a.jsonl", "source": source}, content=content)

@@ -99,7 +99,7 @@ def test_simultaneous_events_of_a_new_ticket_are_all_stored(desk):
 
 
 def test_posted_events_wait_while_the_backlog_is_full_and_webhooks_do_not(desk, monkeypatch):
-    monkeypatch.setattr(desk.state.ingest, "is_full", lambda cause: True)
+    monkeypatch.setattr(desk.state.ingest, "full_of", lambda causes: causes)
     assert desk.client.post("/v1/events", json={"ticket_id": "later"}).status_code == 429
     assert deliver(desk.client, {"ticket_id": "now"}).status_code == 200
 

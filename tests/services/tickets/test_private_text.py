@@ -79,7 +79,7 @@ def test_the_comments_of_a_jira_export_are_internal_until_the_user_says_otherwis
     assert stages.internal_parts() == []
 
 
-@pytest.mark.parametrize("order", permutations(range(3)))
+@pytest.mark.parametrize("order", list(permutations(range(3))))
 def test_a_private_zendesk_description_stays_private_after_a_public_reply(stages, order):
     reply = later("comment_added", {"comment": {"id": "501", "body": "We are on it", "is_public": True}})
     messages = [*opened(is_public=False), reply]

@@ -109,7 +109,7 @@ def test_history_waits_behind_live_and_never_pauses_it(stages_with):
     stages = stages_with(max_backlog=2)
     stages.store(*tickets("old 1", "old 2"), cause=Cause.HISTORY)
     stages.store(*tickets("new"))
-    assert (stages.ingest.is_full(Cause.HISTORY), stages.ingest.is_full(Cause.LIVE)) == (True, False)
+    assert stages.ingest.full_of([Cause.HISTORY, Cause.LIVE]) == [Cause.HISTORY]
     stages.finish()
     assert [sorted(batch) for batch in stages.model.batches] == [["new"], ["old 1", "old 2"]]
 
