@@ -30,6 +30,7 @@ def call(address: str, arguments: list[str]) -> int:
 def serve(address: str) -> None:
     import gc
     import pkgutil
+    import weakref
     from importlib import import_module
 
     with socket.create_server(address, family=socket.AF_UNIX) as listener:
@@ -38,6 +39,10 @@ def serve(address: str) -> None:
                 import_module(module.name)
         import_module("alembic.command")
         _compile_kernels()
+        import_module("ticketseg.services.settings").Settings.model_rebuild()  # it is deferred until its first use
+        # torch takes a tenth of a second to unregister its operators at the exit. A fork's own finalizers still run.
+        for finalizer in list(weakref.finalize._registry):  # pyright: ignore[reportAttributeAccessIssue]
+            finalizer.atexit = False
         gc.freeze()
         signal.signal(signal.SIGCHLD, signal.SIG_IGN)
         print("ready", flush=True)
