@@ -35,7 +35,7 @@ def take_screenshots() -> None:
 
 def _capture(url: str) -> None:
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
+        browser = playwright.chromium.launch(executable_path=shutil.which("chromium-headless-shell"))
         for name, (address, heading) in _SCREENS.items():
             page = browser.new_page(viewport=_SIZE, color_scheme="light")
             page.goto(f"{url}/#/{address}", wait_until="networkidle")

@@ -41,8 +41,8 @@ def desk(request, desks):
 
 @pytest.fixture(scope="package")
 def browser():
-    if not (chromium := shutil.which("chromium")):
-        (pytest.fail if os.environ.get("CI") else pytest.skip)("chromium is not on the PATH")
+    if not (chromium := shutil.which("chromium-headless-shell")):
+        (pytest.fail if os.environ.get("CI") else pytest.skip)("chromium-headless-shell is not on the PATH")
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=chromium)
 
