@@ -82,6 +82,7 @@ def conda_prefix(name: str, *packages: str) -> Path:
     def fill(prefix: Path) -> None:
         if not shutil.which("micromamba"):
             raise MissingError(f"micromamba is missing. It installs {', '.join(packages)} from conda-forge")
-        install(name, "micromamba", "create", "--yes", "--quiet", "-p", prefix, "-c", "conda-forge", *packages)
+        with locked(cache_folder() / "micromamba.lock"):  # all prefixes share its cache of packages
+            install(name, "micromamba", "create", "--yes", "--quiet", "-p", prefix, "-c", "conda-forge", *packages)
 
     return cached(name, fill)

@@ -4,7 +4,7 @@ import os
 import shlex
 import subprocess
 import sys
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -100,12 +100,13 @@ def own_servers(folder, *names, secure=False, replicated=False):
 def common_servers(tmp_path_factory, *names):
     """The set in the folder that TICKETSEG_TEST_SERVICES names, which stays up, or else one for this run."""
     if folder := os.environ.get("TICKETSEG_TEST_SERVICES"):
-        yield Servers(Path(folder), local_services("up", folder, *names))
+        running = nullcontext(Servers(Path(folder), local_services("up", folder, *names)))
     else:
-        with own_servers(tmp_path_factory.mktemp("servers"), *names) as servers:
-            if not names:
-                _forgo_durability(servers.database_url)
-            yield servers
+        running = own_servers(tmp_path_factory.mktemp("servers"), *names)
+    with running as servers:
+        if not names:
+            _forgo_durability(servers.database_url)
+        yield servers
 
 
 def _forgo_durability(database_url):
