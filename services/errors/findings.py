@@ -9,14 +9,20 @@ from sqlalchemy import Connection
 
 from ...analysis.errors.codes import ErrorCodes
 from ...analysis.errors.fingerprints import Fault
-from ...analysis.errors.grouping import retelling
+from ...analysis.errors.grouping import phrases, retelling
 from ...analysis.errors.sightings import Sighting, find_faults
 from ...analysis.templates import drain, excerpts
 from ...schemas.spans import Label, Range, StoredSpan
+from ...storage.db import phrase_index
+from ...storage.errors import analysed_parts
 from ...storage.errors.analysed_parts import Part
 from ...storage.errors.grouping import known_messages
+from ...storage.errors.grouping.known_messages import Search
+from ..pipeline.batching import sliced
 from ..tickets.rules.routing import concerns_logs
 from .grouping.recording import TERM_SEPARATOR, prepare
+
+_TEXTS_AT_ONCE = 100
 
 
 class Findings(NamedTuple):
@@ -51,7 +57,7 @@ class Retellings:
         retold: dict[Part, list[Sighting]] = {}
         for part, anchors in held.items():
             one = found[part]
-            if messages := [message for at in anchors for message, phrases in known[at] if phrases <= one.phrases]:
+            if messages := [message for at in anchors for message, needed in known[at] if needed <= one.phrases]:
                 retold[part] = retelling.find_retold(one.text, one.searched, messages, one.faults, one.spans)
         return retold
 
@@ -60,6 +66,19 @@ class Retellings:
 def _with_phrases(wording: str, *, firm: bool) -> tuple[retelling.Known, frozenset[int]]:
     message = tuple(wording.split(TERM_SEPARATOR))
     return retelling.Known(message, firm), retelling.phrases_in(message)
+
+
+def holders(tx: Connection, searches: Sequence[Search]) -> list[int]:
+    """The parts that may hold a message. A look at a text's words costs far less than analysing it again."""
+    needed: dict[int, list[frozenset[int]]] = defaultdict(list)
+    for part_ref, place in phrase_index.holding(tx, [one.phrases for one in searches]):
+        needed[part_ref].append(searches[place].words)
+    found = {ref for ref, choices in needed.items() if not all(choices)}
+    for some in sliced(sorted(needed.keys() - found), _TEXTS_AT_ONCE):
+        for ref, (text, _) in analysed_parts.texts(tx, some).items():
+            if any(map(phrases.words_in(text).issuperset, needed[ref])):
+                found.add(ref)
+    return sorted(found)
 
 
 def read(

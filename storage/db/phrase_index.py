@@ -27,14 +27,15 @@ def replace(tx: Connection, phrases: Mapping[int, Collection[int]]) -> None:
         tx.exec_driver_sql(f"INSERT INTO {TABLE} (rowid, phrases) VALUES (?, ?)", rows)
 
 
-def holding(tx: Connection, searches: Collection[Sequence[int]]) -> Sequence[int]:
-    """The rows that have all the phrases of any search."""
+def holding(tx: Connection, searches: Sequence[Collection[int]]) -> Sequence[tuple[int, int]]:
+    """Each row that has all the phrases of a search, with that search's place among them."""
     if is_postgresql(tx):
         holders = f"SELECT rowid FROM {TABLE} WHERE phrases @> CAST('{{' || search || '}}' AS integer[]) OFFSET 0"
-        query = f"SELECT DISTINCT rowid FROM unnest(CAST(:searches AS text[])) AS search, LATERAL ({holders}) AS held"
-        return tx.scalars(text(query), {"searches": list(map(_listed, searches))}).all()
-    expression = " OR ".join(f"({' AND '.join(map(str, some))})" for some in searches)
-    return tx.scalars(text(f"SELECT rowid FROM {TABLE} WHERE {TABLE} MATCH :all"), {"all": expression}).all()
+        given = "unnest(CAST(:searches AS text[])) WITH ORDINALITY AS given (search, number)"
+        query = f"SELECT rowid, number - 1 FROM {given}, LATERAL ({holders}) AS held"
+        return tx.execute(text(query), {"searches": list(map(_listed, searches))}).all()
+    query = f"SELECT {TABLE}.rowid, search.key FROM json_each(:all) search CROSS JOIN {TABLE}(search.value)"
+    return tx.execute(text(query), {"all": to_json([" ".join(map(str, some)) for some in searches]).decode()}).all()
 
 
 def forget_deleted(tx: Connection) -> None:

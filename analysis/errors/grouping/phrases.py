@@ -4,10 +4,11 @@ Small words and vowels are left out, so that a message has the same phrases when
 """
 
 import re
+from functools import lru_cache
 from itertools import filterfalse, pairwise
 from zlib import crc32
 
-from ..wording.spelling import consonants
+from ..wording.spelling import consonants, sound
 from ..wording.terms import Wording
 from ..wording.tokens import UNSPACED, Kind
 from ..wording.vocabulary import LIGHT
@@ -45,6 +46,16 @@ def in_text(text: str) -> set[int]:
 def of_words(words: list[bytes]) -> list[int]:
     telling = b" ".join([b"", *filterfalse(_LIGHT.__contains__, words), b""]).replace(b" unable ", b" not ")
     return [crc32(phrase) & _LOW_BITS for phrase in map(b" ".join, pairwise(consonants(telling).split()))]
+
+
+def words_in(text: str) -> set[int]:
+    """The hashes of its single words, which are too many to index."""
+    return set(map(of_word, _words(text.casefold())))
+
+
+@lru_cache(maxsize=20_000)
+def of_word(word: bytes) -> int:
+    return crc32(sound(word.decode()).encode())
 
 
 def of_code(code: str) -> int:

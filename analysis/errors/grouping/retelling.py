@@ -105,6 +105,13 @@ def phrases_in(message: Wording) -> frozenset[int]:
     return frozenset(phrase for run in _runs(message) for phrase in _phrases(run))
 
 
+@lru_cache(maxsize=4096)
+def lone_words_in(message: Wording) -> frozenset[int]:
+    """Those that are in none of its phrases. But for `table`, `Table * does not exist` could be in many texts."""
+    lone = (word for run in _runs(message) if not _phrases(run) for word in run)
+    return frozenset(phrases.of_word(word.encode()) for word in lone if word.isalpha() and word not in LIGHT)
+
+
 def searched_ranges(
     text: str, spans: Iterable[StoredSpan], quotes: Iterable[Range], own: Iterable[Sighting]
 ) -> list[Range]:
@@ -129,10 +136,15 @@ def phrases_of(text: str, ranges: Iterable[Range]) -> set[int]:
 
 
 def find_retold(
-    text: str, ranges: Iterable[Range], known: Iterable[Known], own: Sequence[Sighting], spans: Sequence[Span] = ()
+    text: str, ranges: Sequence[Range], known: Iterable[Known], own: Sequence[Sighting], spans: Sequence[Span] = ()
 ) -> list[Sighting]:
     """The known messages in these ranges. Of two that overlap, a firm one wins, or else the longer."""
     known = list(known)
+    if any(lone_words_in(one.wording) for one in known):
+        held = phrases.words_in(" ".join(text[start:end] for start, end in ranges))
+        known = [one for one in known if lone_words_in(one.wording) <= held]
+    if not known:
+        return []
     words = [
         _Word(plain, *found.span())
         for start, end in _near_anchors(text, ranges, known)

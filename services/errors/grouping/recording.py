@@ -13,6 +13,7 @@ from ....analysis.errors.sightings import Sighting
 from ....storage.errors import sightings
 from ....storage.errors.analysed_parts import Part
 from ....storage.errors.grouping import known_messages, signatures
+from ....storage.errors.grouping.known_messages import Search
 from ....storage.errors.grouping.signatures import Stored
 from ....storage.errors.sightings import Seen
 from . import joining, placing
@@ -28,6 +29,7 @@ def prepare(found: Iterable[Sighting]) -> None:
         buckets.lead_and_rest(one.fault.wording)
         for message in retelling.messages_in(one.fault.wording, firm=one.firm):
             retelling.phrases_in(message)
+            retelling.lone_words_in(message)
 
 
 def record(tx: Connection, found: Mapping[Part, Sequence[Sighting]]) -> set[int]:
@@ -55,7 +57,9 @@ def record(tx: Connection, found: Mapping[Part, Sequence[Sighting]]) -> set[int]
     changes = [joining.Change(old[name], updated[name]) for name in old]
     if known := {now.id: _messages(now) for was, now in changes if _standing(was) != _standing(now)}:
         changed = (tuple(wording.split(TERM_SEPARATOR)) for wording in known_messages.replace(tx, known))
-        known_messages.add_waiting(tx, {retelling.phrases_in(message) for message in changed})
+        known_messages.add_waiting(
+            tx, {Search(retelling.phrases_in(one), retelling.lone_words_in(one)) for one in changed}
+        )
     regrouped = joining.follow(tx, changes)
     with_others = {ticket_ref for _, ticket_ref in elsewhere}
     only_parts = {one.part_ref: one.ticket_ref for one in (*gone, *new) if one.ticket_ref in with_others}

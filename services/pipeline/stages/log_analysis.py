@@ -119,8 +119,7 @@ class LogAnalysis(ConsumerStage):
         """Reads the earlier texts again that may hold a message which has become known, or is known no longer."""
         done = 0
         while searches := self._database.query(known_messages.waiting, _SEARCHES_AT_ONCE):
-            holders = self._database.query(phrase_index.holding, searches.values())
-            for some in sliced(holders, _BATCH_PARTS):
+            for some in sliced(self._database.query(findings.holders, list(searches.values())), _BATCH_PARTS):
                 self._analyse_all(self._database.query(analysed_parts.load, some), mine_all=False)
             self._database.transact(known_messages.clear_waiting, searches)
             done += len(searches)

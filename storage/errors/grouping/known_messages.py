@@ -17,6 +17,13 @@ class Message(NamedTuple):
     firm: bool
 
 
+class Search(NamedTuple):
+    """The hashes that every text has which holds a message."""
+
+    phrases: frozenset[int]
+    words: frozenset[int]
+
+
 _AFTER = select(_known.id, _known.anchor).where(_known.id > bindparam("last_id"))
 _WITH_ANCHORS = select(*_known[*Message._fields]).distinct().where(bulk.among_given(_known.anchor, "anchors"))
 _FORGETTING = known_messages.delete().where(bulk.among_given(_known.signature_ref, "refs"))
@@ -44,13 +51,16 @@ def replace(tx: Connection, messages: dict[int, list[Message]]) -> set[str]:
     return {one.wording for one in before ^ with_anchors(tx, anchors)}
 
 
-def add_waiting(tx: Connection, searches: Iterable[Collection[int]]) -> None:
-    bulk.insert(tx, waiting_searches, [{"phrases": sorted(phrases)} for phrases in searches])
+def add_waiting(tx: Connection, searches: Iterable[Search]) -> None:
+    bulk.insert(
+        tx, waiting_searches, [{"phrases": sorted(one.phrases), "words": sorted(one.words)} for one in searches]
+    )
 
 
-def waiting(tx: Connection, limit: int) -> dict[int, list[int]]:
-    """The phrases of each search, by its id."""
-    return dict(tx.execute(_WAITING, {"limit": limit}).all())
+def waiting(tx: Connection, limit: int) -> dict[int, Search]:
+    """By their ids."""
+    rows = tx.execute(_WAITING, {"limit": limit}).all()
+    return {row.id: Search(frozenset(row.phrases), frozenset(row.words or ())) for row in rows}
 
 
 def clear_waiting(tx: Connection, ids: Collection[int]) -> None:

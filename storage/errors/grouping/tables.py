@@ -62,6 +62,7 @@ waiting_searches = Table(
     metadata,
     Column("id", Id, primary_key=True),
     Column("phrases", Json, nullable=False),
+    Column("words", Json),  # the hashes of those that are in no phrase
     sqlite_autoincrement=True,
 )
 

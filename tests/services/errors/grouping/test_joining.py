@@ -7,7 +7,7 @@ import pytest
 from support.logs import Desk, ticket
 from support.pipeline import new_database, rows, update
 from ticketseg.schemas.errors import BadInputError, NotFoundError
-from ticketseg.services.errors import curation, triage
+from ticketseg.services.errors import curation, findings, triage
 from ticketseg.services.errors.grouping import labelling
 from ticketseg.services.queries.errors import get_group
 from ticketseg.storage.errors import sightings, variants
@@ -95,6 +95,15 @@ def test_a_message_counts_in_earlier_prose_for_as_long_as_it_is_known(desk):
     assert {row["text"].lower() for row in desk.view("error_sightings") if row["ticket_id"] != "2"} == {QUOTA}
     desk.feed(update("2", deleted=True))
     assert partition(desk) == []
+
+
+def test_a_new_message_has_only_those_earlier_texts_analysed_again_that_have_its_lone_word(desk, monkeypatch):
+    feed(desk, "It says 'ledger /srv/a.db does not exist' today.", "Such a mailbox does not exist, I think.")
+    read, real = [], findings.read
+    monkeypatch.setattr(findings, "read", lambda text, *given, **how: read.append(text) or real(text, *given, **how))
+    feed(desk, "E: Ledger /srv/b.db does not exist", first=2)
+    assert partition(desk) == [[0, 2]]
+    assert not any("mailbox" in text for text in read)
 
 
 @pytest.mark.parametrize("desk", ["sqlite"], indirect=True)
