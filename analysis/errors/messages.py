@@ -12,6 +12,7 @@ from .pasted import MAIL_COLUMNS, restore_breaks
 from .wording.terms import (
     SPECIFIC_WEIGHT,
     Wording,
+    is_failed_step,
     is_outcome,
     is_statement,
     is_vague,
@@ -37,7 +38,8 @@ DECLARED_ERROR = re.compile(
 _SIGN_OF_ERROR = re.compile("e(?:rr|x|merg|: )|f(?:atal|ehler|ound)|panic|denied|crit")
 _FAILURE_WORD = re.compile(
     r"(?i)\b(?:errors?|exception|fail\w*|cannot|can't|could ?n[o']t|unable|denied|refused|declined|rejected|expired"
-    r"|invalid|no such|(?:not|n't) (?:found|loaded|exist|allowed|permitted|supported)|timed out|fault|abort\w*)\b"
+    r"|invalid|no such|(?:not|n't) (?:found|loaded|exist|allowed|permitted|supported)|timed out|fault|abort\w*"
+    r"|multiple definition|undefined reference)\b"
 )
 # A command, or the details that PowerShell and traced shells mark with a plus.
 _PROMPT = re.compile(r"[$❯+] |\S+@\S+[$#] |PS [A-Z]:\\|[A-Z]:\\[^>]*>")
@@ -48,7 +50,7 @@ _NO_MESSAGE = re.compile(
     r"|(?:error message|stack ?trace|regression|results ?:)$|at \S+ ?\(|file \"|\.\.\. \d+ more|traceback \(most"
     r"|(?:help|hint|tip): |(?:\S+ )?(?-i:DEBUG|TRACE)\||\[[\w -]{1,40}/(?:INFO|DEBUG)\]|source: |job \d+: map: "
     r"|no response$|[\w ]{1,40} \(automated\)$"  # an issue form's fields that were left empty
-    r"|either \w+ the |consider \w+ing |you (?:will|may) need to |the (?:current|default) \w+ is (?:set to )?\d"
+    r"|\[ *\d+%\] |either \w+ the |consider \w+ing |you (?:will|may) need to |the (?:current|default) \w+ is (?:set to )?\d"
     r"|(?:expected[\w ]{0,10}: ?)?no (?:errors?|exceptions?|crash\w*) (?:is|are|was|were|should|must)\b"
     r"|(?:\w+ )?(?:error|exception|crash) (?:\w+ )?(?:stack|trace|logs?|output|details|report|message)"
     r"(?: ~?\(\w+\)~?)*:?$"
@@ -63,7 +65,7 @@ _HARMLESS_LEVEL = re.compile(r"\b(?:INFO|DEBUG|TRACE|NOTICE|VERBOSE)\b|\[(?:info
 # Build tools put their step, loggers their thread, and nginx its connection before the message.
 _BUILD_STEP = re.compile(
     r"[×✗✘❌] |Failed to execute goal \S+(?: \(\S+\))? on project \S+: |\[[a-z]+\] |#\d+ [\d.]+ |\*\d+ "
-    r"|\([\w #:.-]{1,40}\) \[\d+,\d+\] (?:- )?|\[[\w -]{1,40}/(?:ERROR|WARN|FATAL)\]: "
+    r"|\([\w #:.-]{1,40}\) \[\d+,\d+\] (?:- )?|\[[\w -]{1,40}/(?:ERROR|WARN|FATAL)\]: |\w+: \[emerg\] "
 )
 _CONNECTION = re.compile(r", client: .*")  # and nginx its visitor after it
 _BROKEN_SENTENCE = re.compile(r"[\w,]\n[a-z']+[ ,.]")
@@ -116,7 +118,7 @@ def _without_step(message: str) -> str:
 
 def _cause(ranked: Sequence[tuple[int, Record]], likeliest: Sequence[int]) -> int:
     """The first line that says how something failed, or else the first that says what did."""
-    vague: list[int] = []
+    vague, most = list[int](), 0
     for at in likeliest:
         rank, record = ranked[at]
         message = " ".join(_without_step(record.message)[:MAX_MESSAGE_CHARS].split())
@@ -124,10 +126,12 @@ def _cause(ranked: Sequence[tuple[int, Record]], likeliest: Sequence[int]) -> in
         has_constant = not record.has_header and any(term[0] == Kind.CONSTANT and "_" in term for term in wording)
         if _is_exception(wording, message):
             return at
-        if weight(wording) > 1 and (rank or has_constant or reports_failure(wording)):
+        # After a line that says much of what failed, one without a plain word of failure is mostly advice.
+        if weight(wording) > 1 and (rank or has_constant or (reports_failure(wording) and most < SPECIFIC_WEIGHT)):
             if (has_constant or is_statement(wording)) and not (is_vague(wording) or is_outcome(message, wording)):
                 return at
             vague.append(at)
+            most = max(most, 0 if is_outcome(message, wording) or is_failed_step(wording) else weight(wording))
     return (vague or likeliest)[0]
 
 

@@ -8,12 +8,13 @@ from itertools import accumulate, islice
 
 from ...schemas.spans import Label, Span, StoredSpan
 from .codes import NO_CODES, ErrorCodes
+from .edges import completed
 from .fingerprints import Fault, of_message, of_trace, of_words
 from .languages.native.symbols import is_running
 from .languages.registry import parse_traces
 from .messages import DECLARED_ERROR, has_failed_record, has_failure_word, key_message
 from .pasted import as_printed, restore_breaks
-from .surroundings import Surroundings, completed, surroundings_of
+from .surroundings import Surroundings, surroundings_of
 from .traces import Trace
 from .wording import terms
 from .wording.tokens import Kind
@@ -26,6 +27,7 @@ _NEIGHBOUR_GAP_CHARS = 16  # room for a line break, quote marks and indentation,
 _MAX_NOTICE_LINES = 4
 _MAX_SHORT_CHARS, _MAX_REMEMBERED_CHARS = 30_000, 500_000
 _LIKELY = 0.6
+_PROBABLE = 0.85
 _FAIRLY_SURE = 0.9
 _SURE = 0.95
 
@@ -185,5 +187,7 @@ def _is_error(span: Span, text: str, fault: Fault, around: Surroundings) -> bool
         return is_sure or (around.set_off and is_plain and span.confidence >= _LIKELY)
     if fault.text[:1].islower() and not terms.is_statement(fault.wording):  # a command
         return False
-    is_sure = is_sure or (around.reported and span.confidence >= _FAIRLY_SURE and terms.is_statement(fault.wording))
+    if around.reported and terms.is_statement(fault.wording):
+        is_sentence = fault.text[:1].isupper() and terms.has_verb(fault.wording)
+        is_sure = is_sure or span.confidence >= (_PROBABLE if is_sentence else _FAIRLY_SURE)
     return is_sure and around.set_off and terms.weight(fault.wording) > 1 and text.count("\n") < _MAX_NOTICE_LINES

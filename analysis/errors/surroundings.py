@@ -1,7 +1,6 @@
 """What the text around a span says of it: whether a program wrote it, and whether its edges can be trusted."""
 
 import re
-from dataclasses import replace
 from typing import NamedTuple
 
 from ...schemas.spans import Span
@@ -20,13 +19,6 @@ INTRODUCTION = re.compile(
 )
 # Inside a sentence, such a capital is the message's own.
 _OPENING = re.compile(r"(?:The|This|Your|You|We|Cannot|Could|Unable|Failed|No|Invalid) [a-z]")
-_OPEN_ENDS = frozenset(["a", "an", "the", "is", "are", "was", "be", "been", "has", "not", "too", "of", "your"])
-_REST_OF_SENTENCE = re.compile(r"(?: [\w-]{1,40}){1,8}(?=[.!?\"'”’)]|\s*$)", re.MULTILINE)
-_QUOTED_MESSAGE = re.compile(
-    r'\s?["“][A-Z][^"“”\s]*+(?: [^"“”\s]++){3,40}+["”](?= \(| (?:when|while|after|and|but) |\n)'
-)
-_ENDS_NAME = re.compile(r'[^"\n]{0,80}\S" (?:because|as|is|was|has|could|can|does)')
-_BEFORE_NAME = re.compile(r"""(?<![^\s])[A-Z][\w']*(?: [\w']+){0,3} "[^"\n]{0,40}\Z""")
 _FIRST_PERSON = re.compile(r"(?i)(?<![^\s(])(?:i|i'm|i've|my|me|hi|hello|thanks|anyone)(?=[\s,!?]|$)")
 _COMPLAINT = re.compile(
     r"(?i)\b(?:how to|should(?! (?:be|not|have))|issues? with|sometimes|intermittent\w*|randomly)\b|\?$"
@@ -48,31 +40,6 @@ class Surroundings(NamedTuple):
     """It has a person's words in it."""
     firm: bool
     """Something besides the model says where it begins and ends."""
-
-
-def completed(span: Span, text: str | None) -> Span:
-    """A message does not end inside quotes, nor in a word such as `the` or `too`, so such a span runs on.
-
-    One that was quoted ends with its quote, and none begins inside a quoted name.
-    """
-    if text and (quoted := _QUOTED_MESSAGE.match(text, max(0, span.start - 1), span.end)):
-        return replace(span, end=quoted.end(), text=text[span.start : quoted.end()])
-    if (
-        text
-        and _ENDS_NAME.match(span.text)
-        and (lead := _BEFORE_NAME.search(text, max(0, span.start - _NEAR_CHARS), span.start))
-    ):
-        return replace(span, start=lead.start(), text=text[lead.start() : span.end])
-    if text and _closes_quote(span.text, mark := text[span.end : span.end + 1]):
-        return replace(span, end=span.end + 1, text=span.text + mark)
-    if text and span.text.rpartition(" ")[2] in _OPEN_ENDS and (rest := _REST_OF_SENTENCE.match(text, span.end)):
-        return replace(span, end=rest.end(), text=text[span.start : rest.end()])
-    return span
-
-
-def _closes_quote(text: str, mark: str) -> bool:
-    """An apostrophe inside a word neither opens nor closes one."""
-    return mark in ("'", '"') and text.count(f" {mark}") > len(re.findall(rf"\S{mark}(?!\w)", text))
 
 
 def surroundings_of(span: Span, message: str, text: str | None) -> Surroundings:

@@ -3,13 +3,16 @@
 from collections import defaultdict
 from collections.abc import Mapping, Sequence, Set
 from functools import lru_cache
+from itertools import chain
+from operator import attrgetter
 from typing import NamedTuple
 
 from sqlalchemy import Connection
 
 from ...analysis.errors.codes import ErrorCodes
+from ...analysis.errors.edges import declared_lines
 from ...analysis.errors.fingerprints import Fault
-from ...analysis.errors.grouping import phrases, retelling
+from ...analysis.errors.grouping import phrases, retelling, tellings
 from ...analysis.errors.sightings import Sighting, find_faults
 from ...analysis.templates import drain, excerpts
 from ...schemas.spans import Label, Range, StoredSpan
@@ -65,7 +68,7 @@ class Retellings:
 @lru_cache(maxsize=20_000)  # a message with a common anchor comes up in most batches
 def _with_phrases(wording: str, *, firm: bool) -> tuple[retelling.Known, frozenset[int]]:
     message = tuple(wording.split(TERM_SEPARATOR))
-    return retelling.Known(message, firm), retelling.phrases_in(message)
+    return retelling.Known(message, firm), tellings.phrases_in(message)
 
 
 def holders(tx: Connection, searches: Sequence[Search]) -> list[int]:
@@ -93,7 +96,10 @@ def read(
     """A person's correction states all the errors of its part, so nothing is retold there."""
     own = [span for span in spans if not span.quoted or (span.corrected and span.label is Label.ERROR)]
     has_errors = any(map(concerns_logs, own))
-    faults = find_faults(own, codes, text) if has_errors else []
+    declared = [] if corrected else list(declared_lines(text, chain(quotes, ((one.start, one.end) for one in spans))))
+    faults = (
+        find_faults(sorted([*own, *declared], key=attrgetter("start")), codes, text) if has_errors or declared else []
+    )
     prepare(faults)
     log_lines = excerpts.read_logs(own) if has_errors and with_logs else {}
     searched = [] if corrected else retelling.searched_ranges(text, spans, quotes, faults)

@@ -24,6 +24,8 @@ _CAUSED_BY = re.compile(r"Caused by:|Causes:")
 _OWNER = re.compile(r"^(?:(?:block|rescue|ensure)(?: \(\d+ levels\))? in )*(?:[\w:]+[#.])?")
 _TEMPLATE_NUMBERS = re.compile(r"_+\d{6,}[\d_]*$")
 _LIBRARY = re.compile(r"/gems/|/lib/ruby/|/rubygems/|^/usr/share/ruby/|(?:^|/)s?bin/(?:rails|rake|bundle|irb|rspec)$")
+# Methods of Ruby's own have the file and line of their caller.
+_BUILT_IN = re.compile(r"[-+*/%<>=]{1,3}|split|g?sub|match\??|encode|Integer|Float|sort|min|max|sum|(?:un)?pack")
 # Ruby 3.3 and 3.4 reworded the commonest messages.
 _REWORDED = [
     (re.compile(r"`(?=[^`']{1,200}')"), "'"),
@@ -118,5 +120,5 @@ def _frame(found: re.Match[str]) -> Frame:
     """Only since 3.4 does a frame name the method's class, so the file stands for that."""
     method = _TEMPLATE_NUMBERS.sub("", _OWNER.sub("", " ".join(found["function"].split())))
     identity = f"{file_name(found['file'])}:{'' if method.startswith('<') else method}"
-    in_app = not (found["gem"] or _LIBRARY.search(found["file"].replace("\\", "/")))
+    in_app = not (found["gem"] or _BUILT_IN.fullmatch(method) or _LIBRARY.search(found["file"].replace("\\", "/")))
     return Frame(method, found["file"], int(found["line"]), identity, in_app)

@@ -28,7 +28,18 @@ _DETERMINERS = frozenset(["the", "this", "your", "you", "we"])
 _BANNER_ENDS = frozenset(["wrong", "occurred", "request", "sorry", "oops"])
 _LIKELY_BANNER_ENDS = frozenset(["error", "problem", "failed", "and", "then"])
 _VERBS = frozenset(["is", "are", "was", "has", "have", "does", "do", "can", "could", "must"])
-_ADVICE_OPENINGS = ("you will need", "you may need", "you may want", "you might", "you should", "you can also")
+_ADVICE_OPENINGS = (
+    "you will need",
+    "you may need",
+    "you may want",
+    "you might",
+    "you should",
+    "you can also",
+    "this may",
+    "this might",
+    "this can",
+    "this usually",
+)
 _FAILED = frozenset(["failed", "failure", "error", "errors", "unsuccessful"])
 _CAUSAL = frozenset(["because", "due", "no", "not", "without"])
 _UNEXPLAINED = re.compile(
@@ -140,13 +151,18 @@ def is_headless(wording: Wording) -> bool:
     return wording[:1] in (("'is",), ("'was",), ("'has",), ("'does",)) or wording[1:3] == ("'not", "'be")
 
 
+def has_verb(wording: Wording) -> bool:
+    return any(term[0] == Kind.WORD and term[1:] in _VERBS for term in wording)
+
+
 def is_success(wording: Wording) -> bool:
     return not reports_failure(wording) and bool(SUCCESS.search(" ".join(words_of(wording))))
 
 
 def is_vague(wording: Wording) -> bool:
     """Whether it says that something failed, as `Connection attempt has failed` does, and not how."""
-    return (weight(wording) < SPECIFIC_WEIGHT and not _says_how(wording)) or is_failed_step(wording)
+    unnamed = tuple(term for term in wording if term[0] != Kind.NAME)
+    return (weight(unnamed) < SPECIFIC_WEIGHT and not _says_how(wording)) or is_failed_step(wording)
 
 
 def _says_how(wording: Wording) -> bool:
@@ -256,8 +272,9 @@ def _adds_to(message: Wording, sentence: Wording) -> bool:
         return True
     if message[0][0] == Kind.EXCEPTION and (is_vague(sentence) or not weight(sentence)):
         return False
-    if telling <= SPECIFIC_WEIGHT and any(term[0] == Kind.CONSTANT and term[1:].isdigit() for term in sentence[:2]):
-        return weight(sentence) > SPECIFIC_WEIGHT  # a number and what it means
+    is_numbered = any(term[0] == Kind.CONSTANT and term[1:].isdigit() for term in sentence[:2])
+    if is_numbered and telling <= SPECIFIC_WEIGHT < weight(sentence):  # a number and what it means
+        return True
     says_more = not is_vague(sentence) or (is_vague(message) and weight(sentence) > 1)
     return telling < 2 or (telling <= SPECIFIC_WEIGHT and reports_failure(sentence) and says_more)
 

@@ -8,7 +8,7 @@ from ..normalise import ERROR_NUMBER, VARIABLES
 from ..traces import file_name
 from .names import with_names
 from .tokens import UNSPACED, Kind, Token, last_word, plain_words
-from .vocabulary import CODE_NOUNS, FAILURE, THINGS, VAGUE_CODES
+from .vocabulary import CODE_NOUNS, FAILURE, FILLER, THINGS, VAGUE_CODES
 
 _FILE = (
     r"[\w-]+(?:\.[\w-]+)*\)?\.(?:xls[xmb]?|docx?|pptx?|pdf|csv|txt|zip|png|jpe?g|gif|mp[34]|mov|msg|eml|pst|ost|dwg"
@@ -19,10 +19,11 @@ _CODE = (
     r"|\b[A-Z]{2,6}-?\d{3,6}[A-Z]?(?=:\s)|^[A-Z]{1,6}-?\d{3,6}(?= [A-Z])|\b0[xX][8cC][0-9a-fA-F]{7}\b"
     r"|\b(?i:net::)?(?:[A-Z]+_)*ERR(?:OR)?(?:_[A-Z][A-Z\d]*)+\b|\b(?:[A-Z]+_){2,}ERROR\b"
     r"|(?<= \()(?!INV|ORD|PO-|SO-|RE[FQ]|INC|ID-|SKU|TKT|CASE|RFC|ISO|SHA|AES)[A-Z]{2,6}-\d{3,4}(?=\)[.!]?$)"
+    r"|(?<=\bRef )(?!INV|ORD|PO-|SO-)[A-Z]{2,4}-\d{3}(?=\)?[.!]?$)"
 )
 _CODE_CUE = (
     r"(?i:(?:error|err|fault|fehler|erreur|fout)[ _]?(?:code|number|no|nummer|occurred(?= \())?|with code|(?<!\w )code"
-    r"|message no|meldungsnr)\.?[ :=#(\[-]{1,4}"
+    r"|(?:(?<=support )|(?<=reason )|(?<=diagnostic ))code|message no|meldungsnr)\.?[ :=#(\[-]{1,4}"
 )
 # The first that matches counts. One that `_read` and `_by_shape` do not name is a value, and its name the placeholder.
 _SHAPES = {
@@ -62,6 +63,9 @@ _SHAPES = {
         r"[A-Za-z_$@][\w$]*(?:(?:[./#]|::|:(?=\w++(?![.-])))[A-Za-z_$][\w$]*|\.<\w+>)+"
         r"|\b[A-Z][A-Z\d]*(?:_[A-Z][A-Z\d]*)+\b"
     ),
+    "compound": (
+        r"(?<![\w./-])[a-z]{2,20}(?:-[A-Za-z]{2,20}){1,6}(?=[,.:;]?$|[,.:;] |\)| (?:is|was|has|does|could|cannot) )"
+    ),
     "label": r"(?<![\w-])[A-Z]{1,4}\d{2,5}(?![\w-]|[.:]\d)",  # a reason's code, or a server's name
     "n": rf"{VARIABLES['n']}(?:\.[a-z]{{1,4}}\b)?",
     "cut": r"[A-Za-z]{1,30}\.{3}$",  # it ends in the middle of a word
@@ -84,6 +88,10 @@ _PLACEHOLDERS = {"share": "path", "errno": "", "blank": "name", "compared": "val
 _CLASS = re.compile(r"L?(?:[a-z][\w]{0,60}[./]){2,15}([A-Z][\w$.]{0,200})")
 _BEFORE_NUMBER = re.compile(r"(?<=[a-zA-Z\d])[ :=#(\[]+(?=[\w-]+$)")
 _STANDARD = re.compile(r"(?:sha|aes|rsa|[hre]s(?=256|384|512)|iso|rfc|pep|ieee|gmt|utc|cp|win)\d+|x(?:86|64|509)")
+_APPLIANCE_CODE = re.compile(r"E\d\d")
+_PART = re.compile(r"\w+")
+_BEFORE_NAMES = frozenset(["for", "by", "from", "in", "on", "of"])
+_NO_NAME_PARTS = FILLER | FAILURE | {"off", "non", "re"}
 _ROOT = re.compile(r"[A-Za-z]:[\\/]|~?/\w")
 _TAG = re.compile(r"\[[A-Za-z][A-Za-z .-]{0,30}\] ")  # as before a subject
 _LONG_NUMBER = re.compile(r"\d{3}|\d[a-f]+\d|_\d")
@@ -116,6 +124,10 @@ def _read(message: str, start: int, end: int, tokens: list[Token]) -> None:
             tokens += [Token(Kind.WORD, start, end, word) for word in plain_words(text)]
         elif shape == "quoted":
             _read_quoted(message, start, end, tokens)
+        elif shape == "compound":
+            _read_compound(message, start, end, tokens)
+        elif shape == "label" and _APPLIANCE_CODE.fullmatch(text) and last_word(tokens) not in THINGS:
+            tokens.append(_code(text, start, end))
         elif shape == "label":
             tokens.append(Token(Kind.VALUE if last_word(tokens) in THINGS else Kind.NAME, start, end, text.casefold()))
         elif shape == "undefined":
@@ -127,6 +139,18 @@ def _read(message: str, start: int, end: int, tokens: list[Token]) -> None:
             tokens.append(_identifier(message, start, end, tokens))
         else:
             tokens.append(_by_shape(shape, found["cued"] or text, start, end))
+
+
+def _read_compound(message: str, start: int, end: int, tokens: list[Token]) -> None:
+    """`billing-worker` in `access denied for billing-worker` is a name, and `read-only` is words."""
+    parts = message[start:end].casefold().split("-")
+    if (
+        len(parts) > 2 or last_word(tokens) in _BEFORE_NAMES or message[start - 1 : start] == "("
+    ) and _NO_NAME_PARTS.isdisjoint(parts):
+        tokens.append(Token(Kind.VALUE if last_word(tokens) in THINGS else Kind.NAME, start, end, "-".join(parts)))
+        return
+    for part in _PART.finditer(message, start, end):
+        tokens += [Token(Kind.WORD, *part.span(), word) for word in plain_words(part[0])]
 
 
 def _by_shape(shape: str, text: str, start: int, end: int) -> Token:

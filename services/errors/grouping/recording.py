@@ -7,7 +7,7 @@ from dataclasses import replace
 from sqlalchemy import Connection
 
 from ....analysis.errors.fingerprints import Fault
-from ....analysis.errors.grouping import buckets, retelling
+from ....analysis.errors.grouping import buckets, tellings
 from ....analysis.errors.grouping.descriptions import values_of
 from ....analysis.errors.sightings import Sighting
 from ....storage.errors import sightings
@@ -27,9 +27,9 @@ def prepare(found: Iterable[Sighting]) -> None:
         _ = one.fault.title
         buckets.buckets_of(one.fault.wording, one.fault.place)
         buckets.lead_and_rest(one.fault.wording)
-        for message in retelling.messages_in(one.fault.wording, firm=one.firm):
-            retelling.phrases_in(message)
-            retelling.lone_words_in(message)
+        for message in tellings.messages_in(one.fault.wording, firm=one.firm):
+            tellings.phrases_in(message)
+            tellings.lone_words_in(message)
 
 
 def record(tx: Connection, found: Mapping[Part, Sequence[Sighting]]) -> set[int]:
@@ -58,7 +58,7 @@ def record(tx: Connection, found: Mapping[Part, Sequence[Sighting]]) -> set[int]
     if known := {now.id: _messages(now) for was, now in changes if _standing(was) != _standing(now)}:
         changed = (tuple(wording.split(TERM_SEPARATOR)) for wording in known_messages.replace(tx, known))
         known_messages.add_waiting(
-            tx, {Search(retelling.phrases_in(one), retelling.lone_words_in(one)) for one in changed}
+            tx, {Search(tellings.phrases_in(one), tellings.lone_words_in(one)) for one in changed}
         )
     regrouped = joining.follow(tx, changes)
     with_others = {ticket_ref for _, ticket_ref in elsewhere}
@@ -139,5 +139,5 @@ def _standing(signature: Stored) -> tuple[bool, bool]:
 
 def _messages(signature: Stored) -> list[known_messages.Message]:
     is_known, firm = _standing(signature)
-    found = retelling.messages_in(tuple(signature.wording or ()), firm=firm) if is_known else {}
+    found = tellings.messages_in(tuple(signature.wording or ()), firm=firm) if is_known else {}
     return [known_messages.Message(anchor, TERM_SEPARATOR.join(wording), firm) for wording, anchor in found.items()]

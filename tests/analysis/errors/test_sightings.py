@@ -3,7 +3,7 @@
 import pytest
 
 from ticketseg.analysis.errors.fingerprints import fingerprint
-from ticketseg.analysis.errors.grouping import retelling
+from ticketseg.analysis.errors.grouping import retelling, tellings
 from ticketseg.analysis.errors.sightings import find_faults
 from ticketseg.schemas.spans import Label, Span
 
@@ -14,7 +14,7 @@ def faults_in(marked):
 
 
 def retold(message, text, own=()):
-    known = retelling.messages_in(fingerprint(message).wording, firm=True)
+    known = tellings.messages_in(fingerprint(message).wording, firm=True)
     phrases, whole = retelling.phrases_of(text, [(0, len(text))]), [(0, len(text))]
     held = [retelling.Known(wording, firm=True) for wording, anchor in known.items() if anchor in phrases]
     return [text[one.start : one.end] for one in retelling.find_retold(text, whole, held, own)]
@@ -75,9 +75,19 @@ def test_a_quoted_message_ends_with_its_quote():
     assert sighting.fault.title == "Failed to sign the invoice archive"
 
 
-def test_a_message_does_not_begin_inside_a_quoted_name():
-    (sighting,) = faults_in('Error: We cannot sync "«Site survey.xlsx" because the path is too long.»\n\nWhy?')[1]
-    assert sighting.fault.title == "We cannot sync <file> because the path is too long"
+@pytest.mark.parametrize(
+    ("marked", "title"),
+    [
+        (
+            'We cannot sync "«Site survey.xlsx" because the path is too long.»',
+            "We cannot sync <file> because the path is too long",
+        ),
+        ("Passport details for «Li Wei could not be verified»", "Passport details for Li Wei could not be verified"),
+        ("«Error: Document bill.jpg» is older than three months.", "Document <file> is older than three months"),
+    ],
+)
+def test_a_message_is_a_whole_sentence_whatever_piece_the_model_marked(marked, title):
+    assert [one.fault.title for one in faults_in(f"Hello,\n\n{marked}\n\nWhy?")[1]] == [title]
 
 
 @pytest.mark.parametrize(("top", "count"), [("__strlen_avx2", 1), ("pthread_cond_wait", 0)])
@@ -131,6 +141,11 @@ def test_what_a_command_said_counts_beside_the_trace_of_its_exit():
             'Cannot download "Road Trip" because the owner has made it private',
             "cant download gym mix because the owner has made it private, why",
             "cant download gym mix because the owner has made it private",
+        ),
+        (
+            "The trust relationship between this workstation and the primary domain failed",
+            "It has the trust relationship between this workstation and the primary something.",
+            "the trust relationship between this workstation and the primary",
         ),
         ("The stream is closed", "Check that a stream can be closed twice.", None),
         ("The scanner is not paired (Error code: EF-2207)", "keep getting ef-2207 since Monday", "ef-2207"),

@@ -143,6 +143,21 @@ CASES = {
         [f"java.lang.OutOfMemoryError: {how}" for how in ("Java heap space", "GC overhead limit exceeded")],
         ["java.lang.OutOfMemoryError: unable to create new native thread"],
     ],
+    "names with hyphens": [
+        [f"pull access denied for {name}, the repository is private" for name in ("billing-worker", "report-tools")],
+        [f"Cannot create the bucket ({name}): its name is taken" for name in ("static-assets", "shop-logs")],
+        *([f"The report cannot be opened in {mode}"] for mode in ("read-only", "sign-off")),
+    ],
+    "a support code above or below its banner": [
+        ["Printer error has occurred. Support Code 5100", "Support Code 5100\nPrinter error has occurred."],
+        ["Support Code B200\nPrinter error has occurred."],
+    ],
+    "a linker's cause": [
+        [
+            f"ld: a.o: multiple definition of `verbose'{rest}"
+            for rest in ("", "\ncollect2: error: ld returned 1 exit status")
+        ]
+    ],
     "missing keys": [[f"{PYTHON}\nKeyError: '{key}'"] for key in ("tax_code", "tax_year")],
     "one recursion that overflows anywhere": [
         [

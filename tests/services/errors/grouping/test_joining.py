@@ -107,6 +107,13 @@ def test_a_new_message_has_only_those_earlier_texts_analysed_again_that_have_its
 
 
 @pytest.mark.parametrize("desk", ["sqlite"], indirect=True)
+def test_a_line_that_calls_itself_an_error_counts_without_a_span(desk):
+    feed(desk, "Hello,\nError: Drawer is assigned to another shift\nThanks", "Error: why is my drawer so slow?")
+    assert rows(desk.database, "SELECT count(*) FROM part_spans") == [(0,)]
+    assert titles(desk) == ["Drawer is assigned to another shift"]
+
+
+@pytest.mark.parametrize("desk", ["sqlite"], indirect=True)
 def test_a_signature_under_a_key_that_it_has_no_longer_still_gains_tickets(desk):
     feed(desk, f"E: {QUOTA}")
     with desk.database.write() as tx:
