@@ -50,7 +50,8 @@ _NO_MESSAGE = re.compile(
     r"|(?:error message|stack ?trace|regression|results ?:)$|at \S+ ?\(|file \"|\.\.\. \d+ more|traceback \(most"
     r"|(?:help|hint|tip): |(?:\S+ )?(?-i:DEBUG|TRACE)\||\[[\w -]{1,40}/(?:INFO|DEBUG)\]|source: |job \d+: map: "
     r"|no response$|[\w ]{1,40} \(automated\)$"  # an issue form's fields that were left empty
-    r"|\[ *\d+%\] |either \w+ the |consider \w+ing |you (?:will|may) need to |the (?:current|default) \w+ is (?:set to )?\d"
+    r"|\[ *\d+%\] "
+    r"|either \w+ the |consider \w+ing |you (?:will|may) need to |the (?:current|default) \w+ is (?:set to )?\d"
     r"|(?:expected[\w ]{0,10}: ?)?no (?:errors?|exceptions?|crash\w*) (?:is|are|was|were|should|must)\b"
     r"|(?:\w+ )?(?:error|exception|crash) (?:\w+ )?(?:stack|trace|logs?|output|details|report|message)"
     r"(?: ~?\(\w+\)~?)*:?$"

@@ -111,6 +111,7 @@ def _flattened(line: str) -> str:
     """Python prints an exception inside another as calls inside each other."""
     if not _NESTED.search(line):
         return line
+    line = line.replace("Caused by ", "")
     clauses: list[str] = re.split(r"[(\[]+|: ", re.sub(r"""[)\]"]|(?<!\w)'|'(?!\w)""", "", line))
     return ": ".join(dict.fromkeys(clause for one in clauses if (clause := one.strip(" ,")) not in ("", "Error")))
 

@@ -109,7 +109,7 @@ def test_a_new_message_has_only_those_earlier_texts_analysed_again_that_have_its
 @pytest.mark.parametrize("desk", ["sqlite"], indirect=True)
 def test_a_line_that_calls_itself_an_error_counts_without_a_span(desk):
     feed(desk, "Hello,\nError: Drawer is assigned to another shift\nThanks", "Error: why is my drawer so slow?")
-    assert rows(desk.database, "SELECT count(*) FROM part_spans") == [(0,)]
+    assert rows(desk.database, "SELECT label FROM part_spans") == []
     assert titles(desk) == ["Drawer is assigned to another shift"]
 
 
