@@ -113,7 +113,8 @@ def _flattened(line: str) -> str:
         return line
     line = line.replace("Caused by ", "")
     clauses: list[str] = re.split(r"[(\[]+|: ", re.sub(r"""[)\]"]|(?<!\w)'|'(?!\w)""", "", line))
-    return ": ".join(dict.fromkeys(clause for one in clauses if (clause := one.strip(" ,")) not in ("", "Error")))
+    said = [clause for one in clauses if (clause := one.strip(" ,")) not in ("", "Error")]
+    return ": ".join(sorted(set(said), key=said.index))
 
 
 def _balanced(line: str) -> str:
