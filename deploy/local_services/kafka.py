@@ -26,6 +26,8 @@ _POM = f"""<project>
 """
 # One compiler tier and one collector thread: the broker starts sooner and leaves the cores to the workers.
 _JAVA_OPTIONS = ["-Xmx512m", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1", "-Djava.net.preferIPv4Stack=true"]
+# Verifying its classes would be a fifth of a start, and sampling its counters wakes an idle broker.
+_JAVA_OPTIONS += ["-XX:+UnlockDiagnosticVMOptions", "-XX:-BytecodeVerificationRemote", "-XX:-UsePerfData"]
 _LOG_OPTIONS = ["-Dorg.slf4j.simpleLogger.defaultLogLevel=warn", "-Dorg.slf4j.simpleLogger.showDateTime=true"]
 # ApiVersions v0, the one request that a broker answers before authentication.
 _API_VERSIONS_REQUEST = struct.pack(">ihhih", 10, 18, 0, 1, -1)
@@ -103,6 +105,7 @@ class Kafka(Server):
             "share.coordinator.state.topic.replication.factor": 1,
             "share.coordinator.state.topic.min.isr": 1,
             "group.initial.rebalance.delay.ms": 0,
+            "metadata.max.idle.interval.ms": 10_000,  # or an idle controller writes and syncs two records a second
         }
         if self.sandbox.secure:
             write_private(

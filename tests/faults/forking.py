@@ -1,5 +1,6 @@
 """Workers forked from one process that has done their imports, which are most of what a hundred restarts cost."""
 
+import gc
 import multiprocessing
 import os
 import runpy
@@ -70,6 +71,8 @@ class Forked:
 
 
 def _become(argv, environment, folder, log):
+    gc.freeze()  # searching what it inherited would copy every page
+    gc.set_threshold(20_000)  # as the command does
     os.setpgid(0, 0)
     os.chdir(folder)
     os.environ.clear()
