@@ -62,6 +62,7 @@ _NO_MESSAGE = re.compile(
     r"|failed at the|this is (?:most likely|probably)|a complete log|make sure|exit status)\b)"
 )
 _TEST_RESULTS = ("Time elapsed: ", "<<< ERROR", "<<< FAILURE", " prio=", "Thread.State")
+_CARRIES_ON = re.compile(r"[.;,] (?:[Uu]sing|[Ff]alling back to|[Dd]efaulting to) (?:the )?[a-z]")
 _HARMLESS_LEVEL = re.compile(r"\b(?:INFO|DEBUG|TRACE|NOTICE|VERBOSE)\b|\[(?:info|debug|notice)\]|(?:^|\s)[IDV][/ ]")
 # Build tools put their step, loggers their thread, and nginx its connection before the message.
 _BUILD_STEP = re.compile(
@@ -202,4 +203,4 @@ def _rank(line: str, record: Record) -> int:
     if not record.has_header:
         return int(bool(_FAILURE_WORD.search(message)))
     is_harmless = _HARMLESS_LEVEL.search(line, 0, max(len(line) - len(record.message), 0))
-    return -1 if is_harmless else int(bool(_FAILURE_WORD.search(message)))
+    return -1 if is_harmless or _CARRIES_ON.search(message) else int(bool(_FAILURE_WORD.search(message)))

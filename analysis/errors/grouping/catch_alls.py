@@ -19,8 +19,8 @@ def is_catch_all(speaker: Variant, text: str, variants: Sequence[Variant]) -> bo
     """`speaker` is the variant that the title is from, and `text` a message of it."""
     if EXHAUSTION.search(" ".join(words_of(speaker.wording))):
         return _is_scattered([(one.function, one.tickets) for one in variants if one.place], _MANY_FUNCTIONS)
-    if any(map(_is_misuse, variants)) and _is_scattered(
-        [(one.function, one.tickets) for one in variants if one.in_app], _MANY_FUNCTIONS
+    if _are_misuses(variants) and _is_scattered(
+        [(one.function, one.tickets) for one in variants if one.in_app], _MANY_FUNCTIONS, most=2 / 3
     ):
         return True
     details = [(_details(one), one.tickets) for one in variants if one.firm and has_code(one.wording)]
@@ -33,15 +33,20 @@ def is_catch_all(speaker: Variant, text: str, variants: Sequence[Variant]) -> bo
     return is_step or is_piece or ends_in_status(text, speaker.wording) or _names_nothing(speaker, variants)
 
 
-def _is_misuse(variant: Variant) -> bool:
-    return any(term[0] == Kind.EXCEPTION and term[1:].rpartition("$")[2] in MISUSES for term in variant.wording)
+def _are_misuses(variants: Sequence[Variant]) -> bool:
+    """Whether most of their exceptions are those of a runtime or a framework that was used wrongly."""
+    tickets = Counter[bool]()
+    for one in variants:
+        if thrown := [term[1:].rpartition("$")[2] for term in one.wording if term[0] == Kind.EXCEPTION]:
+            tickets[not MISUSES.isdisjoint(thrown)] += one.tickets
+    return tickets[True] > tickets[False]
 
 
-def _is_scattered(counts: Sequence[tuple[str, int]], least: int) -> bool:
+def _is_scattered(counts: Sequence[tuple[str, int]], least: int, most: float = 1 / 2) -> bool:
     tickets = Counter[str]()
     for key, count in counts:
         tickets[key] += count
-    return len(tickets) >= least and 2 * max(tickets.values()) < tickets.total()
+    return len(tickets) >= least and max(tickets.values()) < most * tickets.total()
 
 
 def _details(variant: Variant) -> str:

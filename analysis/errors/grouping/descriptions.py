@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection, Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 from ..wording import titles
@@ -75,21 +76,15 @@ def describe(speaker: Variant, text: str, exception: str, variants: Sequence[Var
     if Kind.LITERAL in speaker.wording:
         return titles.shorten(text, titles.TITLE_CHARS), titles.reason(speaker.wording)
     tickets = sum(one.tickets for one in variants)
-    particulars = [
-        (one, {*one.shared, *(term[1:] for term in one.wording), *words_of(one.wording)})
-        for one in variants
-        if _has_particulars(one)
-    ]
 
     def varies(token: Token) -> bool:
-        is_personal = token.kind == Kind.VALUE and (token.placeholder in _PERSONAL or bool(_HOME.search(token.text)))
-        is_shared = token.text in (speaker.shared if token.kind == Kind.VALUE else {token.text})
-        # Without its quotes, a name is so many words.
-        words = set(words_of([token.text])) if token.kind == Kind.NAME else set[str]()
+        if token.kind == Kind.NAME:
+            return not _is_common_name(token.text, speaker, variants)
+        is_personal = token.placeholder in _PERSONAL or bool(_HOME.search(token.text))
         # A message that was retold without its value says nothing against it.
-        told = (some for one, some in particulars if one.firm or words or Kind.VALUE in one.wording)
-        is_everywhere = all(token.text in some or (words and words <= some) for some in told)
-        return not (is_shared and is_everywhere) or (is_personal and tickets < 2)
+        told = (one for one in variants if Kind.VALUE in one.wording or (one.firm and _has_particulars(one)))
+        is_everywhere = token.text in speaker.shared and all(token.text in _contents(one) for one in told)
+        return not is_everywhere or (is_personal and tickets < 2)
 
     placed = [one for one in variants if one.place]
     is_one_place = {one.function for one in placed} == {speaker.function} and 2 * sum(
@@ -116,6 +111,24 @@ class _Holders:
         """The tickets that have any of its words."""
         own = {term for term in wording if term[0] == Kind.WORD}
         return sum(tickets for words, tickets in self._words if not own.isdisjoint(words))
+
+
+def _is_common_name(name: str, speaker: Variant, variants: Sequence[Variant]) -> bool:
+    """Whether no ticket has another in its place, and most have it of those that go so far."""
+    words = set(words_of([name]))  # without its quotes, a name is so many words
+    lacking = [one for one in variants if not (name in (held := _contents(one)) or (words and words <= held))]
+    before = next((first for first, term in pairwise(("", *speaker.wording)) if term == Kind.NAME + name), "")
+    after = [[term for first, term in pairwise(("", *one.wording)) if first == before] for one in lacking]
+    if any(term[0] in (Kind.NAME, Kind.CONSTANT) for terms in after for term in terms):
+        return False
+    against = sum(
+        one.tickets for one, terms in zip(lacking, after, strict=True) if _has_particulars(one) or (before and terms)
+    )
+    return against < sum(one.tickets for one in variants if one not in lacking)
+
+
+def _contents(variant: Variant) -> set[str]:
+    return {*variant.shared, *(term[1:] for term in variant.wording), *words_of(variant.wording)}
 
 
 def _has_particulars(variant: Variant) -> bool:

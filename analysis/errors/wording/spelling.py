@@ -20,8 +20,7 @@ def sound(word: str) -> str:
         return "not"
     if len(word) == _MIN_MISSPELT_CHARS and word.endswith("s"):
         return word[:-1]
-    return (
-        consonants(f"{word} ".encode()).decode().rstrip()
-        if len(word) >= _MIN_MISSPELT_CHARS and word.isalpha()
-        else word
-    )
+    if len(word) < _MIN_MISSPELT_CHARS or not word.isalpha():
+        return word
+    # Its first vowel is seldom misspelt, and tells `failed` from `fields`.
+    return consonants(f"{word} ".encode()).decode().rstrip() + next(filter("aeiouy".__contains__, word), "")

@@ -7,6 +7,7 @@ import re
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from http import HTTPStatus
+from itertools import pairwise
 
 from ....intake.masking.lexicon.words import Frequency
 from .tokens import UNSPACED, Kind, Token
@@ -142,7 +143,8 @@ def is_failed_step(wording: Wording) -> bool:
     if weight(wording) > _MAX_STEP_WEIGHT or _says_how(wording) or any(term[0] == Kind.CONSTANT for term in wording):
         return False
     is_unexplained = _UNEXPLAINED.search(" ".join(words))
-    is_tool = not STEPS.isdisjoint(words[:4]) and not _FAILED.isdisjoint(words) and _CAUSAL.isdisjoint(words)
+    pairs = [set(pair) for pair in pairwise(word for word in words if word not in ("to", "s", "while"))]
+    is_tool = any(pair & STEPS and pair & _FAILED for pair in pairs) and _CAUSAL.isdisjoint(words)
     return bool(is_unexplained or is_tool)
 
 
@@ -274,6 +276,9 @@ def _adds_to(message: Wording, sentence: Wording) -> bool:
         return False
     is_numbered = any(term[0] == Kind.CONSTANT and term[1:].isdigit() for term in sentence[:2])
     if is_numbered and telling <= SPECIFIC_WEIGHT < weight(sentence):  # a number and what it means
+        return True
+    names_function = any(term[0] == Kind.CONSTANT and term[1:3] in ("-[", "+[") for term in sentence)
+    if names_function and telling <= SPECIFIC_WEIGHT + 1 and reports_failure(sentence):  # a check says who failed it
         return True
     says_more = not is_vague(sentence) or (is_vague(message) and weight(sentence) > 1)
     return telling < 2 or (telling <= SPECIFIC_WEIGHT and reports_failure(sentence) and says_more)

@@ -69,7 +69,7 @@ def _tidied(text: str, function: str) -> str:
     line = _REPEATED_EXCEPTION.sub(r"\1: \2: ", line)
     line = re.sub(r"^\((\w+)\) ", r"\1: ", line)  # an exception that was named in brackets
     line = " ".join(line.replace(" ()", "").split())
-    place = f" in {function}" if function else ""
+    place = f"{',' if line.endswith('>') else ''} in {function}" if function else ""
     line = _balanced(_DEBRIS.sub("", line).removeprefix("Caused by "))
     if len(line) + len(place) > TITLE_CHARS:
         line = _PACKAGE.sub("", line)

@@ -203,7 +203,8 @@ def test_fingerprints_of_the_first_format_can_still_be_found():
 def test_title_and_reason_tell_what_was_grouped():
     fault = fingerprint(JAVA)
     assert (
-        fault.title == "ConnectException: Connection refused by <host> on <n> in PooledConnectionSource.lambda$acquire$"
+        fault.title
+        == "ConnectException: Connection refused by <host> on <n>, in PooledConnectionSource.lambda$acquire$"
     )
     assert fault.reason.startswith("Same root cause java.net.ConnectException; same message; same top frame java")
 

@@ -19,6 +19,7 @@ def thrown(message, *classes):
         (["Unknown error occurred while testing the printer connection"], True),
         (["Failed to install the reader plugin because it is too old"], False),
         (["Failed to locate the reader plugin"], False),
+        (["Failed to deliver the package"], False),
         (["Payment authorisation failed"], False),
         (thrown("java.lang.IllegalStateException: The view already has a parent", "Cart", "Tax", "Map"), True),
         (thrown("java.lang.IllegalStateException: The view already has a parent", "Cart", "Cart", "Map"), False),

@@ -83,6 +83,16 @@ CASES = {
         ["The parcel label was not recognised", "parcel label is not recognized"],
         ["Unable to renew the season ticket", "cant renew my season ticket"],
     ],
+    "different words with the same consonants": [[f"The payroll export has {word}"] for word in ("failed", "fields")],
+    "a cause after a warning that the program gets over": [
+        [
+            f"{lead}count: the snapshot folder is out of date"
+            for lead in (
+                "",
+                "2026-03-01 09:00:00 WARN Loader: Unable to load the native library... using builtin code\n",
+            )
+        ]
+    ],
     "small words that matter": [
         [f"The photos cannot be copied {way} the memory card"] for way in ("to", "from", "before")
     ],

@@ -185,6 +185,15 @@ def test_a_message_is_generic_once_its_tickets_show_many_causes(desk):
     assert [(group.ticket_count, group.generic) for group in desk.groups()] == [(5, True), (3, True)]
 
 
+@pytest.mark.parametrize("desk", ["sqlite"], indirect=True)
+def test_a_title_keeps_a_name_that_one_ticket_has_left_out_but_not_one_that_it_has_otherwise(desk):
+    lead = "E: cannot find any ticket of the Kerberos kind"
+    feed(desk, f"{lead} 'tgt'", f"{lead} 'tgt'", f"{lead} <snip>")
+    assert titles(desk) == [f"{lead} 'tgt'"]
+    feed(desk, f"{lead} 'tgs'", f"{lead} 'pac'", first=4)
+    assert titles(desk) == [f"{lead} <name>"]
+
+
 def test_a_title_shows_what_all_tickets_share_and_follows_them(desk):
     feed(desk, *(f"E: cannot copy /etc/shop.conf to /home/{name}/shop" for name in ("ana", "ana", "bob")))
     assert titles(desk) == ["E: cannot copy /etc/shop.conf to <path>"]
