@@ -22,7 +22,8 @@ _DEBRIS = re.compile(
     r"|^(?:[\w/.-]+\.\w+|<path>|<file>):(?:\d+|<n>)\] |^\{\{[^{}]*\}\} "
 )
 _BOLD = re.compile(r"(?<!\S)\*{2,}(?=[\w ])|(?<=[\w. ])\*{2,}(?!\S)")
-_RUN_OF_PLACEHOLDERS = re.compile(r"(<(?:name|path|n)>)(?:[: ]?<(?:name|path|n|mode)>)+")
+_RUN_OF_PLACEHOLDERS = re.compile(r"(<(?:name|path|n)>)(?::?<(?:name|path|n|mode)>| \1)+")
+_SOCKET_ADDRESS = re.compile(r"[\w.-]*/\d{1,3}(?:\.\d{1,3}){3}(?::\d+)?")  # as Java prints one
 _REPEATED_EXCEPTION = re.compile(r"^(\w+Exception): (.+?):? \1: ")
 _CLASS_OBJECT = re.compile(r"<(?:type|class) '(\w+)'>:?")
 _NESTED = re.compile(r"Error\(\w*Error\(|\(\[\('")
@@ -102,6 +103,8 @@ def _placeholder(token: Token, written: str) -> str:
         return "<id>"
     if token.placeholder == "n" and written.lstrip("_")[:1].isalpha():
         return "<name>"
+    if token.placeholder == "path" and _SOCKET_ADDRESS.fullmatch(written):
+        return "<host>"
     if token.placeholder == "n" and written[:1] in "'\"":
         return "<value>"
     return f"<{token.placeholder}>".removeprefix("<>")

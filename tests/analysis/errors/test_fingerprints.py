@@ -384,6 +384,7 @@ def test_a_title_keeps_the_name_before_a_number():
             """SSLError(SSLError("bad handshake: Error([('verify failed')])"))""",
             "SSLError: bad handshake: verify failed",
         ),
+        ("Client is already connected from /10.0.0.7:5120", "Client is already connected from <host>"),
         ("Cannot install on 323007ce34d9109d", "Cannot install on <id>"),
         ("WORKER TIMEOUT (pid:11) [2026-05-03 11:56:57 +0000] [12] [INFO] Worker exiting", "WORKER TIMEOUT"),
     ],
