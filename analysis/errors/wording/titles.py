@@ -66,6 +66,7 @@ def _tidied(text: str, function: str) -> str:
     )
     line = _BOLD.sub("", line) if "**" in line else line
     line = _RUN_OF_PLACEHOLDERS.sub(r"\1", line).replace(", :", ":").replace("==<host>", "==<n>")
+    line = line.replace("<host>:<n>", "<host>")
     line = _flattened(_CLASS_OBJECT.sub(r"\1:", line))
     line = _REPEATED_EXCEPTION.sub(r"\1: \2: ", line)
     line = re.sub(r"^\((\w+)\) ", r"\1: ", line)  # an exception that was named in brackets
