@@ -130,10 +130,11 @@ def _cause(ranked: Sequence[tuple[int, Record]], likeliest: Sequence[int]) -> in
             return at
         # After a line that says much of what failed, one without a plain word of failure is mostly advice.
         if weight(wording) > 1 and (rank or has_constant or (reports_failure(wording) and most < SPECIFIC_WEIGHT)):
-            if (has_constant or is_statement(wording)) and not (is_vague(wording) or is_outcome(message, wording)):
+            only_outcome = is_outcome(message, wording)
+            if (has_constant or is_statement(wording)) and not (only_outcome or is_vague(wording)):
                 return at
             vague.append(at)
-            most = max(most, 0 if is_outcome(message, wording) or is_failed_step(wording) else weight(wording))
+            most = max(most, 0 if only_outcome or is_failed_step(wording) else weight(wording))
     return (vague or likeliest)[0]
 
 

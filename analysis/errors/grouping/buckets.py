@@ -5,8 +5,8 @@ import re
 from functools import lru_cache
 from typing import NamedTuple
 
-from ..wording.terms import ENDS, SPECIFIC_WEIGHT, Wording, banner_name, is_result, is_statement, weight, words_of
-from ..wording.tokens import Kind
+from ..wording.terms import SPECIFIC_WEIGHT, Wording, banner_name, is_result, is_statement, weight, words_of
+from ..wording.tokens import ENDS, Kind
 from ..wording.vocabulary import ASSERTIONS, SLIPS
 from .readings import OPENING_WEIGHT, Reading, opening_of, own, readings, sound_of
 
@@ -63,10 +63,11 @@ def buckets_of(wording: Wording, place: str) -> dict[int, Reading | Ending | str
         thrown = [term for term in cause_in_place(wording)[:1] if term[0] == Kind.EXCEPTION]
         thrown = [term for term in thrown if not _SIGNAL.fullmatch(term)]  # a stack is also pasted without it
         buckets[key_of("place", thrown, site_of(place))] = "place"
-    cause = own(innermost_exception(wording))
+    innermost = innermost_exception(wording)
+    cause = own(innermost)
     if len(cause) > 1 and cause[0] in _MISSING_CLASS and cause[1][0] == Kind.CONSTANT:
         buckets[key_of("missing class", cause[1])] = "missing class"
-    if cause[:1] == ("!outofmemoryerror",) and _FULL_HEAP.match(" ".join(words_of(innermost_exception(wording)[1:]))):
+    if cause[:1] == ("!outofmemoryerror",) and _FULL_HEAP.match(" ".join(words_of(innermost[1:]))):
         buckets[key_of("full heap")] = "full heap"
     return buckets
 

@@ -6,9 +6,9 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from ..wording import titles
-from ..wording.terms import ENDS, SPECIFIC_WEIGHT, Wording, has_code, in_singular, weight, wording_of, words_of
+from ..wording.terms import SPECIFIC_WEIGHT, Wording, has_code, in_singular, weight, wording_of, words_of
 from ..wording.tokeniser import tokenise
-from ..wording.tokens import Kind, Token
+from ..wording.tokens import ENDS, Kind, Token
 
 # They are one ticket's own, so it takes a second to show that they belong to the fault.
 _PERSONAL = frozenset(["user", "time", "id", "arn"])

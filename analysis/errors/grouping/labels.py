@@ -50,7 +50,7 @@ def label_bucket(key: int, signatures: Mapping[int, Signature]) -> dict[int, int
     if "place" in entries.values():
         labels = _by_place(signatures)
     elif endings := {ref: one.reading for ref, one in entries.items() if isinstance(one, Ending)}:
-        labels = by_ending(signatures, endings) if len(endings) > 1 else {}
+        labels = by_ending(signatures, endings)
     elif members := [_Member(ref, signatures[ref], one) for ref, one in entries.items() if isinstance(one, Reading)]:
         labels = _by_message(members)
     else:

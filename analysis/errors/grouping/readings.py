@@ -5,8 +5,8 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from ..wording.spelling import sound
-from ..wording.terms import ENDS, Wording, in_singular, is_statement, reports_failure, weight, words_of
-from ..wording.tokens import Kind
+from ..wording.terms import Wording, in_singular, is_statement, reports_failure, weight, words_of
+from ..wording.tokens import ENDS, Kind
 from ..wording.vocabulary import JOINING, LIGHT
 
 OPENING_WEIGHT = 2

@@ -7,7 +7,6 @@ from itertools import groupby, pairwise, takewhile
 
 from ..wording.spelling import sound
 from ..wording.terms import (
-    ENDS,
     SPECIFIC_WEIGHT,
     Wording,
     has_code,
@@ -16,7 +15,7 @@ from ..wording.terms import (
     reports_failure,
     weight,
 )
-from ..wording.tokens import UNSPACED, Kind
+from ..wording.tokens import ENDS, UNSPACED, Kind
 from ..wording.vocabulary import LIGHT
 from . import phrases
 

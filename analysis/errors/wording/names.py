@@ -3,10 +3,9 @@
 import re
 
 from ....intake.masking.lexicon.words import Frequency
-from .tokens import Kind, Token, last_word
+from .tokens import ENDS, Kind, Token, last_word
 from .vocabulary import CALENDAR, CODE_NOUNS, EMPTY, FAILURE, FILLER, OWNERS, SCHEMA_NOUNS, THINGS, is_known
 
-_ENDS = (Kind.CLAUSE_END, Kind.SENTENCE_END)
 _NAME_PARTICLES = frozenset(["de", "van", "von", "der", "da", "la", "le", "del", "di", "bin", "al"])
 _MAX_FILE_WORDS = 5
 _GERMAN = frozenset(["nicht", "ist", "wurde", "konnte", "kann", "werden", "kein", "keine", "für", "beim"])
@@ -61,7 +60,7 @@ def _is_missing(message: str, before: list[Token], name: Token) -> bool:
 def _by_clause(message: str, tokens: list[Token]) -> list[Token]:
     named, start = list[Token](), 0
     for end, token in enumerate([*tokens, None]):
-        if token is None or token.kind in _ENDS:
+        if token is None or token.kind in ENDS:
             if clause := tokens[start:end]:
                 named += _with_whole_files(_named(message, clause))
             named += tokens[end : end + 1]

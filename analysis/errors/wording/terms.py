@@ -10,12 +10,11 @@ from http import HTTPStatus
 from itertools import pairwise
 
 from ....intake.masking.lexicon.words import Frequency
-from .tokens import UNSPACED, Kind, Token
+from .tokens import ENDS, UNSPACED, Kind, Token
 from .vocabulary import ADVICE, BANNER, CONSEQUENCES, COUNTED, EMPTY, FAILURE, FILLER, STEPS, SUCCESS, SYMPTOM, is_known
 
 Wording = tuple[str, ...]
 
-ENDS = (Kind.CLAUSE_END, Kind.SENTENCE_END)
 SPECIFIC_WEIGHT = 3
 """A message that weighs this much is unlikely to be another fault's as well."""
 

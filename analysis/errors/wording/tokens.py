@@ -29,6 +29,9 @@ class Kind:
     SENTENCE_END: Final = "."
 
 
+ENDS = (Kind.CLAUSE_END, Kind.SENTENCE_END)
+
+
 class Token(NamedTuple):
     kind: str
     start: int
